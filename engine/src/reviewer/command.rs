@@ -1,0 +1,1 @@
+//! Runs a reviewer command once, within bounds.

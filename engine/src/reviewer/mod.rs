@@ -1,0 +1,3 @@
+//! Running a reviewer.
+
+pub mod command;

@@ -1,0 +1,1 @@
+//! Hides credentials in text that is about to be stored.

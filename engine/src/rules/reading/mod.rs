@@ -1,0 +1,1 @@
+//! Reads answers and a verdict out of a reviewer's text.

@@ -1,0 +1,92 @@
+use serde_json::Value;
+
+use super::*;
+
+macro_rules! bodies {
+    ($($type:ident = $name:literal, critical: $critical:literal;)*) => {
+        /// What an event says, in the form that this release works with.
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub enum Body {
+            $(#[doc = concat!("`", $name, "`")] $type(Box<$type>),)*
+        }
+
+        $(impl From<$type> for Body {
+            fn from(body: $type) -> Self {
+                Self::$type(Box::new(body))
+            }
+        })*
+
+        impl Body {
+            /// Every `type` that this release can read.
+            pub const KINDS: &'static [&'static str] = &[$($name),*];
+
+            /// The envelope's `type`.
+            pub fn kind(&self) -> &'static str {
+                match self {
+                    $(Self::$type(_) => $name,)*
+                }
+            }
+
+            /// The envelope's `version`.
+            pub fn version(&self) -> u32 {
+                1
+            }
+
+            /// Whether an audit could be wrong for not understanding this event.
+            pub fn is_critical(&self) -> bool {
+                match self {
+                    $(Self::$type(_) => $critical,)*
+                }
+            }
+
+            /// The envelope's `data` and its `text`, still without a salt.
+            #[doc(hidden)]
+            pub fn encode(&self) -> serde_json::Result<(Value, Value)> {
+                match self {
+                    $(Self::$type(body) => {
+                        Ok((serde_json::to_value(body)?, serde_json::to_value(&body.text)?))
+                    })*
+                }
+            }
+
+            /// Reads stored JSON. `None` is an event that this release cannot read.
+            #[doc(hidden)]
+            pub fn decode(kind: &str, version: u32, data: &str, text: &str) -> Option<Self> {
+                match (kind, version) {
+                    $(($name, 1) => {
+                        let mut body: $type = serde_json::from_str(data).ok()?;
+                        // Erasing words must never erase the facts beside them.
+                        body.text = serde_json::from_str(text).unwrap_or_default();
+                        Some(body.into())
+                    })*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+bodies! {
+    ReviewStarted = "review_started", critical: true;
+    AttemptFailed = "attempt_failed", critical: false;
+    ReviewConcluded = "review_concluded", critical: true;
+    FindingRaised = "finding_raised", critical: true;
+    FindingSettled = "finding_settled", critical: true;
+    DispositionRecorded = "disposition_recorded", critical: true;
+    CommitRefused = "commit_refused", critical: false;
+    CommitAllowed = "commit_allowed", critical: true;
+    CommitLanded = "commit_landed", critical: true;
+}
+
+records! {
+    /// The text of an event that has only facts.
+    pub struct NoText {}
+
+    /// The text of an event that gives a reason.
+    #[serde(default)]
+    pub struct ReasonText {
+        /// Why, in the actor's words.
+        pub reason: String,
+    }
+}

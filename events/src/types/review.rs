@@ -1,0 +1,201 @@
+use std::collections::BTreeMap;
+
+use uuid::Uuid;
+
+use crate::{Answer, Change, Digest, QuestionId, Verdict};
+
+words! {
+    /// Why a review was made.
+    Purpose {
+        /// For the gate, before the commit exists.
+        Gate = "gate",
+        /// After the commit landed.
+        Landed = "landed",
+        /// Elsewhere, and recorded here.
+        External = "external",
+        /// Of a plan, not a commit.
+        Plan = "plan",
+        /// To compare reviewers.
+        Trial = "trial",
+    }
+}
+
+impl Purpose {
+    /// Whether such reviews count towards coverage, findings and commit statistics.
+    pub fn is_on_ledger(self) -> bool {
+        !matches!(self, Self::Plan | Self::Trial)
+    }
+}
+
+words! {
+    /// How a review ended.
+    Outcome {
+        /// Every attempt failed.
+        Unreviewed = "unreviewed",
+        /// Every question passed.
+        Clean = "clean",
+        /// None failed; some are N/A or unanswered, or files went unread.
+        Unsettled = "unsettled",
+        /// Some failed, or the verdict is FLAGS.
+        Flagged = "flagged",
+        /// The process was stopped mid-review.
+        Interrupted = "interrupted",
+    }
+}
+
+words! {
+    /// What sort of reviewer answered.
+    ReviewerKind {
+        /// A shell command.
+        Command = "command",
+        /// Docket's own rules.
+        Builtin = "builtin",
+        /// A model client that Docket knows by name.
+        Preset = "preset",
+        /// Whoever made a review elsewhere.
+        External = "external",
+    }
+}
+
+words! {
+    /// Why one run of the reviewer gave no review.
+    FailureCause {
+        /// Its text had neither an answer nor a verdict.
+        NoAnswer = "no_answer",
+        /// It exited with a status other than 0, or died of a signal.
+        Exit = "exit",
+        /// It outlasted `docket.timeout`.
+        Timeout = "timeout",
+        /// It printed more than the limit.
+        TooLong = "too_long",
+        /// It could not be started.
+        NotStarted = "not_started",
+    }
+}
+
+records! {
+    /// A review was asked for. This event's id is the review's id.
+    pub struct ReviewStarted {
+        /// Why it was asked for.
+        pub purpose: Purpose,
+        /// SHA-256 over the change, the message and the declared context.
+        pub key: Digest,
+        /// The commit under review, if it exists already.
+        pub commit: Option<String>,
+        /// The email address of the change's author.
+        pub author: String,
+        /// The worktree: empty for the main one, else git's name for it.
+        pub worktree: String,
+        /// What was reviewed. Empty for a plan.
+        pub change: Change,
+        /// SHA-256 of the message as the reviewer saw it.
+        pub message_digest: Digest,
+        /// The files declared with `Review-Context:`.
+        pub context: Vec<ContextFile>,
+        /// What sort of reviewer was asked.
+        pub reviewer_kind: ReviewerKind,
+        /// SHA-256 of the reviewer's name or command, before masking.
+        pub reviewer_digest: Digest,
+        /// The model that a preset was told to use.
+        pub model: Option<String>,
+        /// The questions, in the order asked.
+        pub asked: Vec<QuestionId>,
+        /// Those of them that are about the message.
+        pub about_message: Vec<QuestionId>,
+        /// SHA-256 of the questions' labels and wording.
+        pub questions_digest: Digest,
+        /// Digests of the responses that the message held before the review ran.
+        pub early_responses: Vec<Digest>,
+        /// The `unreviewed` review that this one tries once more.
+        pub retry_of: Option<Uuid>,
+        /// The coding agent's own id for its run.
+        pub agent_run: Option<String>,
+        /// SHA-256 of the caller's `--ref`, which makes recording idempotent.
+        pub reference: Option<Digest>,
+        /// The words.
+        #[serde(skip)]
+        pub text: ReviewStartedText,
+    }
+
+    /// The words of [`ReviewStarted`].
+    #[serde(default)]
+    pub struct ReviewStartedText {
+        /// The reviewer's name or command.
+        pub reviewer: String,
+        /// The message, or the plan, as the reviewer saw it.
+        pub message: String,
+        /// The wording of each question.
+        pub questions: BTreeMap<QuestionId, String>,
+        /// The caller's `--ref`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub reference: Option<String>,
+    }
+
+    /// A file that the reviewer got beside the diff.
+    pub struct ContextFile {
+        /// Its path in the commit's tree.
+        pub path: String,
+        /// Its blob id.
+        pub id: String,
+    }
+
+    /// One run of the reviewer gave no review.
+    pub struct AttemptFailed {
+        /// The review that it was run for.
+        pub review: Uuid,
+        /// Which part of the diff, from 1.
+        pub part: u32,
+        /// Which try at that part, from 1.
+        pub attempt: u32,
+        /// What went wrong.
+        pub cause: FailureCause,
+        /// How long it ran.
+        pub duration_ms: u64,
+        /// The words.
+        #[serde(skip)]
+        pub text: AttemptFailedText,
+    }
+
+    /// The words of [`AttemptFailed`].
+    #[serde(default)]
+    pub struct AttemptFailedText {
+        /// The cause in a sentence, with the end of the reviewer's standard error.
+        pub detail: String,
+        /// What the reviewer printed.
+        pub output: String,
+    }
+
+    /// A review ended.
+    pub struct ReviewConcluded {
+        /// The review.
+        pub review: Uuid,
+        /// How it ended.
+        pub outcome: Outcome,
+        /// The worst answer to each question that every part answered, or that any part failed.
+        pub answers: BTreeMap<QuestionId, Answer>,
+        /// The worst verdict of any part.
+        pub verdict: Option<Verdict>,
+        /// The n of `FLAGS (n)`, summed over the parts.
+        pub declared: Option<u32>,
+        /// Questions answered N/A or not at all.
+        pub unsettled: Vec<QuestionId>,
+        /// Paths that the reviewer did not read whole.
+        pub unread: Vec<String>,
+        /// SHA-256 of each prompt sent.
+        pub prompts: Vec<Digest>,
+        /// Lines added plus lines removed.
+        pub lines_changed: u64,
+        /// How long the review took, if that is known.
+        pub duration_ms: Option<u64>,
+        /// The words.
+        #[serde(skip)]
+        pub text: ReviewConcludedText,
+    }
+
+    /// The words of [`ReviewConcluded`].
+    #[serde(default)]
+    pub struct ReviewConcludedText {
+        /// The reviewer's whole text for each part that it answered.
+        pub parts: Vec<String>,
+    }
+}
