@@ -77,6 +77,11 @@ bodies! {
     CommitRefused = "commit_refused", critical: false;
     CommitAllowed = "commit_allowed", critical: true;
     CommitLanded = "commit_landed", critical: true;
+    CommitRewritten = "commit_rewritten", critical: true;
+    CommitWaived = "commit_waived", critical: true;
+    FindingRuled = "finding_ruled", critical: true;
+    ResponsesImported = "responses_imported", critical: false;
+    PullRequestImported = "pull_request_imported", critical: false;
 }
 
 records! {

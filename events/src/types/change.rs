@@ -11,6 +11,18 @@ records! {
         pub entries: Vec<Entry>,
         /// Hashes of the added lines minus those of the removed, modulo 2^64, in hex.
         pub line_sum: String,
+        /// For a merge of two parents, the files that both sides changed.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub both_sides: Vec<MergedFile>,
+    }
+
+    /// A file that both sides of a merge changed.
+    #[derive(Eq)]
+    pub struct MergedFile {
+        /// From the merge base to the first parent.
+        pub ours: Entry,
+        /// From the second parent to the merge.
+        pub merged: Entry,
     }
 
     /// One path of a raw tree diff.

@@ -1,6 +1,6 @@
 use uuid::Uuid;
 
-use crate::{Change, Entry};
+use crate::{Change, NoText};
 
 words! {
     /// What the log can show about a commit.
@@ -22,7 +22,36 @@ words! {
     }
 }
 
+words! {
+    /// How git said that one commit was made from others.
+    Rewrite {
+        /// `git rebase`: a pick, reword, squash or fixup.
+        Rebase = "rebase",
+        /// `git commit --amend`
+        Amend = "amend",
+        /// `git cherry-pick`
+        CherryPick = "cherry_pick",
+        /// `git merge --squash`
+        Squash = "squash",
+    }
+}
+
 records! {
+    /// Git made a commit from others, and the claim was checked against the content.
+    pub struct CommitRewritten {
+        /// The new commit.
+        pub commit: String,
+        /// The commits that it was made from, in the order that they were applied.
+        pub sources: Vec<String>,
+        /// The operation.
+        pub via: Rewrite,
+        /// Whether replaying the sources on the commit's parent gave exactly the commit.
+        pub same_patch: bool,
+        /// No words.
+        #[serde(skip)]
+        pub text: NoText,
+    }
+
     /// Git made a commit.
     pub struct CommitLanded {
         /// The commit's id.
@@ -33,8 +62,6 @@ records! {
         pub worktree: String,
         /// What it changes.
         pub change: Change,
-        /// For a merge, the files that both sides changed: from the first parent to the merge.
-        pub both_sides: Vec<Entry>,
         /// `reviewed`, `merge` or `ungated`.
         pub coverage: Coverage,
         /// The gate review that let it through.
@@ -43,8 +70,8 @@ records! {
         pub message_changed: bool,
         /// Earlier attempts at this commit, which never landed.
         pub attempts: Vec<Uuid>,
-        /// Reviews of this very diff, when it landed without the gate.
-        pub bypassed: Vec<Uuid>,
+        /// Reviews of this very diff that it landed beside: external ones, or ones that it bypassed.
+        pub same_diff: Vec<Uuid>,
         /// The words.
         #[serde(skip)]
         pub text: LandedText,
