@@ -1,1 +1,0 @@
-//! Hides credentials in text that is about to be stored.

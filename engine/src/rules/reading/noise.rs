@@ -1,0 +1,102 @@
+//! Removes what a terminal and a model's thinking add to a review.
+
+/// Names of the tags that models think in.
+const THINKING_TAGS: &[&str] = &[
+    "think",
+    "thinking",
+    "thought",
+    "thoughts",
+    "reasoning",
+    "reflection",
+    "scratchpad",
+    "scratch_pad",
+    "inner_monologue",
+    "seed:think",
+];
+
+/// Other marks that open and close thinking, in lower case.
+const THINKING_MARKS: &[(&str, &str)] = &[
+    ("[think]", "[/think]"),
+    ("[thinking]", "[/thinking]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|start_thinking|>", "<|end_thinking|>"),
+    ("<|channel|>analysis", "<|channel|>final<|message|>"),
+    ("<!--", "-->"),
+];
+
+/// Ollama's marks. Other clients print the first alone, as progress, so it needs its pair.
+const SPOKEN_MARKS: (&str, &str) = ("thinking...", "...done thinking.");
+
+pub fn without_noise(text: &str) -> String {
+    without_thinking(&printable(text))
+}
+
+fn printable(text: &str) -> String {
+    let text = text
+        .replace("\r\n", "\n")
+        .replace(['\r', '\u{2028}', '\u{2029}'], "\n");
+    let mut kept = String::with_capacity(text.len());
+    // Piece by piece, since stripping drops tabs and an unended escape would swallow later lines.
+    for piece in text.split_inclusive(['\n', '\t']) {
+        let body = piece.trim_end_matches(['\n', '\t']);
+        if body.contains(char::is_control) {
+            kept.push_str(&strip_ansi_escapes::strip_str(body));
+        } else {
+            kept.push_str(body);
+        }
+        kept.push_str(piece.get(body.len()..).unwrap_or_default());
+    }
+    kept.retain(|c| !matches!(c, '\u{feff}' | '\u{200b}'..='\u{200f}' | '\u{2060}'));
+    kept
+}
+
+/// A mark counts only at the edge of a line: elsewhere it is being talked about.
+fn without_thinking(text: &str) -> String {
+    let tags = THINKING_TAGS
+        .iter()
+        .map(|tag| (format!("<{tag}>"), format!("</{tag}>")));
+    let others = THINKING_MARKS
+        .iter()
+        .map(|&(open, close)| (open.into(), close.into()));
+    let mut marks: Vec<(String, String)> = tags.chain(others).collect();
+    let lower = text.to_ascii_lowercase();
+    if lower.contains(SPOKEN_MARKS.1) {
+        marks.push((SPOKEN_MARKS.0.into(), SPOKEN_MARKS.1.into()));
+    }
+    marks.retain(|(open, close)| lower.contains(open) || lower.contains(close));
+
+    let mut kept = String::with_capacity(text.len());
+    let (mut at, mut is_fenced, mut has_thought) = (0, false, false);
+    while let Some(rest) = lower.get(at..).filter(|rest| !rest.is_empty()) {
+        let start = rest.trim_start_matches([' ', '\t']);
+        let opened = marks.iter().find(|(open, _)| start.starts_with(open));
+        if let Some((_, close)) = opened.filter(|_| !is_fenced) {
+            let Some(end) = rest.find(close) else { break };
+            at += end + close.len();
+            has_thought = true;
+            continue;
+        }
+        let line = rest.split_inclusive('\n').next().unwrap_or(rest);
+        // Some chat templates open the block in the prompt, so only its end is printed.
+        let orphan = marks.iter().find_map(|(_, close)| {
+            let is_closing = close.contains("think") && !has_thought && !is_fenced;
+            if is_closing && start.starts_with(close) {
+                Some(rest.len() - start.len() + close.len())
+            } else {
+                let is_quoted = start.starts_with(['>', '+']);
+                (is_closing && !is_quoted && line.trim_end().ends_with(close)).then_some(line.len())
+            }
+        });
+        if let Some(length) = orphan {
+            kept.clear();
+            at += length;
+            has_thought = true;
+            continue;
+        }
+        is_fenced ^= start.starts_with("```");
+        kept.push_str(text.get(at..at + line.len()).unwrap_or_default());
+        at += line.len();
+    }
+    kept
+}
