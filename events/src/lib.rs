@@ -2,8 +2,15 @@
 //!
 //! The event types are a supported API. `docs/format.md` describes their bytes.
 
+mod canonical;
 mod digest;
+mod envelope;
+mod event;
+#[doc(hidden)]
+pub mod log;
 mod types;
 
 pub use digest::Digest;
+pub use envelope::Malformed;
+pub use event::{Actor, Event, timestamp};
 pub use types::*;

@@ -1,0 +1,104 @@
+//! One append, of any length: lines are staged as they come, and a seal makes them count.
+
+use std::mem;
+
+use uuid::Uuid;
+
+use super::chains::Chains;
+use super::scan::Shelf;
+use super::volume::{Place, Seal, Volume};
+use super::{Log, LogError, VOLUME_BYTES, head, origin};
+
+/// An append smaller than this reaches sled as a single batch.
+const PENDING_BYTES: usize = 256 << 10;
+
+pub(super) struct Append<'a> {
+    log: &'a Log,
+    pub shelf: &'a mut Shelf,
+    /// The origin that the store writes as.
+    pub origin: Uuid,
+    /// The caller extends these with each event, then pushes its line.
+    pub chains: Chains,
+    volume_bytes: u64,
+    pending: Vec<(u64, String)>,
+    pending_bytes: usize,
+    /// Whether sled has been given anything, which a failure must then take back.
+    pub has_written: bool,
+}
+
+impl<'a> Append<'a> {
+    pub fn begin(log: &'a Log, shelf: &'a mut Shelf, seal: Seal, origin: Uuid) -> Self {
+        Self {
+            log,
+            shelf,
+            origin,
+            chains: seal.chains,
+            volume_bytes: seal.volume_bytes,
+            pending: Vec::new(),
+            pending_bytes: 0,
+            has_written: false,
+        }
+    }
+
+    /// Adds the line of the event that `chains` was just extended with.
+    pub fn push(&mut self, line: String) -> Result<(), LogError> {
+        let position = self.chains.head.events;
+        let has_room = self.shelf.open.as_ref().is_some_and(|volume| {
+            position - volume.place.first < self.log.volume_events
+                && self.volume_bytes < VOLUME_BYTES
+        });
+        if !has_room {
+            self.begin_volume(position)?;
+        } else if self.pending_bytes >= PENDING_BYTES {
+            self.stage()?;
+        }
+        self.volume_bytes += line.len() as u64;
+        self.pending_bytes += line.len();
+        self.pending.push((position, line));
+        Ok(())
+    }
+
+    /// Gives up the store's origin, whether or not the append then commits.
+    pub fn take_new_origin(&mut self) -> Result<(), LogError> {
+        self.origin = Uuid::new_v4();
+        origin::renounce(&self.log.dir)
+    }
+
+    /// Makes the append durable: the log, then `HEAD`. `None` if nothing was pushed.
+    pub fn commit(&mut self) -> Result<Option<Seal>, LogError> {
+        let (Some(volume), false) = (&mut self.shelf.open, self.pending.is_empty()) else {
+            return Ok(None);
+        };
+        let seal = Seal {
+            chains: mem::take(&mut self.chains),
+            volume_bytes: self.volume_bytes,
+        };
+        self.has_written = true;
+        volume.commit(mem::take(&mut self.pending), &seal)?;
+        volume.sync()?;
+        head::write(&self.log.dir, seal.chains.head)?;
+        Ok(Some(seal))
+    }
+
+    fn stage(&mut self) -> Result<(), LogError> {
+        self.has_written = true;
+        self.pending_bytes = 0;
+        let lines = mem::take(&mut self.pending);
+        self.shelf
+            .open
+            .as_ref()
+            .map_or(Ok(()), |volume| volume.stage(lines))
+    }
+
+    fn begin_volume(&mut self, first: u64) -> Result<(), LogError> {
+        self.stage()?;
+        if let Some(mut full) = self.shelf.open.take() {
+            full.sync()?;
+        }
+        let place = Place::new(&self.log.dir, self.shelf.places.len() as u64 + 1, first);
+        self.shelf.open = Some(Volume::create(place.clone())?);
+        self.shelf.places.push(place);
+        self.volume_bytes = 0;
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! The rules of the hash chains, free of I/O.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use super::Head;
+use crate::envelope::Envelope;
+use crate::{Digest, Malformed};
+
+/// The last event of one origin's chain. The default is a chain with none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tip {
+    /// Its sequence number.
+    pub seq: u64,
+    /// Its hash.
+    pub hash: Digest,
+    /// Its clock.
+    pub clock: u64,
+}
+
+/// What is wrong with an event.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    #[error("it is missing")]
+    Missing,
+    #[error("it is not an event: {0}")]
+    Malformed(#[from] Malformed),
+    #[error("event {id} was changed: it does not match its hash")]
+    Hash { id: Uuid },
+    #[error("the text of event {id} was changed: it does not match its digest")]
+    Text { id: Uuid },
+    #[error("event {id} is seq {seq} of origin {origin}, but seq {expected} is missing before it")]
+    Gap {
+        id: Uuid,
+        origin: Uuid,
+        seq: u64,
+        expected: u64,
+    },
+    #[error("event {id} repeats seq {seq} of origin {origin}")]
+    Repeat { id: Uuid, origin: Uuid, seq: u64 },
+    #[error("event {id}, seq {seq} of origin {origin}, follows a different event in its chain")]
+    Prev { id: Uuid, origin: Uuid, seq: u64 },
+    #[error("the clock of event {id} does not rise along its chain")]
+    Clock { id: Uuid },
+}
+
+/// An event's place in its chain.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Link {
+    pub id: Uuid,
+    pub origin: Uuid,
+    pub seq: u64,
+    pub clock: u64,
+    pub prev: Digest,
+    pub hash: Digest,
+}
+
+impl Link {
+    /// Checks all that a canonical line can show by itself.
+    pub fn checked(line: &str) -> Result<Self, Fault> {
+        let envelope = Envelope::read(line)?;
+        let fields = &envelope.fields;
+        let id = fields.id;
+        if !envelope.hash_holds() {
+            return Err(Fault::Hash { id });
+        }
+        if !envelope.text_digest_holds() {
+            return Err(Fault::Text { id });
+        }
+        if fields.seq == 0 {
+            return Err(Malformed::new("`seq` counts from 1").into());
+        }
+        Ok(Self {
+            id,
+            origin: fields.origin,
+            seq: fields.seq,
+            clock: fields.clock,
+            prev: fields.prev,
+            hash: envelope.hash,
+        })
+    }
+}
+
+/// All that must be known of a run of events to check or write the next.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Chains {
+    pub head: Head,
+    /// The highest clock of any chain.
+    pub clock: u64,
+    pub tips: BTreeMap<Uuid, Tip>,
+}
+
+impl Chains {
+    pub fn tip(&self, origin: Uuid) -> Tip {
+        self.tips.get(&origin).copied().unwrap_or_default()
+    }
+
+    /// Takes in the next event to arrive, if it continues its chain.
+    pub fn extend(&mut self, link: &Link) -> Result<(), Fault> {
+        let Link {
+            id,
+            origin,
+            seq,
+            clock,
+            prev,
+            hash,
+        } = *link;
+        let tip = self.tip(origin);
+        let expected = tip.seq + 1;
+        if seq < expected {
+            return Err(Fault::Repeat { id, origin, seq });
+        }
+        if seq > expected {
+            return Err(Fault::Gap {
+                id,
+                origin,
+                seq,
+                expected,
+            });
+        }
+        if prev != tip.hash {
+            return Err(Fault::Prev { id, origin, seq });
+        }
+        if clock <= tip.clock {
+            return Err(Fault::Clock { id });
+        }
+        self.tips.insert(origin, Tip { seq, hash, clock });
+        self.clock = self.clock.max(clock);
+        self.head = self.head.after(&hash);
+        Ok(())
+    }
+}

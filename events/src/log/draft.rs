@@ -1,0 +1,132 @@
+//! Turns what was decided into the line that is stored.
+
+use std::borrow::Cow;
+
+use chrono::{DateTime, Datelike, Utc};
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::chains::{Chains, Link};
+use super::{EVENT_BYTES_MAX, LogError};
+use crate::canonical::{self, INTEGER_MAX};
+use crate::{Actor, Body, Digest, Malformed, timestamp};
+
+/// Hides credentials in a piece of free text.
+pub(super) type Mask = fn(&str) -> Cow<'_, str>;
+
+/// An event that has no place in the log yet.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Draft {
+    /// The id that it will have, so that others in its batch can cite it.
+    pub id: Uuid,
+    /// When it happened; `None` is the time of the append.
+    pub at: Option<DateTime<Utc>>,
+    /// What it says.
+    pub body: Body,
+}
+
+impl Draft {
+    /// A draft with a fresh id, happening now.
+    pub fn new(body: impl Into<Body>) -> Self {
+        Self {
+            id: Uuid::new_v4(),
+            at: None,
+            body: body.into(),
+        }
+    }
+
+    /// Sets when it happened.
+    #[must_use]
+    pub fn at(self, at: Option<DateTime<Utc>>) -> Self {
+        Self { at, ..self }
+    }
+
+    /// Writes it as the next event of `origin`, and extends `chains` with it.
+    pub(super) fn seal(
+        &self,
+        actor: &Actor,
+        mask: Mask,
+        origin: Uuid,
+        chains: &mut Chains,
+    ) -> Result<String, LogError> {
+        let kind = self.body.kind();
+        let unrecordable = |cause| LogError::Unrecordable { kind, cause };
+        let (line, link) = self
+            .spell(actor, mask, origin, chains)
+            .map_err(unrecordable)?;
+        if line.len() > EVENT_BYTES_MAX {
+            let bytes = line.len();
+            return Err(LogError::EventTooLarge { kind, bytes });
+        }
+        let extended = chains.extend(&link);
+        extended.map_err(|fault| unrecordable(Malformed::new(&fault.to_string())))?;
+        Ok(line)
+    }
+
+    fn spell(
+        &self,
+        actor: &Actor,
+        mask: Mask,
+        origin: Uuid,
+        chains: &Chains,
+    ) -> Result<(String, Link), Malformed> {
+        let at = self.at.unwrap_or_else(Utc::now);
+        if !(0..=9999).contains(&at.year()) {
+            return Err(Malformed::new("its time is outside the years 0 to 9999"));
+        }
+        if chains.clock >= INTEGER_MAX {
+            return Err(Malformed::new("the log's clock has reached 2^53"));
+        }
+        let (data, mut text) = self.body.encode()?;
+        mask_strings(&mut text, mask);
+        if let Some(text) = text.as_object_mut() {
+            text.insert("salt".into(), Uuid::new_v4().simple().to_string().into());
+        }
+        let (data, text) = (canonical::from_value(&data)?, canonical::from_value(&text)?);
+
+        let tip = chains.tip(origin);
+        let (id, seq, clock, prev) = (self.id, tip.seq + 1, chains.clock + 1, tip.hash);
+        // The members in sorted order, cut where `hash` and `text` go.
+        let before = format!(
+            r#"{{"actor":{},"agent":{},"at":"{}","clock":{clock},"critical":{},"data":{data}"#,
+            serde_json::to_string(&actor.email)?,
+            serde_json::to_string(&actor.agent)?,
+            timestamp(at),
+            self.body.is_critical(),
+        );
+        let between = format!(r#","id":"{id}","origin":"{origin}","prev":"{prev}","seq":{seq}"#);
+        let after = format!(
+            r#","text_digest":"{}","type":"{}","version":{}}}"#,
+            Digest::of(&text),
+            self.body.kind(),
+            self.body.version(),
+        );
+        let hash = Digest::of_parts([&before, &between, &after]);
+        let line = format!(r#"{before},"hash":"{hash}"{between},"text":{text}{after}"#);
+        let link = Link {
+            id,
+            origin,
+            seq,
+            clock,
+            prev,
+            hash,
+        };
+        Ok((line, link))
+    }
+}
+
+fn mask_strings(value: &mut Value, mask: Mask) {
+    match value {
+        Value::String(text) => {
+            let masked = mask(text);
+            if masked != text.as_str() {
+                *text = masked.into_owned();
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| mask_strings(item, mask)),
+        Value::Object(members) => members
+            .values_mut()
+            .for_each(|item| mask_strings(item, mask)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}

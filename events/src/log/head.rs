@@ -1,0 +1,102 @@
+//! `HEAD`: the log's length and running hash, kept outside sled to catch what sled drops.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::error::At;
+use super::{LogError, disk, volume};
+use crate::Digest;
+
+const FORMAT: u64 = 1;
+
+/// A fixed size within one sector: an overwrite is atomic, needs no room and takes one sync.
+const HEAD_BYTES: usize = 128;
+
+/// How far a log reaches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    /// The number of events, which is also the last one's position.
+    pub events: u64,
+    /// The running hash over their hashes, in arrival order.
+    pub hash: Digest,
+}
+
+impl Head {
+    /// The head once one more event has arrived.
+    #[must_use]
+    pub fn after(self, event_hash: &Digest) -> Self {
+        Self {
+            events: self.events.saturating_add(1),
+            hash: Digest::of_parts([self.hash.as_bytes(), event_hash.as_bytes()]),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    format: u64,
+}
+
+/// `None` is a store that has not been made.
+pub(super) fn read(store: &Path) -> Result<Option<Head>, LogError> {
+    let path = store.join("HEAD");
+    let mut bytes = read_settled(&path).at(&path)?;
+    if bytes.is_none() {
+        if volume::list(store)?.is_empty() {
+            return Ok(None);
+        }
+        // `HEAD` is made before any volume, perhaps by another process just now.
+        bytes = read_settled(&path).at(&path)?;
+    }
+    let bytes = bytes.unwrap_or_default();
+    let head = match serde_json::from_slice(&bytes) {
+        Ok(Versioned { format: FORMAT }) => serde_json::from_slice(&bytes).ok(),
+        Ok(Versioned { format: found }) if found > FORMAT => {
+            let known = FORMAT;
+            return Err(LogError::NewerFormat { found, known });
+        }
+        _ => None,
+    };
+    let is_possible = |head: &Head| head.events > 0 || *head == Head::default();
+    let head = head.filter(is_possible);
+    head.map(Some).ok_or(LogError::BadHead { path })
+}
+
+/// Reads until two readings agree, since one may overlap a writer's overwrite.
+fn read_settled(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let read = || {
+        let mut bytes = Vec::with_capacity(2 * HEAD_BYTES);
+        File::open(path)?.take(4096).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    let mut last = disk::if_present(read())?;
+    loop {
+        let next = disk::if_present(read())?;
+        if next == last {
+            return Ok(next);
+        }
+        last = next;
+    }
+}
+
+/// Durable on return.
+pub(super) fn write(store: &Path, Head { events, hash }: Head) -> Result<(), LogError> {
+    let json = format!(r#"{{"events":{events},"format":{FORMAT},"hash":"{hash}"}}"#);
+    let line = format!("{json:width$}\n", width = HEAD_BYTES - 1);
+    let path = store.join("HEAD");
+    if let Some(file) = disk::if_present(File::options().write(true).open(&path)).at(&path)?
+        && file.metadata().at(&path)?.len() == HEAD_BYTES as u64
+    {
+        file.write_all_at(line.as_bytes(), 0).at(&path)?;
+        return file.sync_data().at(&path);
+    }
+    let fresh = store.join("HEAD.new");
+    fs::write(&fresh, line).at(&fresh)?;
+    disk::sync(&fresh)?;
+    fs::rename(&fresh, &path).at(&path)?;
+    disk::sync(store)
+}

@@ -1,0 +1,115 @@
+//! Adds the events of an export that the store does not hold yet.
+
+use std::collections::{HashMap, VecDeque};
+use std::io::BufRead;
+
+use uuid::Uuid;
+
+use super::append::Append;
+use super::chains::Link;
+use super::export::{Export, Exported};
+use super::scan::Shelf;
+use super::{Fault, LogError};
+use crate::Digest;
+
+/// No real clock comes near this. Past it an import may only creep, so that one event with an
+/// absurd clock cannot use up the numbers and stop the store for good.
+const CLOCK_FREE_MAX: u64 = 1 << 52;
+const CLOCK_STEP_MAX: u64 = 1 << 20;
+
+/// What an import did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Imported {
+    /// Events that are new to the store.
+    pub added: u64,
+    /// Events that it held already.
+    pub known: u64,
+}
+
+pub(super) fn import(
+    append: &mut Append,
+    input: impl BufRead,
+    mut progress: impl FnMut(u64),
+) -> Result<Imported, LogError> {
+    let mut export = Export::new(input);
+    let mut held = Held {
+        chains: HashMap::new(),
+        unread: append.chains.head.events,
+    };
+    let mut imported = Imported::default();
+    while let Some(Exported { number, line, link }) = export.next_event()? {
+        let Link { origin, seq, .. } = link;
+        let fork = |seq| LogError::Fork {
+            line: number,
+            origin,
+            seq,
+        };
+        let tip = append.chains.tip(origin);
+        if seq <= tip.seq {
+            let is_same = match tip.seq - seq {
+                0 => link.hash == tip.hash,
+                depth => held.mark(append.shelf, origin, depth)? == Some(mark(&link.hash)),
+            };
+            if !is_same {
+                return Err(fork(seq));
+            }
+            imported.known += 1;
+        } else {
+            if link.clock > append.chains.clock.max(CLOCK_FREE_MAX) + CLOCK_STEP_MAX {
+                return Err(LogError::ClockTooHigh {
+                    line: number,
+                    clock: link.clock,
+                });
+            }
+            let chain = held.chains.entry(origin).or_default();
+            append.chains.extend(&link).map_err(|fault| match fault {
+                // It follows some other event than the one that the store ends this chain with.
+                Fault::Prev { .. } if tip.seq > 0 && chain.is_empty() => fork(tip.seq),
+                fault => LogError::DamagedExport {
+                    line: number,
+                    fault,
+                },
+            })?;
+            chain.push_front(mark(&link.hash));
+            append.push(line)?;
+            imported.added += 1;
+        }
+        progress(number);
+    }
+    Ok(imported)
+}
+
+/// Half of a hash: enough to tell two events apart, at 16 MB for a million.
+type Mark = [u8; 16];
+
+fn mark(hash: &Digest) -> Mark {
+    hash.as_bytes().first_chunk().copied().unwrap_or_default()
+}
+
+/// The ends of the store's chains, read backwards only as far as the import reaches.
+struct Held {
+    /// Newest first.
+    chains: HashMap<Uuid, VecDeque<Mark>>,
+    /// The last position not yet read.
+    unread: u64,
+}
+
+impl Held {
+    /// The mark of the event `depth` places before the tip of its chain.
+    fn mark(&mut self, shelf: &Shelf, origin: Uuid, depth: u64) -> Result<Option<Mark>, LogError> {
+        let depth = usize::try_from(depth).unwrap_or(usize::MAX);
+        loop {
+            if let Some(mark) = self.chains.get(&origin).and_then(|chain| chain.get(depth)) {
+                return Ok(Some(*mark));
+            }
+            let Some(span) = shelf.spans(0, self.unread).pop() else {
+                return Ok(None);
+            };
+            for event in shelf.read(&span)?.iter().rev() {
+                let chain = self.chains.entry(event.link.origin).or_default();
+                chain.push_back(mark(&event.link.hash));
+                self.unread = event.position - 1;
+            }
+        }
+    }
+}

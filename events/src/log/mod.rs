@@ -1,0 +1,82 @@
+//! The store's log: hash-chained events in a row of small sled databases.
+//!
+//! Internal to Docket's crates. `docs/format.md` describes the files and their recovery.
+
+mod append;
+mod chains;
+mod disk;
+mod draft;
+mod error;
+mod export;
+mod guard;
+mod head;
+mod import;
+mod lock;
+mod origin;
+mod recover;
+mod scan;
+#[cfg(test)]
+mod tests;
+mod volume;
+mod writer;
+
+use std::path::{Path, PathBuf};
+
+use uuid::Uuid;
+
+pub use chains::{Fault, Tip};
+pub use draft::Draft;
+pub use error::LogError;
+pub use export::verify_export;
+pub use head::Head;
+pub use import::Imported;
+pub use writer::Writer;
+
+/// The longest line that one event may be: room for a commit of well over 100,000 paths.
+pub const EVENT_BYTES_MAX: usize = 64 << 20;
+
+/// Opening a sled database costs more the more it holds, so a volume ends at either size.
+const VOLUME_EVENTS: u64 = 5_000;
+const VOLUME_BYTES: u64 = 16 << 20;
+
+/// A store's log, not yet opened.
+#[derive(Clone, Debug)]
+pub struct Log {
+    dir: PathBuf,
+    volume_events: u64,
+}
+
+impl Log {
+    /// Names the store in `dir`, touching nothing.
+    pub fn at(dir: impl Into<PathBuf>) -> Self {
+        Self {
+            dir: dir.into(),
+            volume_events: VOLUME_EVENTS,
+        }
+    }
+
+    /// The store's directory.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// How far the log reaches, without the lock or sled. A store not yet made is empty.
+    pub fn head(&self) -> Result<Head, LogError> {
+        Ok(head::read(&self.dir)?.unwrap_or_default())
+    }
+
+    /// The origin that this store writes as, without the lock or sled.
+    ///
+    /// `None` if it has none yet, or will take a new one since it was copied, moved or restored.
+    pub fn own_origin(&self) -> Result<Option<Uuid>, LogError> {
+        // In this order, a concurrent append can only move `HEAD` further ahead of the claim.
+        let claim = origin::read(&self.dir)?;
+        let head = head::read(&self.dir)?;
+        Ok(claim.and_then(|claim| claim.origin_at(head?)))
+    }
+
+    /// Waits for the store's lock, makes the store if need be, and recovers from any crash.
+    pub fn lock(&self) -> Result<Writer, LogError> {
+        Writer::open(self.clone())
+    }
+}

@@ -1,0 +1,286 @@
+//! One sled database under `log/`. No other module calls sled.
+
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
+
+use serde::{Deserialize, Serialize};
+
+use super::chains::Chains;
+use super::error::At;
+use super::guard::{self, Failure};
+use super::{LogError, disk};
+
+/// Pages over a quarter of this become blob files, which each need a sync of their own.
+const SEGMENT_BYTES: usize = 256 << 10;
+const CACHE_BYTES: u64 = 4 << 20;
+const CALL_LIMIT: Duration = Duration::from_secs(60);
+const RELOCK_LIMIT: Duration = Duration::from_secs(10);
+/// Sorts after every position, so it shares a page with the newest events.
+const SEAL_KEY: &[u8] = b"seal";
+
+/// Written with the last events of an append. Events beyond the last seal are no part of the log.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Seal {
+    pub chains: Chains,
+    /// The size of the lines in the seal's own volume.
+    pub volume_bytes: u64,
+}
+
+/// Where a volume is, and what its directory's name says.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Place {
+    /// Counts from 1, so that a missing volume shows without opening any.
+    pub number: u64,
+    /// The position of its first event.
+    pub first: u64,
+    pub path: PathBuf,
+}
+
+/// The store's volumes, oldest first.
+pub(super) fn list(store: &Path) -> Result<Vec<Place>, LogError> {
+    let place = |name: &String| {
+        let (number, first) = name.split_once('-')?;
+        let place = Place::new(store, number.parse().ok()?, first.parse().ok()?);
+        (place.first > 0 && place.path.ends_with(name)).then_some(place)
+    };
+    let mut places: Vec<_> = disk::names(&store.join("log"))?
+        .iter()
+        .filter_map(place)
+        .collect();
+    places.sort();
+    Ok(places)
+}
+
+impl Place {
+    pub fn new(store: &Path, number: u64, first: u64) -> Self {
+        Self {
+            number,
+            first,
+            path: store.join(format!("log/{number:06}-{first:012}")),
+        }
+    }
+
+    pub fn has_data(&self) -> Result<bool, LogError> {
+        self.path.join("db").try_exists().at(&self.path)
+    }
+
+    /// The data goes first, so that a crash leaves what looks like a volume never begun.
+    pub fn remove(&self) -> Result<(), LogError> {
+        disk::if_present(fs::remove_file(self.path.join("db"))).at(&self.path)?;
+        fs::remove_dir_all(&self.path).at(&self.path)
+    }
+
+    /// Removes sled's snapshots, which only spare it from reading the whole of `db`.
+    pub fn remove_snapshots(&self, doomed: impl Fn(&str) -> bool) -> Result<(), LogError> {
+        for name in disk::names(&self.path)? {
+            if name.starts_with("snap.") && doomed(&name) {
+                fs::remove_file(self.path.join(name)).at(&self.path)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn damaged(&self, cause: impl ToString) -> LogError {
+        LogError::DamagedVolume {
+            path: self.path.clone(),
+            first: self.first,
+            cause: cause.to_string(),
+        }
+    }
+
+    fn call<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> sled::Result<T> + Send + 'static,
+    ) -> Result<T, LogError> {
+        use io::ErrorKind::{NotFound, UnexpectedEof};
+        match guard::run(CALL_LIMIT, work) {
+            Ok(Ok(value)) => Ok(value),
+            Ok(Err(sled::Error::Io(error))) => match error.kind() {
+                NotFound | UnexpectedEof => Err(self.damaged("part of its data is gone")),
+                _ => Err(error).at(&self.path),
+            },
+            Ok(Err(error)) => {
+                tracing::debug!(%error, "sled refused a volume");
+                Err(self.damaged("its data is corrupt"))
+            }
+            Err(Failure::Panicked) => Err(self.damaged("its data is corrupt")),
+            Err(Failure::NoThread(error)) => Err(error).at(&self.path),
+            Err(Failure::Stalled) => Err(LogError::Stalled {
+                path: self.path.clone(),
+                waited_s: CALL_LIMIT.as_secs(),
+            }),
+        }
+    }
+}
+
+/// An open volume. The caller holds the store's lock.
+pub(super) struct Volume {
+    pub place: Place,
+    /// `None` only while it is being dropped.
+    db: Option<Arc<sled::Db>>,
+    /// The blobs known to be durable; `None` if not even the directory is.
+    synced_blobs: Option<BTreeSet<String>>,
+}
+
+impl Volume {
+    pub fn create(place: Place) -> Result<Self, LogError> {
+        fs::create_dir(&place.path).at(&place.path)?;
+        Self::start(place, None)
+    }
+
+    pub fn open(place: Place) -> Result<Self, LogError> {
+        // Sled would make an empty database in its stead.
+        if !place.has_data()? {
+            return Err(place.damaged("its data is gone"));
+        }
+        // An open that was cut short leaves half a snapshot, which sled takes for corruption.
+        place.remove_snapshots(|name| name.ends_with(".generating"))?;
+        let blobs = disk::names(&place.path.join("blobs"))?;
+        Self::start(place, Some(blobs.into_iter().collect()))
+    }
+
+    fn start(place: Place, synced_blobs: Option<BTreeSet<String>>) -> Result<Self, LogError> {
+        let config = sled::Config::new()
+            .path(&place.path)
+            .segment_size(SEGMENT_BYTES)
+            .cache_capacity(CACHE_BYTES)
+            .flush_every_ms(None);
+        let db = place.call(move || open_when_free(&config))?;
+        Ok(Self {
+            place,
+            db: Some(Arc::new(db)),
+            synced_blobs,
+        })
+    }
+
+    fn call<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&sled::Db) -> sled::Result<T> + Send + 'static,
+    ) -> Result<T, LogError> {
+        let db = self
+            .db
+            .clone()
+            .ok_or_else(|| self.place.damaged("it is closed"))?;
+        self.place.call(move || work(&db))
+    }
+
+    /// The seal of the last append that ended in this volume.
+    pub fn seal(&self) -> Result<Option<Seal>, LogError> {
+        let bytes = self.call(|db| db.get(SEAL_KEY))?;
+        let seal = bytes
+            .map(|bytes| serde_json::from_slice(&bytes))
+            .transpose();
+        seal.map_err(|_| self.place.damaged("its seal is garbled"))
+    }
+
+    /// The lines at `positions`, as far as they run without a gap.
+    pub fn read(&self, positions: RangeInclusive<u64>) -> Result<Vec<Vec<u8>>, LogError> {
+        self.call(move |db| {
+            let entries = db.range(positions.start().to_be_bytes()..);
+            let mut lines = Vec::new();
+            for (position, entry) in positions.zip(entries) {
+                let (key, line) = entry?;
+                if key != position.to_be_bytes() {
+                    break;
+                }
+                lines.push(line.to_vec());
+            }
+            Ok(lines)
+        })
+    }
+
+    /// Writes lines of an append that goes on. They count for nothing until a seal follows.
+    pub fn stage(&self, lines: Vec<(u64, String)>) -> Result<(), LogError> {
+        // Not a batch: sled applies one in random order, and reuses no space until it ends.
+        self.call(|db| {
+            lines.into_iter().try_for_each(|(position, line)| {
+                db.insert(position.to_be_bytes(), line.as_bytes()).map(drop)
+            })
+        })
+    }
+
+    /// Writes an append's last lines and its seal, as one.
+    pub fn commit(&self, lines: Vec<(u64, String)>, seal: &Seal) -> Result<(), LogError> {
+        let mut batch = sled::Batch::default();
+        for (position, line) in lines {
+            batch.insert(&position.to_be_bytes(), line.as_bytes());
+        }
+        let seal = serde_json::to_vec(seal).map_err(io::Error::from);
+        batch.insert(SEAL_KEY, seal.at(&self.place.path)?);
+        self.call(|db| db.apply_batch(batch))
+    }
+
+    /// Removes what an unfinished append left after `position`, and says whether there was any.
+    pub fn truncate(&self, position: u64) -> Result<bool, LogError> {
+        self.call(move |db| {
+            let from = position.saturating_add(1).to_be_bytes();
+            let keys = db.range(from.as_slice()..SEAL_KEY).keys();
+            let keys = keys.collect::<sled::Result<Vec<_>>>()?;
+            for key in keys.iter().rev() {
+                db.remove(key)?;
+            }
+            Ok(!keys.is_empty())
+        })
+    }
+
+    /// Makes what was written durable. Sled's own flush does not, and never syncs blobs.
+    pub fn sync(&mut self) -> Result<(), LogError> {
+        self.call(|db| db.flush())?;
+        let (path, blobs_dir) = (&self.place.path, self.place.path.join("blobs"));
+        let blobs: BTreeSet<_> = disk::names(&blobs_dir)?.into_iter().collect();
+        let none = BTreeSet::new();
+        let synced = self.synced_blobs.as_ref().unwrap_or(&none);
+        for name in blobs.difference(synced) {
+            // Sled removes a blob once its page has been rewritten.
+            let blob = blobs_dir.join(name);
+            disk::if_present(fs::File::open(&blob).and_then(|file| file.sync_all())).at(&blob)?;
+        }
+        if !blobs.is_subset(synced) {
+            disk::sync(&blobs_dir)?;
+        }
+        let db = path.join("db");
+        fs::File::open(&db)
+            .and_then(|file| file.sync_data())
+            .at(&db)?;
+        if self.synced_blobs.is_none() {
+            disk::sync(&path.join("conf"))?;
+            path.ancestors().take(2).try_for_each(disk::sync)?;
+        }
+        self.synced_blobs = Some(blobs);
+        Ok(())
+    }
+
+    /// As [`Self::sync`], for what a process that crashed may have left unsynced.
+    pub fn sync_everything(&mut self) -> Result<(), LogError> {
+        self.synced_blobs = None;
+        self.sync()
+    }
+}
+
+impl Drop for Volume {
+    fn drop(&mut self) {
+        // Closing writes too, and panics if that fails. Nothing acknowledged depends on it.
+        let db = self.db.take();
+        let _ = guard::run(CALL_LIMIT, move || drop(db));
+    }
+}
+
+/// Sled's lock on `db` can outlive the last handle for a moment.
+fn open_when_free(config: &sled::Config) -> sled::Result<sled::Db> {
+    let deadline = Instant::now() + RELOCK_LIMIT;
+    loop {
+        match config.open() {
+            Err(sled::Error::Io(error))
+                if error.to_string().starts_with("could not acquire lock")
+                    && Instant::now() < deadline =>
+            {
+                thread::sleep(Duration::from_millis(1));
+            }
+            opened => return opened,
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! The log under its lock.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::BufRead;
+
+use uuid::Uuid;
+
+use super::append::Append;
+use super::chains::Chains;
+use super::error::At;
+use super::lock::{self, Lock};
+use super::recover::recover;
+use super::scan::Shelf;
+use super::volume::Seal;
+use super::{Draft, Head, Imported, Log, LogError, Tip, disk, head, import, origin};
+use crate::Actor;
+
+/// The open log. Other writers wait until it is dropped, so never keep it while a reviewer runs.
+pub struct Writer {
+    log: Log,
+    origin: Uuid,
+    seal: Seal,
+    shelf: Shelf,
+    /// A failed append has left something in sled that is not cleared away yet.
+    needs_recovery: bool,
+    /// Declared last, so that sled closes before the next writer is let in.
+    _lock: Lock,
+}
+
+impl Writer {
+    pub(super) fn open(log: Log) -> Result<Self, LogError> {
+        let store = log.dir();
+        fs::create_dir_all(store).at(store)?;
+        let lock = Lock::take(store, lock::WAIT)?;
+        let found = head::read(store)?;
+        let claim = origin::read(store)?;
+        let own = claim.and_then(|claim| claim.origin_at(found?));
+        let volumes = store.join("log");
+        fs::create_dir_all(&volumes).at(&volumes)?;
+        if found.is_none() {
+            // An emptied store must not start its old chain again.
+            origin::renounce(store)?;
+            head::write(store, Head::default())?;
+            disk::sync(&store.join(".."))?;
+        }
+        let (shelf, seal) = recover(store, found.unwrap_or_default(), own.is_none())?;
+        let origin = own.unwrap_or_else(Uuid::new_v4);
+        let head = seal.chains.head;
+        if claim.is_none_or(|claim| (claim.origin, claim.events) != (origin, head.events)) {
+            origin::write(store, origin, head)?;
+        }
+        Ok(Self {
+            log,
+            origin,
+            seal,
+            shelf,
+            needs_recovery: false,
+            _lock: lock,
+        })
+    }
+
+    /// How far the log reaches.
+    pub fn head(&self) -> Head {
+        self.seal.chains.head
+    }
+
+    /// The origin that appends are written as.
+    pub fn origin(&self) -> Uuid {
+        self.origin
+    }
+
+    /// Where each origin's chain ends.
+    pub fn chains(&self) -> &BTreeMap<Uuid, Tip> {
+        &self.seal.chains.tips
+    }
+
+    /// Records all of `drafts` or none, durably. `mask` is applied to every string in their text.
+    pub fn append(
+        &mut self,
+        actor: &Actor,
+        mask: fn(&str) -> Cow<'_, str>,
+        drafts: impl IntoIterator<Item = Draft>,
+    ) -> Result<(), LogError> {
+        self.transact(|append| {
+            drafts.into_iter().try_for_each(|draft| {
+                let line = draft.seal(actor, mask, append.origin, &mut append.chains)?;
+                append.push(line)
+            })
+        })
+    }
+
+    /// Adds all the new events of an export or none, durably. `progress` gets line numbers.
+    ///
+    /// Each chain in it may start anywhere up to just after the store's tip of that chain.
+    pub fn import(
+        &mut self,
+        input: impl BufRead,
+        progress: impl FnMut(u64),
+    ) -> Result<Imported, LogError> {
+        self.transact(|append| {
+            let own_tip = append.chains.tip(append.origin);
+            let imported = import::import(append, input, progress)?;
+            // Our chain goes on elsewhere, perhaps further still: writing to it would fork it.
+            if append.chains.tip(append.origin) != own_tip {
+                append.take_new_origin()?;
+            }
+            Ok(imported)
+        })
+    }
+
+    /// Calls `each` with the position and line of every event after position `after`.
+    ///
+    /// No line is passed on that fails its own hashes. A scan from 0 also checks the chains as it
+    /// goes and `HEAD` at the end, so what it passed on is sound only once it returns `Ok`.
+    pub fn scan<E: From<LogError>>(
+        &mut self,
+        after: u64,
+        mut each: impl FnMut(u64, String) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.recover_if_needed()?;
+        let events = self.head().events;
+        let mut chains = (after == 0).then(Chains::default);
+        self.shelf.walk(after, events, |event| {
+            let position = event.position;
+            if let Some(chains) = &mut chains {
+                let extended = chains.extend(&event.link);
+                extended.map_err(|fault| LogError::DamagedEvent { position, fault })?;
+            }
+            each(position, event.line)
+        })?;
+        match chains {
+            Some(chains) if chains != self.seal.chains => Err(LogError::Diverged { events }.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks every event, every chain and `HEAD`. `progress` gets positions.
+    pub fn verify(&mut self, mut progress: impl FnMut(u64)) -> Result<Head, LogError> {
+        self.scan(0, |position, _| {
+            progress(position);
+            Ok::<_, LogError>(())
+        })?;
+        Ok(self.head())
+    }
+
+    fn transact<T>(
+        &mut self,
+        fill: impl FnOnce(&mut Append) -> Result<T, LogError>,
+    ) -> Result<T, LogError> {
+        self.recover_if_needed()?;
+        self.needs_recovery = true;
+        let mut append = Append::begin(&self.log, &mut self.shelf, self.seal.clone(), self.origin);
+        let outcome = fill(&mut append).and_then(|value| Ok((value, append.commit()?)));
+        self.origin = append.origin;
+        self.needs_recovery = outcome.is_err() && append.has_written;
+        // Gives back the space at once. If this fails too, the next use tries again.
+        let _ = self.recover_if_needed();
+        let (value, seal) = outcome?;
+        if let Some(seal) = seal {
+            self.seal = seal;
+            // The append stands regardless, and the next writer renews a stale claim.
+            if let Err(error) = origin::write(&self.log.dir, self.origin, self.head()) {
+                tracing::debug!(%error, "the origin's claim was not renewed");
+            }
+        }
+        Ok(value)
+    }
+
+    fn recover_if_needed(&mut self) -> Result<(), LogError> {
+        if self.needs_recovery {
+            self.shelf.open = None;
+            (self.shelf, self.seal) = recover(&self.log.dir, self.head(), false)?;
+            self.needs_recovery = false;
+        }
+        Ok(())
+    }
+}
