@@ -37,7 +37,10 @@ pub fn classify(asked: &[QuestionId], parts: &[Reading], has_unread: bool) -> Cl
     }
     let answers = worst_answers(&reviews);
     let findings = findings(&reviews, &answers);
-    let is_unsettled = |id: &QuestionId| answers.get(id).is_none_or(|&a| a == Answer::Unsettled);
+    // A bare FLAGS is one objection to the whole, and leaves no question open.
+    let is_bare = !findings.is_empty() && reviews.iter().all(|part| part.answers.is_empty());
+    let is_unsettled =
+        |id: &QuestionId| !is_bare && answers.get(id).is_none_or(|&a| a == Answer::Unsettled);
     let unsettled: BTreeSet<QuestionId> = asked.iter().copied().filter(is_unsettled).collect();
     let is_whole = !has_unread && reviews.len() == parts.len();
     let outcome = if !findings.is_empty() {

@@ -191,3 +191,24 @@ proptest! {
         failed(&review(&path, "", &text));
     }
 }
+
+#[test]
+#[ignore = "a measurement, of the files listed in the file that DOCKET_SOURCES names"]
+fn rate_on_real_source() {
+    let list = std::fs::read_to_string(std::env::var("DOCKET_SOURCES").unwrap()).unwrap();
+    let (mut files, mut flagged) = (0, 0);
+    for path in list.lines() {
+        let Ok(text) = std::fs::read_to_string(path) else {
+            continue;
+        };
+        let review = review(path, "", &text);
+        files += 1;
+        flagged += usize::from(!failed(&review).is_empty());
+        review
+            .lines()
+            .filter(|line| line.contains(": FAIL"))
+            .for_each(|line| println!("{line}"));
+    }
+    println!("{flagged} of {files} files flagged");
+    assert!(flagged * 50 < files);
+}

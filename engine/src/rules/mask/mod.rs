@@ -14,11 +14,20 @@ pub const MASK: &str = "[masked]";
 
 /// `text` with each credential replaced by [`MASK`]. Masking twice changes nothing more.
 pub fn mask(text: &str) -> Cow<'_, str> {
+    let mut masked = Cow::Borrowed(text);
+    // Taking one secret out can join the two halves of another.
+    while let Some(next) = masked_once(&masked) {
+        masked = next.into();
+    }
+    masked
+}
+
+fn masked_once(text: &str) -> Option<String> {
     let shaped = shapes::find(text).into_iter().map(|found| found.range);
     let named = named::find(text).into_iter().map(|found| found.range);
     let mut ranges: Vec<Range<usize>> = shaped.chain(named).collect();
     if ranges.is_empty() {
-        return text.into();
+        return None;
     }
     ranges.sort_by_key(|range| range.start);
     let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
@@ -29,7 +38,7 @@ pub fn mask(text: &str) -> Cow<'_, str> {
         done = done.max(range.end);
     }
     masked.push_str(text.get(done..).unwrap_or_default());
-    masked.into()
+    (masked != text).then_some(masked)
 }
 
 /// The start of `text` that `belongs` accepts.

@@ -73,15 +73,16 @@ pub fn find(text: &str) -> Vec<Shaped> {
     let mut done = 0;
     for (start, word, rest) in words(text) {
         // A token may follow the `-` of a diff, the `n` of `\n` or the `m` of a colour code.
-        let is_escaped = text
+        let lead = match text
             .get(..start)
-            .is_some_and(|before| before.ends_with(['\\', '[', ';']));
-        let lead = word.len()
-            - word
-                .trim_start_matches(|c: char| {
-                    matches!(c, '-' | '_') || (is_escaped && "0123456789mnt".contains(c))
-                })
-                .len();
+            .and_then(|before| before.chars().next_back())
+        {
+            Some('\\') => 1,
+            Some('[' | ';') if word.starts_with(|c: char| c.is_ascii_digit()) => {
+                run(word, |c| c.is_ascii_digit()).len() + 1
+            }
+            _ => run(word, |c| matches!(c, '-' | '_')).len(),
+        };
         let at = |lead: usize| Some((lead, token(rest.get(lead..)?)?));
         if start >= done
             && let Some((lead, (shape, length))) = at(0).or_else(|| (lead > 0).then(|| at(lead))?)

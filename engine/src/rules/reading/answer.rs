@@ -14,7 +14,7 @@ pub const REVISING: &str = "actually correction corrected correcting revised rev
 const LINKING: &str = "is are a an all both each also now should be must to gets remains still";
 const HEDGES_BEFORE: &str = "not no never cannot can't doesn't don't didn't won't isn't probably \
     likely maybe perhaps possibly partial partially partly conditional conditionally tentative \
-    tentatively provisional mostly almost";
+    tentatively provisional mostly almost weak soft borderline marginal qualified";
 const HEDGES_AFTER: &str = "if unless provided assuming pending probably maybe perhaps possibly \
     would could requires cannot except partially";
 const BRACKETED_HEDGES: &str = "partial partially probably tentative tentatively conditional \
@@ -140,6 +140,9 @@ fn unplaced(tokens: &[Token], start: usize) -> Option<Given> {
         Some(Answer::Fail) if start == 0 && first.word == "fails" => {
             Some(Given::weak(Answer::Fail))
         }
+        Some(answer) if start == 0 && first.is_lower && first.is_in("pass fail") => {
+            settle(rest, 0).filter(|given| given.answer >= answer)
+        }
         Some(answer)
             if start == 0 && hedged.get(1).is_some_and(|t| t.is_in("because since as")) =>
         {
@@ -176,7 +179,11 @@ fn starts_phrase(tokens: &[Token], at: usize) -> bool {
             !previous.is_stop_in(",/<&+") || (token.is_upper && previous.is_stop_in(","));
         return is_csv || is_plain;
     }
+    // After a colon, a word before the answer qualifies it: `J7: weak PASS`.
+    let is_qualified =
+        token.answer() == Some(Answer::Pass) && tokens.first().is_some_and(|t| t.is_stop_in(":"));
     let is_short_title = at <= 4
+        && !is_qualified
         && !previous.is_in(HEDGES_BEFORE)
         && !previous.is_in("would should will to must can may could might or and");
     let is_last = skip(from(tokens, at + 1), Token::is_stop).is_empty();
@@ -291,6 +298,17 @@ fn revised(rest: &[Token], mut answer: Answer) -> Answer {
         depth = (depth + usize::from(token.is_stop_in("(")))
             .saturating_sub(usize::from(token.is_stop_in(")")));
         let previous = before(rest, at).last();
+        // `PASS for the library, FAIL for the script`.
+        let is_split = token.is_upper
+            && !token.is_quoted
+            && token.answer() == Some(Answer::Fail)
+            && previous.is_some_and(|t| t.is_stop_in(",;.") || t.is_in("but otherwise"))
+            && rest
+                .get(at + 1)
+                .is_some_and(|t| t.is_in("for on in because") || t.is_stop_in("("));
+        if is_split {
+            answer = answer.max(Answer::Unsettled);
+        }
         let later = token
             .answer()
             .filter(|_| !token.is_quoted && ends_phrase(rest, at));

@@ -51,6 +51,7 @@ impl<'a> Scan<'a> {
         let (line, rest) = split_line(text);
         let trimmed = line.trim_start();
         if let Some(fence) = Fence::opened_by(line) {
+            self.reader.quote(line);
             return self.fenced(&fence, rest);
         }
         self.is_in_html_quote |= trimmed.starts_with("<blockquote");
@@ -154,17 +155,13 @@ impl<'a> Scan<'a> {
                 .filter(|line| may_be_review || !line.starts_with(['+', '-', ' ']))
                 .collect();
             let sheet = read(&own.join("\n"), self.depth + 1);
-            let force = if self.intro_has(QUOTING) && !self.reader.sheet.has_answers() {
-                Force::Doubt
-            } else {
-                Force::Weak
-            };
-            if force == Force::Weak {
-                self.reader.absorb(sheet, force);
+            if self.reader.sheet.has_answers() || !self.intro_has(QUOTING) {
+                self.reader.absorb(sheet, Force::Weak);
             }
             return "";
         }
-        for line in body.lines() {
+        let through_close = text.len() - rest.map_or(0, str::len);
+        for line in text.get(..through_close).unwrap_or_default().lines() {
             self.reader.quote(line);
         }
         if (may_be_review && !is_diff) || (is_whole && !is_diff && fence.language != "diff") {

@@ -116,7 +116,9 @@ impl Walk {
             {
                 let mut sheet = Sheet::default();
                 sheet.concluded = verdict::leading(&tokens(&format!("verdict: {text}")));
-                if is_in(text, "fail failed flagged") {
+                // A client's `"status": "failed"` is about the request.
+                let is_of_review = key != "status" || self.reader.sheet.has_answers();
+                if is_of_review && is_in(text, "fail failed flagged") {
                     sheet.concluded = Some(Concluded::FLAGS);
                 }
                 self.reader.absorb(sheet, Force::Weak);

@@ -60,11 +60,13 @@ fn starts_statement(tokens: &[Token], at: usize, is_answer_first: bool) -> bool 
     }
     // A short look ahead keeps the work linear.
     let ahead = before(from(tokens, at), 24);
-    let is_parted = previous.is_stop_in(",;.|/ )") || previous.is_in("and but while");
+    let is_parted = previous.is_stop_in(",;.|/ )") || previous.is_in("and but while except");
     if token.answer().is_some() {
         let is_after_id = previous.id().is_some();
         let follows_mark = tokens.first().is_some_and(Token::is_mark) && token.is_mark();
-        return (is_answer_first || follows_mark)
+        let objects =
+            token.is_upper && token.answer() == Some(Answer::Fail) && previous.is_stop_in(".;");
+        return (is_answer_first || follows_mark || objects)
             && (is_parted || is_after_id)
             && answer_first(ahead).is_some();
     }
@@ -81,9 +83,10 @@ fn starts_statement(tokens: &[Token], at: usize, is_answer_first: bool) -> bool 
         && at > 1
         && !before(tokens, at - 1).iter().rev().take(4).all(is_ornament);
     let follows_mark = previous.is_mark()
-        && before(tokens, at - 1)
-            .last()
-            .is_none_or(|t| t.id().is_none());
+        && (tokens.first().is_some_and(Token::is_mark)
+            || before(tokens, at - 1)
+                .last()
+                .is_none_or(|t| t.id().is_none()));
     (is_parted || (follows_answer && !follows_mark))
         && ids(ahead).is_some_and(|(_, rest)| {
             let title = rest.iter().take(5).position(|t| t.is_stop_in(":)"));
@@ -155,7 +158,7 @@ fn answer_first(tokens: &[Token]) -> Option<Statement> {
         is_ornament(t) || t.is_in(REVISING) || t.is_in(LABELS) || t.is_in("x questions checks")
     });
     let tokens = match tokens {
-        [mark, word, ..] if mark.is_mark() && word.answer().is_some() => from(tokens, 1),
+        [mark, word, ..] if mark.is_mark() && heading_word(word).is_some() => from(tokens, 1),
         _ => tokens,
     };
     let (first, rest) = tokens.split_first()?;

@@ -22,6 +22,7 @@ pub struct Token {
     /// The word in lower case.
     pub word: String,
     pub is_upper: bool,
+    pub is_lower: bool,
     /// Emphasis or a quotation mark lies between this token and the one before.
     pub is_set_off: bool,
     /// It lies inside quotation marks or a code span.
@@ -131,6 +132,7 @@ pub fn tokens(line: &str) -> Vec<Token> {
             } else {
                 kind
             },
+            is_lower: word == spelling,
             is_upper: word != spelling && !spelling.contains(char::is_lowercase),
             word,
             is_set_off,
