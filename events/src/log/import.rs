@@ -36,6 +36,7 @@ pub(super) fn import(
         chains: HashMap::new(),
         unread: append.chains.head.events,
     };
+    let tips_before = append.chains.tips.clone();
     let mut imported = Imported::default();
     while let Some(Exported { number, line, link }) = export.next_event()? {
         let Link { origin, seq, .. } = link;
@@ -61,15 +62,15 @@ pub(super) fn import(
                     clock: link.clock,
                 });
             }
-            let chain = held.chains.entry(origin).or_default();
             append.chains.extend(&link).map_err(|fault| match fault {
                 // It follows some other event than the one that the store ends this chain with.
-                Fault::Prev { .. } if tip.seq > 0 && chain.is_empty() => fork(tip.seq),
+                Fault::Prev { .. } if tips_before.get(&origin) == Some(&tip) => fork(tip.seq),
                 fault => LogError::DamagedExport {
                     line: number,
                     fault,
                 },
             })?;
+            let chain = held.chains.entry(origin).or_default();
             chain.push_front(mark(&link.hash));
             append.push(line)?;
             imported.added += 1;

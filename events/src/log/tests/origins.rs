@@ -1,0 +1,114 @@
+use super::*;
+
+/// Appends, and checks that the store took a new origin to do so.
+fn assert_writes_as_a_stranger(log: &Log, old: Uuid, events_before: u64) {
+    assert_eq!(log.own_origin().unwrap(), None);
+    let mut writer = log.lock().unwrap();
+    append(&mut writer, drafts(1)).unwrap();
+    let lines = lines(&mut writer, 0).unwrap();
+    assert_eq!(lines.len() as u64, events_before + 1);
+    let last = event(lines.last().unwrap());
+    assert_ne!(last.origin, old);
+    assert_eq!((last.seq, last.clock), (1, events_before + 1));
+    assert_eq!(log.own_origin().unwrap(), Some(last.origin));
+}
+
+fn origin(store: &Store) -> Uuid {
+    store.log.own_origin().unwrap().unwrap()
+}
+
+#[test]
+fn a_store_keeps_its_origin_by_whatever_path_it_is_reached() {
+    let store = Store::with(3);
+    let own = origin(&store);
+    store.sh("ln -s store link; chmod -R go-rwx store");
+    let linked = small_volumes(store.scratch.path().join("link"));
+    append(&mut linked.lock().unwrap(), drafts(1)).unwrap();
+    store.add(1);
+    assert_eq!(store.log.lock().unwrap().chains()[&own].seq, 5);
+}
+
+#[test]
+fn a_copied_or_moved_store_takes_a_new_origin() {
+    for script in ["cp -Rp store other", "mv store other"] {
+        let store = Store::with(13);
+        let own = origin(&store);
+        store.sh(script);
+        assert_writes_as_a_stranger(&small_volumes(store.scratch.path().join("other")), own, 13);
+    }
+}
+
+#[test]
+fn a_store_restored_over_its_own_path_takes_a_new_origin() {
+    for restore in [
+        "rm -r store; mv backup store",
+        "rm -r store; cp -Rp backup store",
+        "cp -R backup/. store",
+        "cp -Rp backup/. store",
+        "(cd backup; tar cf - .) | (cd store; tar xf -)",
+        // As rsync does it: each file is written beside its target, then renamed.
+        "cd backup; for f in $(find . -type f); do cp -p $f ../new; mv ../new ../store/$f; done",
+    ] {
+        for later_appends in [&[1][..], &[1, 1], &[20, 1]] {
+            let store = Store::with(13);
+            let own = origin(&store);
+            store.sh("cp -Rp store backup");
+            later_appends.iter().for_each(|events| store.add(*events));
+            store.sh(restore);
+            assert_writes_as_a_stranger(&store.log, own, 13);
+        }
+    }
+}
+
+#[test]
+fn volumes_that_a_restore_strands_are_set_aside_not_deleted() {
+    let store = Store::with(3);
+    store.sh("cp -Rp store backup");
+    store.add(20);
+    store.sh("cp -Rp backup/. store");
+    assert_eq!(store.verify().unwrap(), 3);
+    assert_eq!(fs::read_dir(store.path("set-aside")).unwrap().count(), 2);
+}
+
+#[test]
+fn a_log_rolled_back_or_emptied_beneath_its_claim_takes_a_new_origin() {
+    for (script, events) in [("cp -Rp ../backup/log ../backup/HEAD .", 3), ("", 0)] {
+        let store = Store::with(3);
+        let own = origin(&store);
+        store.sh("cp -Rp store backup");
+        store.add(1);
+        store.sh(&format!("cd store; rm -r log HEAD; {script}"));
+        assert_writes_as_a_stranger(&store.log, own, events);
+    }
+}
+
+#[test]
+fn importing_more_of_our_own_chain_gives_the_origin_up() {
+    let store = Store::with(1);
+    let own = origin(&store);
+    let first = store.lines().remove(0);
+    store.import(&first).unwrap();
+    assert_eq!(origin(&store), own);
+
+    let second = rehashed(&first, |next| {
+        next["prev"] = next["hash"].clone();
+        (next["seq"], next["clock"]) = (2.into(), 2.into());
+    });
+    store.import(&second).unwrap();
+    store.add(1);
+    assert_ne!(origin(&store), own);
+    assert_eq!(store.log.lock().unwrap().chains()[&own].seq, 2);
+}
+
+#[test]
+fn a_restored_store_takes_back_its_lost_events_without_a_fork() {
+    let store = Store::with(3);
+    store.sh("cp -Rp store backup");
+    store.add(2);
+    let export = store.export();
+    store.sh("cp -Rp backup/. store");
+    store.add(1);
+    let imported = store.import(&export).unwrap();
+    assert_eq!(imported, Imported { added: 2, known: 3 });
+    assert_eq!(store.verify().unwrap(), 6);
+}
