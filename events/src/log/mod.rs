@@ -13,6 +13,7 @@ mod head;
 mod import;
 mod lock;
 mod origin;
+mod pack;
 mod recover;
 mod scan;
 #[cfg(test)]

@@ -21,7 +21,9 @@ pub(super) fn recover(
 ) -> Result<(Shelf, Seal), LogError> {
     let mut places = volume::list(store)?;
     if is_copy {
-        for place in &places {
+        // A snapshot of the later state would not fit the restored data.
+        let recorded_volumes = places.partition_point(|place| place.first <= recorded.events);
+        for place in places.iter().skip(recorded_volumes.saturating_sub(1)) {
             place.remove_snapshots(|_| true)?;
         }
         set_aside_later_state(store, &mut places, recorded)?;

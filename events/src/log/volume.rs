@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use std::{fs, io, mem, thread};
 
 use serde::{Deserialize, Serialize};
 
@@ -180,14 +180,21 @@ impl Volume {
     /// The lines at `positions`, as far as they run without a gap.
     pub fn read(&self, positions: RangeInclusive<u64>) -> Result<Vec<Vec<u8>>, LogError> {
         self.call(move |db| {
-            let entries = db.range(positions.start().to_be_bytes()..);
+            let (first, last) = positions.into_inner();
+            // In a packed volume, the value that holds `first` has an earlier key.
+            let has_own_key = db.contains_key(first.to_be_bytes())?;
+            let from = if has_own_key { first } else { 0 };
             let mut lines = Vec::new();
-            for (position, entry) in positions.zip(entries) {
-                let (key, line) = entry?;
-                if key != position.to_be_bytes() {
+            for entry in db.range(from.to_be_bytes()..=last.to_be_bytes()) {
+                let (key, value) = entry?;
+                let Ok(key) = key.as_ref().try_into().map(u64::from_be_bytes) else {
                     break;
+                };
+                for (position, line) in (key..=last).zip(split_lines(&value)) {
+                    if position.checked_sub(first) == Some(lines.len() as u64) {
+                        lines.push(line.to_vec());
+                    }
                 }
-                lines.push(line.to_vec());
             }
             Ok(lines)
         })
@@ -222,6 +229,16 @@ impl Volume {
             let keys = keys.collect::<sled::Result<Vec<_>>>()?;
             for key in keys.iter().rev() {
                 db.remove(key)?;
+            }
+            // A packed volume is last again only if the later ones were lost along with `HEAD`.
+            if let Some((key, value)) = db.get_lt(from)?
+                && let Ok(first) = key.as_ref().try_into().map(u64::from_be_bytes)
+                && let Some((_, end)) = (first..)
+                    .zip(memchr::memchr_iter(b'\n', &value))
+                    .find(|(line, _)| *line == position)
+            {
+                db.insert(key, value.get(..end).unwrap_or_default())?;
+                return Ok(true);
             }
             Ok(!keys.is_empty())
         })
@@ -267,6 +284,12 @@ impl Drop for Volume {
         let db = self.db.take();
         let _ = guard::run(CALL_LIMIT, move || drop(db));
     }
+}
+
+fn split_lines(value: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut start = 0;
+    let ends = memchr::memchr_iter(b'\n', value).chain([value.len()]);
+    ends.filter_map(move |end| value.get(mem::replace(&mut start, end + 1)..end))
 }
 
 /// Sled's lock on `db` can outlive the last handle for a moment.

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fs;
 use std::io::BufRead;
+use std::{fs, mem};
 
 use uuid::Uuid;
 
@@ -11,6 +11,7 @@ use super::append::Append;
 use super::chains::Chains;
 use super::error::At;
 use super::lock::{self, Lock};
+use super::pack::pack;
 use super::recover::recover;
 use super::scan::Shelf;
 use super::volume::Seal;
@@ -159,10 +160,13 @@ impl Writer {
         let _ = self.recover_if_needed();
         let (value, seal) = outcome?;
         if let Some(seal) = seal {
-            self.seal = seal;
+            let before = mem::replace(&mut self.seal, seal).chains.head;
             // The append stands regardless, and the next writer renews a stale claim.
             if let Err(error) = origin::write(&self.log.dir, self.origin, self.head()) {
                 tracing::debug!(%error, "the origin's claim was not renewed");
+            }
+            if let Err(error) = pack(&self.shelf, before.events) {
+                tracing::debug!(%error, "a finished volume was not packed");
             }
         }
         Ok(value)

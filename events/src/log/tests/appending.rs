@@ -79,6 +79,9 @@ fn a_real_volume_holds_five_thousand_events() {
     store.log = Log::at(store.log.dir());
     store.add(5_001);
     assert!(store.volumes()[1].ends_with("000002-000000005001"));
+    let size = |file: &PathBuf| fs::metadata(file).unwrap().len();
+    let packed_bytes: u64 = files_under(&store.volumes()[0]).iter().map(size).sum();
+    assert!(packed_bytes < store.export().len() as u64 * 5 / 4);
     assert_eq!(store.verify().unwrap(), 5_001);
 }
 

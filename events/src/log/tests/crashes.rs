@@ -168,6 +168,15 @@ fn the_leftovers_of_a_killed_open_are_cleared() {
 }
 
 #[test]
+fn the_leftovers_of_a_killed_packing_are_cleared() {
+    let store = Store::with(10);
+    store.sh("mkdir store/log/packing; echo half > store/log/packing/db");
+    store.add(1);
+    assert!(!store.path("log/packing").exists());
+    assert_eq!(store.verify().unwrap(), 11);
+}
+
+#[test]
 fn whole_appends_beyond_head_are_kept() {
     for events in [1, 25] {
         let store = Store::with(3);

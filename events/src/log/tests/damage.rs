@@ -106,8 +106,10 @@ fn swapped_volumes_are_reported_at_their_first_event() {
 fn an_event_changed_through_sled_reaches_no_reader() {
     for (from, to) in [("true", "false"), ("finding 4", "finding 5")] {
         let store = Store::with(15);
-        let changed = store.lines()[4].replace(from, to);
-        store.open_volume(0).stage(vec![(5, changed)]).unwrap();
+        let mut lines = store.lines();
+        lines[4] = lines[4].replace(from, to);
+        let packed = vec![(1, lines[..10].join("\n"))];
+        store.open_volume(0).stage(packed).unwrap();
         for after in [0, 3] {
             let scanned = store.log.lock().unwrap().scan(after, |position, _| {
                 assert!(position < 5);

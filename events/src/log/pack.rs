@@ -1,0 +1,61 @@
+//! Rewrites a finished volume as a single value.
+//!
+//! Sled writes each page several times as it fills, and never reuses space that an earlier process
+//! left partly dead. Packed, a volume is about the size of its lines, and much faster to read.
+
+use std::fs;
+
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+
+use super::error::At;
+use super::scan::Shelf;
+use super::volume::{Place, Volume};
+use super::{LogError, disk};
+
+/// Packs the volumes that hold events after position `after`, all but the newest.
+///
+/// The volume in the log is whole at every moment, so a failure costs only space.
+pub(super) fn pack(shelf: &Shelf, after: u64) -> Result<(), LogError> {
+    for pair in shelf.places.windows(2) {
+        if let [place, next] = pair
+            && next.first > after
+        {
+            let spare = Place {
+                path: place.path.with_file_name("packing"),
+                ..place.clone()
+            };
+            let clear = || disk::if_present(fs::remove_dir_all(&spare.path)).at(&spare.path);
+            clear()?;
+            let packed = pack_into(&spare, place, next.first - 1);
+            clear()?;
+            packed?;
+        }
+    }
+    Ok(())
+}
+
+fn pack_into(spare: &Place, place: &Place, last: u64) -> Result<(), LogError> {
+    let positions = place.first..=last;
+    let loose = Volume::open(place.clone())?;
+    let (lines, seal) = (loose.read(positions.clone())?, loose.seal()?);
+    drop(loose);
+    if lines.len() != positions.clone().count() {
+        return Err(place.damaged("events are missing from it"));
+    }
+    let joined = String::from_utf8(lines.join(&b'\n')).map_err(|error| place.damaged(error))?;
+
+    let mut packed = Volume::create(spare.clone())?;
+    packed.stage(vec![(place.first, joined)])?;
+    if let Some(seal) = seal {
+        packed.commit(Vec::new(), &seal)?;
+    }
+    packed.sync()?;
+    drop(packed);
+    if Volume::open(spare.clone())?.read(positions)? != lines {
+        return Err(spare.damaged("the copy differs"));
+    }
+
+    let swapped = renameat_with(CWD, &spare.path, CWD, &place.path, RenameFlags::EXCHANGE);
+    swapped.map_err(Into::into).at(&place.path)?;
+    disk::sync(&place.path.join(".."))
+}
