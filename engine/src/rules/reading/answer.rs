@@ -9,7 +9,7 @@ pub const LABELS: &str = "answer result verdict status assessment outcome rating
     decision conclusion evaluation grade response value finding a my the is";
 /// Words that announce a change of mind.
 pub const REVISING: &str = "actually correction corrected correcting revised revising revision \
-    update updated edit wait amended changed changing change reflection retract final finally";
+    update updated edit wait amended changed changing change reflection retract sorry scratch final finally";
 /// Words that may stand between an id and its answer.
 const LINKING: &str = "is are a an all both each also now should be must to gets remains still";
 const HEDGES_BEFORE: &str = "not no never cannot can't doesn't don't didn't won't isn't probably \
@@ -18,7 +18,7 @@ const HEDGES_BEFORE: &str = "not no never cannot can't doesn't don't didn't won'
 const HEDGES_AFTER: &str = "if unless provided assuming pending probably maybe perhaps possibly \
     would could requires cannot except partially";
 const BRACKETED_HEDGES: &str = "partial partially probably tentative tentatively conditional \
-    provisional unverified assumed maybe";
+    provisional unverified assumed maybe withdrawn retracted";
 
 /// How much an answer may do to one given before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,7 +91,15 @@ pub fn anywhere(tokens: &[Token]) -> Option<Given> {
             is_loud(at) && is_placed(at) && ends_phrase(tokens, at) && is_worse(tokens, at, first)
         })
     };
+    let is_label = |at: usize| {
+        !is_loud(at)
+            && tokens.get(at + 1).is_some_and(|t| t.is_stop_in(":"))
+            && is_loud(at + 2)
+            && is_placed(at + 2)
+            && ends_phrase(tokens, at + 2)
+    };
     match first {
+        Some(at) if is_label(at) => settle(tokens, at + 2),
         Some(at) if is_title(at) => settle(tokens, loud().unwrap_or(at)),
         Some(at) => settle(tokens, at),
         None => unplaced(tokens, start),
@@ -115,13 +123,16 @@ fn in_cells(tokens: &[Token]) -> Option<Given> {
     let cells = tokens.split(|token| token.is_stop_in("|")).skip(1);
     let whole = cells.filter(|cell| !cell.is_empty() && cell.iter().all(|t| t.answer().is_some()));
     let whole: Vec<&[Token]> = whole.collect();
-    let worst = whole
-        .iter()
-        .filter_map(|cell| leading(cell))
-        .max_by_key(|given| given.answer)?;
+    // A later cell may say N/A about something else, such as a fix.
+    let mut answers = whole.iter().filter_map(|cell| leading(cell));
+    let worst = answers
+        .clone()
+        .find(|given| given.answer == Answer::Fail)
+        .or_else(|| answers.next())?;
     let opens_with_answer = skip(tokens, Token::is_stop).first().and_then(Token::answer);
     let is_choice = !tokens.first()?.is_stop_in("|") && opens_with_answer.is_some();
-    (!is_choice && opens_with_answer <= Some(worst.answer)).then_some(worst)
+    let is_aside = opens_with_answer == Some(Answer::Pass) && worst.answer == Answer::Unsettled;
+    (!is_choice && !is_aside && opens_with_answer <= Some(worst.answer)).then_some(worst)
 }
 
 /// An answer word that runs into the sentence around it.
@@ -159,7 +170,12 @@ fn unplaced(tokens: &[Token], start: usize) -> Option<Given> {
             let is_supposed = rest
                 .iter()
                 .any(|token| token.is_in("would if earlier previous"));
-            (is_other_answer || (rest.iter().any(is_objection) && !is_supposed))
+            let is_denial = |token: &Token| token.is_in(HEDGES_BEFORE) || token.word == "n/a";
+            let is_denied = skip(rest, |token| !is_denial(token))
+                .iter()
+                .take(6)
+                .any(|t| t.is_upper && t.answer() == Some(Answer::Pass));
+            (is_other_answer || is_denied || (rest.iter().any(is_objection) && !is_supposed))
                 .then_some(Given::DOUBT)
         }
     }
@@ -262,6 +278,7 @@ fn settle(tokens: &[Token], mut at: usize) -> Option<Given> {
         return None;
     }
     let is_hedged = match rest {
+        [colon, value] if colon.is_stop_in(":") => value.is_in("no false"),
         [next, ..] if next.is_stop_in("?") || next.is_in(HEDGES_AFTER) => true,
         [open, next, ..] if open.is_stop_in("(,") && next.is_in("if unless assuming provided") => {
             true
@@ -302,7 +319,7 @@ fn revised(rest: &[Token], mut answer: Answer) -> Answer {
         let is_split = token.is_upper
             && !token.is_quoted
             && token.answer() == Some(Answer::Fail)
-            && previous.is_some_and(|t| t.is_stop_in(",;.") || t.is_in("but otherwise"))
+            && previous.is_some_and(|t| t.is_stop_in(",;.(") || t.is_in("but otherwise"))
             && rest
                 .get(at + 1)
                 .is_some_and(|t| t.is_in("for on in because") || t.is_stop_in("("));

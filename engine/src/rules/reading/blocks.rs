@@ -95,9 +95,9 @@ impl<'a> Scan<'a> {
         let start = self
             .intro
             .floor_char_boundary(self.intro.len().saturating_sub(200));
-        tokens(self.intro.get(start..).unwrap_or_default())
-            .iter()
-            .any(|token| token.is_in(words))
+        let end = self.intro.get(start..).unwrap_or_default().trim_end();
+        let sentence = end.rsplit(". ").next().unwrap_or(end);
+        tokens(sentence).iter().any(|token| token.is_in(words))
     }
 
     fn json(&mut self, text: &'a str, line: &'a str) -> Option<&'a str> {
@@ -129,7 +129,10 @@ impl<'a> Scan<'a> {
                 } else {
                     self.reader.absorb(sheet, Force::Weak);
                 }
-                value.get(length..)
+                // One value a line keeps the work linear. Any others are read as text.
+                let after = value.get(length..)?;
+                self.json_resumes = Some(split_line(after).1.len());
+                Some(after)
             }
             Err(length) => {
                 self.json_resumes = Some(value.len().saturating_sub(length));
@@ -181,9 +184,11 @@ impl<'a> Scan<'a> {
         )
         .iter()
         .any(|t| t.id().is_some());
-        if self.intro_has(REVISING) && !is_about_one_answer && self.reader.sheet.has_answers() {
-            self.reader.absorb(block, Force::Weak);
-        } else if !block.has_answers() && block.concluded.is_some() && self.intro_has("verdict") {
+        let is_correction =
+            self.intro_has(REVISING) && !is_about_one_answer && self.reader.sheet.has_answers();
+        let is_verdict =
+            !block.has_answers() && block.concluded.is_some() && self.intro_has("verdict");
+        if is_correction || is_verdict {
             self.reader.absorb(block, Force::Weak);
         } else {
             let force = if self.intro_has(REVISING) {

@@ -54,6 +54,18 @@ fn is_in(word: &str, words: &str) -> bool {
         .any(|known| known.eq_ignore_ascii_case(word))
 }
 
+/// The words of a `snake_case` or `camelCase` key.
+fn key_words(key: &str) -> Vec<Token> {
+    let mut spaced = String::new();
+    for c in key.chars() {
+        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(if c == '_' { ' ' } else { c });
+    }
+    tokens(&spaced)
+}
+
 struct Walk {
     reader: Reader,
     depth: usize,
@@ -67,7 +79,7 @@ impl Walk {
     }
 
     fn value(&mut self, key: &str, node: &Node) {
-        let words = tokens(&key.replace('_', " "));
+        let words = key_words(key);
         if is_in(key, ASIDES) {
             return;
         }
@@ -111,8 +123,7 @@ impl Walk {
             Node::Text(text)
                 if words
                     .iter()
-                    .any(|t| t.is_in(LABELS) || t.is_in(OVERALL) || t.is_in("final"))
-                    || key.to_lowercase().ends_with("verdict") =>
+                    .any(|t| t.is_in(LABELS) || t.is_in(OVERALL) || t.is_in("final")) =>
             {
                 let mut sheet = Sheet::default();
                 sheet.concluded = verdict::leading(&tokens(&format!("verdict: {text}")));
@@ -144,10 +155,13 @@ impl Walk {
             } else {
                 node
             };
-            let is_labelled = is_id_key
-                && tokens(first.text()).first().and_then(Token::id).is_some()
-                && first.text().parse::<QuestionId>().is_ok() | matches!(node, Node::Text(_));
-            is_labelled && fields.iter().any(|(other, _)| other != key)
+            let is_id = if is_id_key {
+                tokens(first.text()).first().and_then(Token::id).is_some()
+            } else {
+                node.text().parse::<QuestionId>().is_ok()
+                    && line::group_heading(&key_words(key)).is_none()
+            };
+            is_id && fields.iter().any(|(other, _)| other != key)
         };
         if let Some((id_key, id)) = fields.iter().find(is_id) {
             let label = match id {
@@ -220,7 +234,7 @@ fn stated(node: &Node) -> String {
 /// The worst answer among the fields meant to hold one, then the other fields as its reason.
 fn record(fields: &[&(String, Node)], group: Option<Answer>) -> String {
     let answer_of = |(key, node): &(String, Node)| {
-        let is_answer_key = tokens(&key.replace('_', " "))
+        let is_answer_key = key_words(key)
             .last()
             .is_some_and(|t| t.is_in(LABELS) || t.is_in("state"));
         match node {
@@ -234,11 +248,21 @@ fn record(fields: &[&(String, Node)], group: Option<Answer>) -> String {
             _ => None,
         }
     };
+    let is_lone_word = |text: &&str| !text.contains(' ');
+    let unlabelled = || {
+        fields
+            .iter()
+            .map(|(_, node)| node.text())
+            .filter(is_lone_word)
+            .filter_map(|text| Some(answer::leading(&tokens(text))?.answer))
+            .max()
+    };
     let answer = fields
         .iter()
         .filter_map(|field| answer_of(field))
         .max()
-        .or(group);
+        .or(group)
+        .or_else(unlabelled);
     let reasons = fields
         .iter()
         .filter(|field| answer_of(field).is_none() || field.1.text().contains(' '));

@@ -26,6 +26,8 @@ pub struct Field {
     pub given: Given,
     pub is_labelled: bool,
     pub is_revision: bool,
+    /// It may be just a word of a wrapped sentence.
+    pub is_quiet: bool,
     /// It is about the whole review, as in `Overall: FAIL`.
     pub is_overall: bool,
 }
@@ -126,6 +128,11 @@ fn id_first(tokens: &[Token]) -> Option<Statement> {
     if lead.last().is_some_and(|t| t.is_in("the a my")) {
         return None;
     }
+    let is_part = from(tokens, lead.len())
+        .first()
+        .is_some_and(|id| id.word.ends_with(char::is_alphabetic))
+        || matches!(rest, [dot, part, ..] if dot.is_stop_in(".") && part.is_attached && matches!(part.kind, Kind::Number(_)));
+    let given = given.map(|given| given.at_most(if is_part { Force::Weak } else { Force::Firm }));
     if has_exception(rest) {
         return Some(excepting(ids, given, rest));
     }
@@ -185,10 +192,7 @@ fn answer_first(tokens: &[Token]) -> Option<Statement> {
 
 /// `Tests (J3): FAIL`, `| Tests | J3 | FAIL |`.
 fn title_first(tokens: &[Token]) -> Option<Statement> {
-    let at = tokens
-        .iter()
-        .take(16)
-        .position(|token| token.id().is_some())?;
+    let at = tokens.iter().position(|token| token.id().is_some())?;
     let previous = before(tokens, at).last()?;
     let (ids, rest) = ids(from(tokens, at))?;
     let is_enclosed = previous.is_stop_in("(|") && rest.first().is_some_and(|t| t.is_stop_in(")|"));
@@ -200,9 +204,9 @@ fn title_first(tokens: &[Token]) -> Option<Statement> {
         Some(answer::leading(next)?)
     } else {
         // `Here are my answers: J1 PASS`, but not `The old review said: J1 FAIL`.
-        let is_reported = before(tokens, at)
-            .iter()
-            .any(|t| t.is_in("said says was earlier previous example e prints reads like"));
+        let is_reported = before(tokens, at).iter().rev().take(10).any(|t| {
+            t.is_in("said says was earlier previous previously example e prints reads like")
+        });
         let given = answer::leading(next)
             .filter(|_| previous.is_stop_in(":.-)") && !is_quoted && !is_reported)?;
         Some(given)
@@ -222,21 +226,29 @@ fn change_of_mind(tokens: &[Token]) -> Option<Statement> {
     let is_revising = tokens
         .iter()
         .any(|t| t.is_in(REVISING) || t.is_in("downgrade downgrading mark marking second revise"));
-    let is_supposed = tokens
-        .iter()
-        .any(|t| t.is_in("would if unless not no earlier previous was"));
+    let is_supposed = tokens.iter().any(|t| {
+        t.is_in(
+            "would could might if unless not no earlier previous previously last old was said says",
+        )
+    });
     let link = skip(rest, |t| {
         t.is_stop()
-            || t.is_in("to is as a should must be now from really actually")
+            || t.is_in("to is as a should must be have been now from really actually")
             || t.answer() == Some(Answer::Pass)
     });
     let answer = link
         .first()
         .filter(|t| !t.is_quoted && (t.is_upper || t.word == "fails"))?
         .answer()?;
-    (is_revising && !is_supposed).then(|| Statement {
+    let is_ended = link.get(1).is_none_or(Token::is_stop);
+    let given = if is_revising {
+        Given::weak(answer)
+    } else {
+        Given::DOUBT
+    };
+    (!is_supposed && (is_revising || is_ended)).then_some(Statement {
         ids,
-        given: Some(Given::weak(answer)),
+        given: Some(given),
     })
 }
 
@@ -343,7 +355,7 @@ pub fn others(tokens: &[Token]) -> Option<Answer> {
 /// `Result: PASS`, or an answer that opens the line.
 pub fn field(tokens: &[Token]) -> Option<Field> {
     let is_label = |t: &Token| t.is_in(LABELS) || t.is_in(REVISING) || t.is_in(OVERALL);
-    let rest = skip(tokens, |t| t.is_stop() || is_label(t));
+    let rest = skip(tokens, |t| t.is_stop() || is_label(t) || t.word == "x");
     let labels = before(tokens, tokens.len() - rest.len());
     let given = answer::leading(rest)?;
     let is_labelled = labels.iter().any(|t| !t.is_stop());
@@ -355,7 +367,7 @@ pub fn field(tokens: &[Token]) -> Option<Field> {
             let is_empty = value.word == "none"
                 && given.answer != Answer::Pass
                 && more.iter().all(Token::is_stop);
-            is_count || is_empty || value.is_in("true false")
+            is_count || is_empty || (value.is_in("true false no") && more.is_empty())
         }
         _ => false,
     };
@@ -365,6 +377,9 @@ pub fn field(tokens: &[Token]) -> Option<Field> {
     (!is_tally && !is_listed).then(|| Field {
         given,
         is_labelled,
+        is_quiet: !is_labelled
+            && rest.first().is_some_and(|t| t.is_lower && !t.is_mark())
+            && after.iter().any(|t| !t.is_stop()),
         is_revision: labels
             .iter()
             .any(|t| t.is_in(REVISING) && t.word != "final"),
@@ -380,7 +395,9 @@ pub fn closing(tokens: &[Token]) -> Option<Answer> {
         .filter(|token| token.is_upper && !token.is_quoted)?;
     let is_stop = |t: &Token| t.is_stop_in(".→-");
     let is_apart = match before(tokens, at) {
-        [.., label, colon] if colon.is_stop_in(":") => label.is_in(LABELS),
+        [.., label, colon] if colon.is_stop_in(":") => {
+            label.is_in(LABELS) || (at <= 3 && token.answer() != Some(Answer::Pass))
+        }
         [.., previous] => is_stop(previous),
         [] => false,
     };

@@ -22,6 +22,7 @@ const THINKING_MARKS: &[(&str, &str)] = &[
     ("<|begin_of_thought|>", "<|end_of_thought|>"),
     ("<|start_thinking|>", "<|end_thinking|>"),
     ("<|channel|>analysis", "<|channel|>final<|message|>"),
+    ("<details type=\"reasoning\"", "</details>"),
     ("<!--", "-->"),
 ];
 

@@ -2,11 +2,11 @@
 
 use docket_events::{Answer, QuestionId};
 
-use super::answer::{Force, Given};
+use super::answer::{Force, Given, REVISING};
 use super::line::{self, Field, Statement};
 use super::sheet::Sheet;
 use super::table::Header;
-use super::tokens::{Token, tokens};
+use super::tokens::{Kind, Token, skip, tokens};
 use super::verdict::{self, Concluded};
 
 #[derive(Debug, Default)]
@@ -36,6 +36,15 @@ impl Reader {
     /// Reads a line whose answers have at most the given force.
     pub fn read(&mut self, text: &str, force: Force) {
         let tokens = tokens(text);
+        // `FLAGS` may have its count on the next line.
+        if let ([open, count, _], Some(concluded)) = (tokens.as_slice(), &mut self.sheet.concluded)
+            && let Kind::Number(count) = count.kind
+            && count > 0
+            && open.is_stop_in("(")
+            && *concluded == Concluded::FLAGS
+        {
+            concluded.declared = Some(count);
+        }
         if tokens.iter().all(Token::is_stop) {
             self.is_after_blank |= text.trim().is_empty();
             if text.trim().is_empty() {
@@ -82,8 +91,23 @@ impl Reader {
                 .is_some_and(|first| first.given.is_some_and(|given| given.force == Force::Weak))
             && tokens.iter().position(|t| t.answer().is_some())
                 < tokens.iter().position(|t| t.id().is_some());
+        // `J3 (printer): PASS` under `J3 (parser): FAIL` is a second part, not a second thought.
+        let is_second_part = !self.is_after_blank
+            && self
+                .open
+                .as_ref()
+                .zip(statements.first())
+                .is_some_and(|(open, first)| open.ids == first.ids)
+            && skip(tokens, |t| t.id().is_none())
+                .get(1)
+                .is_some_and(|t| t.is_stop_in("("))
+            && !tokens.iter().any(|t| t.is_in(REVISING));
         if !statements.is_empty() && !is_reply {
-            self.take(text, statements, force);
+            self.take(
+                text,
+                statements,
+                if is_second_part { Force::Weak } else { force },
+            );
         } else if concluded.is_some() {
             self.open = None;
             self.group = concluded
@@ -119,7 +143,9 @@ impl Reader {
             .all(|t| t.is_stop() || t.is_mark() || t.is_in("pass fail n/a"));
         let is_styled = text.trim_start().starts_with(['#', '*'])
             && (self.is_after_blank || self.open.is_none());
-        let is_heading = has_colon || is_styled || !is_plain_answer || self.group.is_some();
+        let is_first = self.sheet.named.is_empty();
+        let is_heading =
+            is_first || has_colon || is_styled || !is_plain_answer || self.group.is_some();
         (is_heading && !self.is_waiting()).then_some(answer)
     }
 
@@ -129,12 +155,24 @@ impl Reader {
             .held
             .take()
             .filter(|_| text.to_ascii_lowercase().contains("id") || self.are_ids_last);
+        let (words, is_heading) = (
+            text.split_whitespace().count(),
+            text.trim_start().starts_with('#'),
+        );
+        // Under `Failed:`, a `pass` in lower case is part of the reason.
+        let is_emphatic = ["PASS", "Pass", "N/A", "✅"]
+            .iter()
+            .any(|word| text.contains(word));
+        let group = self
+            .group
+            .filter(|&answer| answer != Answer::Pass || !text.contains('?'));
         for Statement { ids, given } in statements {
-            let held = held.filter(|_| given.is_none() && text.split_whitespace().count() <= 3);
+            let held = held.filter(|_| given.is_none() && words <= 3);
             self.are_ids_last |= held.is_some();
-            let given = match (given.or(held), self.group.map(Given::weak)) {
+            let given = match (given.or(held), group.map(Given::weak)) {
                 (Some(given), Some(group))
-                    if given.force == Force::Doubt && group.answer == Answer::Fail =>
+                    if group.answer == Answer::Fail
+                        && (given.force == Force::Doubt || !is_emphatic) =>
                 {
                     Some(group)
                 }
@@ -149,9 +187,7 @@ impl Reader {
             let answer = given
                 .filter(|given| given.force > Force::Doubt)
                 .map(|given| given.answer);
-            let awaits_reason = text.trim_start().starts_with('#')
-                || text.split_whitespace().count() <= 5
-                || answer.is_none();
+            let awaits_reason = is_heading || words <= 5 || answer.is_none();
             self.open = Some(Open {
                 ids,
                 answer,
@@ -166,6 +202,7 @@ impl Reader {
             given,
             is_labelled,
             is_revision,
+            is_quiet,
             is_overall,
         } = field;
         if self.are_ids_last || (self.open.is_none() && is_labelled && !self.sheet.has_answers()) {
@@ -184,11 +221,11 @@ impl Reader {
             return;
         };
         let is_near = !self.is_after_blank || open.awaits_reason;
-        let is_bullet_mark = !is_labelled && !text.contains("FAIL") && !text.contains("N/A");
+
         let given = match open.answer {
             None => Some(given),
             Some(_) if is_revision => Some(given),
-            Some(earlier) if earlier >= given.answer => None,
+            Some(earlier) if earlier >= given.answer || is_quiet => None,
             Some(_) if is_labelled && is_near => Some(given),
             Some(_) if is_labelled || !is_near => {
                 if is_failing {
@@ -196,7 +233,9 @@ impl Reader {
                 }
                 (!is_labelled && is_failing).then_some(Given::DOUBT)
             }
-            Some(_) => (given.force == Force::Firm || is_bullet_mark).then_some(Given::DOUBT),
+            Some(_) => {
+                (given.force == Force::Firm || !text.contains("FAIL")).then_some(Given::DOUBT)
+            }
         };
         if open.is_quoting {
             self.sheet.extend_passage(text);

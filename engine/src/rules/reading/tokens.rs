@@ -140,6 +140,8 @@ pub fn tokens(line: &str) -> Vec<Token> {
             is_attached,
         });
         join_phrase(&mut found);
+        join_id(&mut found);
+        drop_unticked(&mut found, chars.get(at..).unwrap_or_default());
         (is_set_off, is_attached) = (false, true);
     }
     found
@@ -225,9 +227,15 @@ fn kind_of(word: &str) -> Kind {
         | "inconclusive" | "unsure" | "uncertain" | "unverifiable" | "not_applicable" => {
             Kind::Said(Answer::Unsettled)
         }
-        _ => (word.parse().map(Kind::Id).ok())
-            .or(word.parse().map(Kind::Number).ok())
-            .unwrap_or(Kind::Word),
+        // `J3b` is a part of J3.
+        _ => (word
+            .strip_suffix(['a', 'b', 'c', 'd'])
+            .unwrap_or(word)
+            .parse()
+            .map(Kind::Id)
+            .ok())
+        .or(word.parse().map(Kind::Number).ok())
+        .unwrap_or(Kind::Word),
     }
 }
 
@@ -248,5 +256,33 @@ fn join_phrase(found: &mut Vec<Token>) {
     if let Some(first) = found.last_mut() {
         first.kind = Kind::Said(Answer::Unsettled);
         first.word = "n/a".to_owned();
+    }
+}
+
+/// Drops an answer that is only the label of an empty box, as in `[ ] PASS [x] FAIL`.
+fn drop_unticked(found: &mut Vec<Token>, rest: &[char]) {
+    if let [.., open, close, word] = found.as_slice()
+        && word.answer().is_some()
+        && open.is_stop_in("(")
+        && close.is_stop_in(")")
+        && rest
+            .iter()
+            .find(|c| !c.is_whitespace())
+            .is_none_or(|c| matches!(c, '[' | '('))
+    {
+        found.truncate(found.len() - 3);
+    }
+}
+
+/// Makes one token of `J-3`.
+fn join_id(found: &mut Vec<Token>) {
+    if let [.., letter, dash, number] = found.as_mut_slice()
+        && letter.word == "j"
+        && dash.is_stop_in("-")
+        && number.is_attached
+        && let Ok(id) = format!("J{}", number.word).parse()
+    {
+        (letter.kind, letter.word) = (Kind::Id(id), id.to_string());
+        found.truncate(found.len() - 2);
     }
 }

@@ -65,12 +65,12 @@ pub fn leading(tokens: &[Token]) -> Option<Concluded> {
     let is_meant = match concluded.declared {
         // `Flagged (2):` heads a list.
         Some(_) => first.is_upper || is_labelled || !is_singular,
-        None => is_labelled && !is_singular || (first.is_upper && !is_singular) || is_alone,
+        None => is_alone || (!is_singular && (first.is_upper || is_labelled)),
     };
     is_meant.then_some(concluded)
 }
 
-/// A verdict in capitals that closes a line, as a sentence of its own.
+/// A verdict in capitals that stands apart later in a line.
 pub fn trailing(tokens: &[Token]) -> Option<Concluded> {
     let at = tokens
         .iter()
@@ -93,7 +93,13 @@ pub fn trailing(tokens: &[Token]) -> Option<Concluded> {
         .any(|t| t.is_upper && t.is_in("clean flags"));
     let is_counted = concluded.declared.is_some() && !is_supposed;
     let is_quoted = tail.first().is_some_and(|t| t.is_quoted);
-    (is_last && !is_choice && !is_quoted && (is_apart || is_counted)).then_some(concluded)
+    let is_announced = is_apart
+        && is_counted
+        && skip(from(tail, 1), Token::is_stop)
+            .get(2)
+            .is_some_and(Token::is_stop);
+    let is_meant = is_announced || (is_last && (is_apart || is_counted));
+    (is_meant && !is_choice && !is_quoted).then_some(concluded)
 }
 
 fn at_start(tokens: &[Token]) -> Option<Concluded> {
