@@ -162,11 +162,12 @@ fn assigned_value<'a>(name: &str, after: &'a str) -> Option<Value<'a>> {
                     true,
                 )
             }
-            None => {
-                let near = rest.get(..rest.floor_char_boundary(1_024))?;
-                let value = run(near, |c| !c.is_whitespace() && !"\"'`;&,)".contains(c));
-                (rest, value.trim_end_matches('.'), false)
-            }
+            // Judged by its start, which keeps the scan linear, and then taken whole.
+            None => (
+                rest,
+                bare_value(rest.get(..rest.floor_char_boundary(128))?),
+                false,
+            ),
         };
     let is_secret = if is_tight && (is_flag || is_variable) {
         true
@@ -178,5 +179,15 @@ fn assigned_value<'a>(name: &str, after: &'a str) -> Option<Value<'a>> {
     } else {
         looks_random(value) && value.len() >= 16 && (is_quoted || is_tight || *ending == "token")
     };
-    is_secret.then_some((rest, value, is_quoted))
+    (is_secret && is_literal(value)).then(|| {
+        (
+            rest,
+            if is_quoted { value } else { bare_value(rest) },
+            is_quoted,
+        )
+    })
+}
+
+fn bare_value(text: &str) -> &str {
+    run(text, |c| !c.is_whitespace() && !"\"'`;&,)".contains(c)).trim_end_matches('.')
 }

@@ -35,6 +35,14 @@ fn the_secret_goes_and_the_text_around_it_stays() {
 }
 
 #[test]
+fn a_long_value_goes_whole() {
+    assert_eq!(
+        mask(&format!("TOKEN={} review", noise(3_000))),
+        "TOKEN=[masked] review"
+    );
+}
+
+#[test]
 fn tokens_are_known_by_shape() {
     let web = format!("eyJ{0}.eyJ{0}.{0}", noise(20));
     let aws = format!("AKIA{}", noise(16).to_uppercase());
