@@ -78,8 +78,8 @@ impl Shelf {
         };
         let mut lines = lines.into_iter();
         let stored = |position| {
-            let (line, link) =
-                check(lines.next()).map_err(|fault| LogError::DamagedEvent { position, fault })?;
+            let (line, link) = check(lines.next().as_deref())
+                .map_err(|fault| LogError::DamagedEvent { position, fault })?;
             Ok(Stored {
                 position,
                 line,
@@ -90,9 +90,9 @@ impl Shelf {
     }
 }
 
-fn check(line: Option<Vec<u8>>) -> Result<(String, Link), Fault> {
-    let line = String::from_utf8(line.ok_or(Fault::Missing)?)
+fn check(line: Option<&[u8]>) -> Result<(String, Link), Fault> {
+    let line = str::from_utf8(line.ok_or(Fault::Missing)?)
         .map_err(|_| Malformed::new("it is not UTF-8"))?;
-    let link = Link::checked(&line)?;
-    Ok((line, link))
+    let link = Link::checked(line)?;
+    Ok((line.to_owned(), link))
 }

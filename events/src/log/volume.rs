@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use std::{fs, io, mem, thread};
 
 use serde::{Deserialize, Serialize};
+use sled::IVec;
 
 use super::chains::Chains;
 use super::error::At;
@@ -178,7 +179,7 @@ impl Volume {
     }
 
     /// The lines at `positions`, as far as they run without a gap.
-    pub fn read(&self, positions: RangeInclusive<u64>) -> Result<Vec<Vec<u8>>, LogError> {
+    pub fn read(&self, positions: RangeInclusive<u64>) -> Result<Vec<IVec>, LogError> {
         self.call(move |db| {
             let (first, last) = positions.into_inner();
             // In a packed volume, the value that holds `first` has an earlier key.
@@ -192,7 +193,7 @@ impl Volume {
                 };
                 for (position, line) in (key..=last).zip(split_lines(&value)) {
                     if position.checked_sub(first) == Some(lines.len() as u64) {
-                        lines.push(line.to_vec());
+                        lines.push(line);
                     }
                 }
             }
@@ -286,10 +287,14 @@ impl Drop for Volume {
     }
 }
 
-fn split_lines(value: &[u8]) -> impl Iterator<Item = &[u8]> {
+/// The lines of a value, sharing its memory.
+fn split_lines(value: &IVec) -> impl Iterator<Item = IVec> {
     let mut start = 0;
     let ends = memchr::memchr_iter(b'\n', value).chain([value.len()]);
-    ends.filter_map(move |end| value.get(mem::replace(&mut start, end + 1)..end))
+    ends.map(move |end| {
+        let start = mem::replace(&mut start, end + 1);
+        value.subslice(start, end - start)
+    })
 }
 
 /// Sled's lock on `db` can outlive the last handle for a moment.
