@@ -84,10 +84,20 @@ impl Writer {
         mask: fn(&str) -> Cow<'_, str>,
         drafts: impl IntoIterator<Item = Draft>,
     ) -> Result<(), LogError> {
+        self.try_append(actor, mask, drafts.into_iter().map(Ok))
+    }
+
+    /// Like [`Writer::append`], for drafts that are still being made. Any error records none.
+    pub fn try_append<E: From<LogError>>(
+        &mut self,
+        actor: &Actor,
+        mask: fn(&str) -> Cow<'_, str>,
+        drafts: impl IntoIterator<Item = Result<Draft, E>>,
+    ) -> Result<(), E> {
         self.transact(|append| {
             drafts.into_iter().try_for_each(|draft| {
-                let line = draft.seal(actor, mask, append.origin, &mut append.chains)?;
-                append.push(line)
+                let line = draft?.seal(actor, mask, append.origin, &mut append.chains)?;
+                Ok(append.push(line)?)
             })
         })
     }
@@ -146,10 +156,10 @@ impl Writer {
         Ok(self.head())
     }
 
-    fn transact<T>(
+    fn transact<T, E: From<LogError>>(
         &mut self,
-        fill: impl FnOnce(&mut Append) -> Result<T, LogError>,
-    ) -> Result<T, LogError> {
+        fill: impl FnOnce(&mut Append) -> Result<T, E>,
+    ) -> Result<T, E> {
         self.recover_if_needed()?;
         self.needs_recovery = true;
         let mut append = Append::begin(&self.log, &mut self.shelf, self.seal.clone(), self.origin);
