@@ -1,1 +1,34 @@
-//! Views folded from the log.
+//! Docket's views: disposable SQLite tables folded from the log, and the queries over them.
+//!
+//! This crate is internal. The records that `docket-engine` re-exports are the supported API.
+//!
+//! Every event is indexed under the things that it mentions. The state of a review or a commit
+//! is a pure fold over those few events, which is what makes late arrivals, `--as-of` and replay
+//! cheap. The remaining tables cache those folds for filtering and counting.
+
+mod apply;
+mod commit;
+mod compare;
+mod error;
+mod listing;
+mod mention;
+mod review;
+mod review_rows;
+mod snapshot;
+mod sql;
+pub mod stats;
+mod step;
+mod stored;
+mod views;
+
+pub use commit::{Commit, CommitLink, Landing, MessageOnly, PullRequest, Rewritten, Waiver};
+pub use compare::Difference;
+pub use error::{Result, ViewError};
+pub use listing::{EventFilter, Filter};
+pub use mention::Mention;
+pub use review::{Failure, Finding, GateDecision, Review};
+pub use snapshot::{Horizon, Snapshot};
+pub use sql::{Cell, QUERY_SECONDS_MAX};
+pub use step::Step;
+pub use stored::Stored;
+pub use views::Views;

@@ -1,0 +1,6 @@
+-- Only queries need these, so a rebuild makes them last.
+CREATE INDEX events_in_order ON event_rows (clock);
+CREATE INDEX reviews_in_order ON review_rows (clock);
+CREATE INDEX reviews_by_outcome ON review_rows (outcome, clock);
+CREATE INDEX findings_in_order ON finding_rows (clock, status, question, at);
+CREATE INDEX findings_by_review ON finding_rows (review);

@@ -1,0 +1,157 @@
+//! The one index: which events mention which things.
+
+use std::ops::RangeInclusive;
+
+use docket_events::{Body, Change, Digest, Purpose};
+use uuid::Uuid;
+
+use crate::Stored;
+
+/// Something that events can mention, cut down to 64 bits to keep the index small.
+///
+/// Two things may share a mention, so whoever reads the events checks them again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Mention {
+    pub(crate) topic: Topic,
+    pub(crate) key: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Topic {
+    Id,
+    Commit,
+    Diff,
+    GateParent,
+    Parent,
+    LineSum,
+    Reference,
+    UnreadableCritical,
+    MessageOnly,
+    Worktree,
+}
+
+impl Mention {
+    /// An event by its id, and the later steps of the review that it starts.
+    pub fn id(id: Uuid) -> Self {
+        Self::new(Topic::Id, id.as_u64_pair().0)
+    }
+
+    pub fn commit(commit: &str) -> Self {
+        Self::new(Topic::Commit, leading_bits(commit))
+    }
+
+    /// The reviews of a diff. All empty diffs are alike, so those are told apart by their parent.
+    pub fn diff(change: &Change) -> Self {
+        let parent = change.parent().filter(|_| change.entries.is_empty());
+        Self::new(
+            Topic::Diff,
+            change.diff.leading_u64() ^ parent.map_or(0, leading_bits),
+        )
+    }
+
+    /// The gate reviews made on top of a commit.
+    pub fn gate_parent(parent: Option<&str>) -> Self {
+        Self::new(Topic::GateParent, parent.map_or(0, leading_bits))
+    }
+
+    /// The recorded children of a commit.
+    pub fn parent(parent: &str) -> Self {
+        Self::new(Topic::Parent, leading_bits(parent))
+    }
+
+    /// The recorded commits with a line sum.
+    pub fn line_sum(sum: u64) -> Self {
+        Self::new(Topic::LineSum, sum)
+    }
+
+    /// What was recorded under a caller's reference.
+    pub fn reference(reference: &Digest) -> Self {
+        Self::new(Topic::Reference, reference.leading_u64())
+    }
+
+    /// The critical events that this release cannot read.
+    pub fn unreadable_critical() -> Self {
+        Self::new(Topic::UnreadableCritical, 0)
+    }
+
+    /// The responses that are known from commit messages only.
+    pub fn message_only() -> Self {
+        Self::new(Topic::MessageOnly, 0)
+    }
+
+    /// The landings in one worktree of one store, and what led up to each.
+    pub fn worktree(origin: Uuid, name: &str) -> Self {
+        Self::new(
+            Topic::Worktree,
+            Digest::of_parts([origin.as_bytes().as_slice(), name.as_bytes()]).leading_u64(),
+        )
+    }
+
+    pub(crate) fn new(topic: Topic, bits: u64) -> Self {
+        Self {
+            topic,
+            key: bits.cast_signed(),
+        }
+    }
+}
+
+pub(crate) fn leading_bits(hex: &str) -> u64 {
+    let digits = hex.get(..16).unwrap_or(hex);
+    u64::from_str_radix(digits, 16).unwrap_or_default()
+}
+
+/// The keys of every id that begins with these hex digits.
+pub(crate) fn keys_beginning(hex: &str) -> Option<RangeInclusive<i64>> {
+    if hex.is_empty() || !hex.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return None;
+    }
+    // The first digit fixes the sign, so the range never wraps.
+    let bound = |padded: String| leading_bits(&padded).cast_signed();
+    Some(bound(format!("{hex:0<16}"))..=bound(format!("{hex:f<16}")))
+}
+
+/// The commit and the change that an event puts on record.
+pub(crate) fn recorded_change(stored: &Stored) -> Option<(&str, &Change)> {
+    match stored.body.as_ref()? {
+        Body::CommitLanded(landed) => Some((&landed.commit, &landed.change)),
+        Body::ReviewStarted(started) if started.purpose.is_on_ledger() => {
+            Some((started.commit.as_deref()?, &started.change))
+        }
+        _ => None,
+    }
+}
+
+/// Everything that an event is indexed under.
+pub(crate) fn mentions(stored: &Stored) -> Vec<Mention> {
+    let mut found = vec![Mention::id(stored.event.id)];
+    found.extend(stored.reviews().into_iter().map(Mention::id));
+    found.extend(stored.commits().into_iter().map(Mention::commit));
+    if let Some((_, change)) = recorded_change(stored) {
+        found.extend(change.parent().map(Mention::parent));
+        found.push(Mention::line_sum(leading_bits(&change.line_sum)));
+    }
+    match &stored.body {
+        Some(Body::ReviewStarted(started)) => {
+            found.push(Mention::diff(&started.change));
+            if started.purpose == Purpose::Gate {
+                found.push(Mention::gate_parent(started.change.parent()));
+            }
+            if started.purpose == Purpose::Plan {
+                found.push(Mention::worktree(stored.event.origin, &started.worktree));
+            }
+            found.extend(started.reference.as_ref().map(Mention::reference));
+        }
+        Some(Body::CommitLanded(landed)) => {
+            found.push(Mention::worktree(stored.event.origin, &landed.worktree));
+        }
+        Some(Body::DispositionRecorded(recorded)) => {
+            found.extend(recorded.reference.as_ref().map(Mention::reference));
+        }
+        Some(Body::ResponsesImported(_)) => found.push(Mention::message_only()),
+        None if stored.event.critical => found.push(Mention::unreadable_critical()),
+        _ => {}
+    }
+    found.sort_unstable();
+    found.dedup();
+    found
+}

@@ -1,0 +1,29 @@
+-- The stable views that `docket query` offers. docs/statistics.md describes them.
+
+CREATE TEMP VIEW events AS
+SELECT line ->> 'id' AS id, line ->> 'origin' AS origin, seq, clock, line ->> 'at' AS at,
+       actor, agent, type, line -> 'data' AS data, line -> 'text' AS text
+FROM event_rows JOIN line_rows USING (position);
+
+CREATE TEMP VIEW reviews AS
+SELECT id, line ->> '$.data.key' AS key, purpose, reviewer, line ->> '$.data.model' AS model,
+       author, agent, line ->> 'at' AS at, "commit", outcome, duration_ms
+FROM review_rows LEFT JOIN line_rows USING (position)
+WHERE outcome IS NOT NULL AND purpose NOT IN ('plan', 'trial');
+
+CREATE TEMP VIEW findings AS
+SELECT f.id, r.id AS review, r."commit", r.author, r.agent, r.reviewer, line ->> 'at' AS at,
+       question, text, status, reason, ruling
+FROM finding_rows AS f JOIN review_rows AS r ON r.position = f.review
+LEFT JOIN line_rows ON line_rows.position = f.position;
+
+CREATE TEMP VIEW review_paths AS
+SELECT id AS review, path FROM review_rows JOIN path_rows USING (position)
+WHERE outcome IS NOT NULL AND purpose NOT IN ('plan', 'trial');
+
+CREATE TEMP VIEW commits AS
+SELECT "commit", parent, line ->> '$.data.author' AS author, agent, line ->> 'at' AS at,
+       line ->> '$.text.subject' AS subject, line ->> '$.data.coverage' AS landed_as,
+       line ->> '$.data.review' AS review
+FROM commit_rows JOIN event_rows USING (position) JOIN line_rows USING (position)
+WHERE type = 'commit_landed';

@@ -1,0 +1,342 @@
+//! A review and its findings, folded from their events.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, Utc};
+use docket_events::{
+    Answer, Body, CommitLanded, Digest, Event, FailureCause, Outcome, Purpose, QuestionId, Refusal,
+    ReviewConcluded, ReviewStarted, Ruling, Status, Via,
+};
+use serde::{Serialize, Serializer};
+use uuid::Uuid;
+
+use crate::Stored;
+
+/// One review: what was asked of whom, how it ended, and what became of its findings.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Review {
+    /// The id of its `review_started` event.
+    pub id: Uuid,
+    /// SHA-256 over the change, the message and the declared context.
+    pub key: Digest,
+    /// Why it was made.
+    pub purpose: Purpose,
+    /// The reviewer's name or command.
+    pub reviewer: String,
+    /// The model that a preset was told to use.
+    pub model: Option<String>,
+    /// The email address of the change's author.
+    pub author: String,
+    /// The coding agent that asked for it.
+    pub agent: Option<String>,
+    /// When it began.
+    #[serde(serialize_with = "timestamp")]
+    pub at: DateTime<Utc>,
+    /// The commit that it is a review of; none if the change never landed as reviewed.
+    pub commit: Option<String>,
+    /// The commit that it was an earlier attempt at.
+    pub attempt_of: Option<String>,
+    /// The first line of the message.
+    pub subject: String,
+    /// The changed paths.
+    pub paths: Vec<String>,
+    /// How it ended; none while the reviewer runs.
+    pub outcome: Option<Outcome>,
+    /// The answer to each question that got one.
+    pub answers: BTreeMap<QuestionId, Answer>,
+    /// Questions answered N/A or not at all.
+    pub unsettled: Vec<QuestionId>,
+    /// Paths that the reviewer did not read whole.
+    pub unread: Vec<String>,
+    /// How long it took, if that is known.
+    pub duration_ms: Option<u64>,
+    /// Runs of the reviewer that gave no review.
+    pub failures: Vec<Failure>,
+    /// What the gate decided each time that this change was offered.
+    pub decisions: Vec<GateDecision>,
+    /// What it flagged.
+    pub findings: Vec<Finding>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub source: Source,
+}
+
+/// What the rules need of a review's events, beyond what is printed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Source {
+    pub position: u64,
+    pub order: (u64, Uuid, u64),
+    pub actor: String,
+    pub started: ReviewStarted,
+    pub concluded: Option<ReviewConcluded>,
+    /// How many gate reviews its first landing took, itself included.
+    pub attempts_to_land: Option<u32>,
+}
+
+/// One run of a reviewer that gave no review.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Failure {
+    /// What went wrong.
+    pub cause: FailureCause,
+    /// The cause in a sentence.
+    pub detail: String,
+}
+
+/// The gate's answer to one attempt to commit.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct GateDecision {
+    /// When it was given.
+    #[serde(serialize_with = "timestamp")]
+    pub at: DateTime<Utc>,
+    /// The rule that refused; none if the commit was let through.
+    pub refusal: Option<Refusal>,
+    /// The questions that the refusal names.
+    pub questions: Vec<QuestionId>,
+}
+
+/// Something that a review flagged, and what was done about it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The id of its `finding_raised` event.
+    pub id: Uuid,
+    /// The review that raised it.
+    pub review: Uuid,
+    /// The commit that it landed in; none if it never landed.
+    pub commit: Option<String>,
+    /// The email address of the change's author.
+    pub author: String,
+    /// The reviewer that raised it.
+    pub reviewer: String,
+    /// When it was raised.
+    #[serde(serialize_with = "timestamp")]
+    pub at: DateTime<Utc>,
+    /// The question that failed; none for FLAGS without a readable FAIL.
+    pub question: Option<QuestionId>,
+    /// The reviewer's lines.
+    pub text: String,
+    /// Where it stands.
+    pub status: Status,
+    /// The reason given with its disposition.
+    pub reason: Option<String>,
+    /// Who gave the disposition.
+    pub answered_by: Option<String>,
+    /// The coding agent that gave the disposition.
+    pub answered_by_agent: Option<String>,
+    /// How the disposition was given.
+    pub via: Option<Via>,
+    /// Whether the disposition was written before the review ran.
+    pub preempted: bool,
+    /// The later review that settled it.
+    pub settled_by: Option<Uuid>,
+    /// For `repeated`, the finding that takes its place.
+    pub successor: Option<Uuid>,
+    /// The latest independent ruling.
+    pub ruling: Option<Ruling>,
+    /// Who gave that ruling.
+    pub ruled_by: Option<String>,
+    /// The reason given with that ruling.
+    pub ruling_reason: Option<String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub position: u64,
+}
+
+pub(crate) fn timestamp<S: Serializer>(at: &DateTime<Utc>, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(&docket_events::timestamp(*at))
+}
+
+impl Review {
+    /// Folds the events of review `id`, which must come in fold order. Others are passed over.
+    #[doc(hidden)]
+    pub fn fold<'a>(id: Uuid, events: impl IntoIterator<Item = &'a Stored>) -> Option<Self> {
+        let mut events = events.into_iter();
+        let mut review = events.find_map(|stored| match &stored.body {
+            Some(Body::ReviewStarted(started)) if stored.event.id == id => {
+                Some(Self::begin(stored, started))
+            }
+            _ => None,
+        })?;
+        for stored in events {
+            review.evolve(stored);
+        }
+        for finding in &mut review.findings {
+            finding.commit.clone_from(&review.commit);
+        }
+        Some(review)
+    }
+
+    /// Whether the reviewer read the whole change and answered.
+    pub fn is_completed(&self) -> bool {
+        let answered = matches!(
+            self.outcome,
+            Some(Outcome::Clean | Outcome::Unsettled | Outcome::Flagged)
+        );
+        answered && self.unread.is_empty()
+    }
+
+    /// The store that made this review.
+    pub fn origin(&self) -> Uuid {
+        self.source.order.1
+    }
+
+    /// One of its findings, by id.
+    pub fn finding(&self, id: Uuid) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.id == id)
+    }
+
+    fn begin(stored: &Stored, started: &ReviewStarted) -> Self {
+        let event = &stored.event;
+        Self {
+            id: event.id,
+            key: started.key,
+            purpose: started.purpose,
+            reviewer: started.text.reviewer.clone(),
+            model: started.model.clone(),
+            author: started.author.clone(),
+            agent: event.agent.clone(),
+            at: event.at,
+            commit: started.commit.clone(),
+            attempt_of: None,
+            subject: started
+                .text
+                .message
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .to_owned(),
+            paths: started.change.paths().map(str::to_owned).collect(),
+            outcome: None,
+            answers: BTreeMap::new(),
+            unsettled: Vec::new(),
+            unread: Vec::new(),
+            duration_ms: None,
+            failures: Vec::new(),
+            decisions: Vec::new(),
+            findings: Vec::new(),
+            source: Source {
+                position: stored.position,
+                order: stored.order(),
+                actor: event.actor.clone(),
+                started: started.clone(),
+                concluded: None,
+                attempts_to_land: None,
+            },
+        }
+    }
+
+    fn evolve(&mut self, stored: &Stored) {
+        let (event, Some(body)) = (&stored.event, &stored.body) else {
+            return;
+        };
+        if let Body::CommitLanded(landed) = body {
+            self.land(landed);
+        } else if stored.review() == Some(self.id) {
+            // Anyone may answer or judge a finding. The rest is known only where the review ran.
+            self.answer(event, body);
+            if event.origin == self.origin() {
+                self.proceed(stored.position, event, body);
+            }
+        }
+    }
+
+    fn proceed(&mut self, position: u64, event: &Event, body: &Body) {
+        match body {
+            Body::AttemptFailed(failed) => self.failures.push(Failure {
+                cause: failed.cause,
+                detail: failed.text.detail.clone(),
+            }),
+            Body::ReviewConcluded(concluded) if self.outcome.is_none() => {
+                self.outcome = Some(concluded.outcome);
+                self.answers.clone_from(&concluded.answers);
+                self.unsettled.clone_from(&concluded.unsettled);
+                self.unread.clone_from(&concluded.unread);
+                self.duration_ms = concluded.duration_ms;
+                self.source.concluded = Some((**concluded).clone());
+            }
+            Body::FindingRaised(raised) => self.findings.push(Finding {
+                id: event.id,
+                review: self.id,
+                commit: None,
+                author: self.author.clone(),
+                reviewer: self.reviewer.clone(),
+                at: event.at,
+                question: raised.question,
+                text: raised.text.finding.clone(),
+                status: Status::Open,
+                reason: None,
+                answered_by: None,
+                answered_by_agent: None,
+                via: None,
+                preempted: false,
+                settled_by: None,
+                successor: None,
+                ruling: None,
+                ruled_by: None,
+                ruling_reason: None,
+                position,
+            }),
+            Body::FindingSettled(settled) => {
+                let finding = self.finding_mut(settled.finding);
+                if let Some(finding) = finding.filter(|finding| finding.status == Status::Open) {
+                    finding.status = settled.settlement.into();
+                    finding.settled_by = Some(settled.by_review);
+                    finding.successor = settled.successor;
+                }
+            }
+            Body::CommitRefused(refused) => self.decisions.push(GateDecision {
+                at: event.at,
+                refusal: Some(refused.refusal),
+                questions: refused.questions.clone(),
+            }),
+            Body::CommitAllowed(_) => self.decisions.push(GateDecision {
+                at: event.at,
+                refusal: None,
+                questions: Vec::new(),
+            }),
+            _ => {}
+        }
+    }
+
+    fn answer(&mut self, event: &Event, body: &Body) {
+        match body {
+            Body::DispositionRecorded(recorded) => {
+                if let Some(finding) = self.finding_mut(recorded.finding) {
+                    finding.status = recorded.disposition.into();
+                    finding.reason = Some(recorded.text.reason.clone());
+                    finding.answered_by = Some(event.actor.clone());
+                    finding.answered_by_agent.clone_from(&event.agent);
+                    finding.via = Some(recorded.via);
+                    finding.preempted = recorded.preempted;
+                }
+            }
+            Body::FindingRuled(ruled) => {
+                if let Some(finding) = self.finding_mut(ruled.finding) {
+                    finding.ruling = Some(ruled.ruling);
+                    finding.ruled_by = Some(event.actor.clone());
+                    finding.ruling_reason = Some(ruled.text.reason.clone());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn land(&mut self, landed: &CommitLanded) {
+        if landed.review == Some(self.id) {
+            let attempts = u32::try_from(landed.attempts.len() + 1).unwrap_or(u32::MAX);
+            self.source.attempts_to_land.get_or_insert(attempts);
+            self.commit = Some(landed.commit.clone());
+        } else if landed.same_diff.contains(&self.id) {
+            self.commit = Some(landed.commit.clone());
+        } else if landed.attempts.contains(&self.id) {
+            self.attempt_of = Some(landed.commit.clone());
+        }
+    }
+
+    fn finding_mut(&mut self, id: Uuid) -> Option<&mut Finding> {
+        self.findings.iter_mut().find(|finding| finding.id == id)
+    }
+}

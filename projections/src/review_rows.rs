@@ -1,0 +1,87 @@
+//! Keeps a review's cached rows equal to the fold of its events.
+
+use docket_events::{Outcome, Ruling};
+use rusqlite::{Connection, params};
+use uuid::Uuid;
+
+use crate::apply::Arrivals;
+use crate::stats::Tally;
+use crate::{Mention, Result, Review};
+
+pub(crate) fn refold(arrivals: &Arrivals, id: Uuid) -> Result<()> {
+    let history = arrivals.history(Mention::id(id))?;
+    let events = || history.iter().map(AsRef::as_ref);
+    let earlier =
+        events().filter(|stored: &&crate::Stored| stored.position <= arrivals.last_earlier());
+    if let Some(before) = Review::fold(id, earlier) {
+        delete(arrivals.connection, &before)?;
+    }
+    if let Some(after) = Review::fold(id, events()) {
+        let steps = events().filter(|stored| stored.reviews().contains(&id));
+        let touched = steps
+            .map(|stored| stored.position)
+            .max()
+            .unwrap_or_default();
+        insert(arrivals.connection, &after, touched)?;
+    }
+    Ok(())
+}
+
+fn delete(connection: &Connection, review: &Review) -> Result<()> {
+    let position = [review.source.position.cast_signed()];
+    connection
+        .prepare_cached("DELETE FROM review_rows WHERE position = ?")?
+        .execute(position)?;
+    connection
+        .prepare_cached("DELETE FROM tally_rows WHERE position = ?")?
+        .execute(position)?;
+    let mut delete = connection.prepare_cached("DELETE FROM finding_rows WHERE position = ?")?;
+    for finding in &review.findings {
+        delete.execute([finding.position.cast_signed()])?;
+    }
+    Ok(())
+}
+
+fn insert(connection: &Connection, review: &Review, touched: u64) -> Result<()> {
+    let position = review.source.position.cast_signed();
+    let clock = review.source.order.0.cast_signed();
+    connection
+        .prepare_cached("INSERT INTO review_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+        .execute(params![
+            position,
+            clock,
+            review.origin().as_bytes(),
+            review.at.timestamp_micros(),
+            review.id.to_string(),
+            review.purpose.as_str(),
+            review.reviewer,
+            review.author,
+            review.agent,
+            review.commit,
+            review.outcome.map(Outcome::as_str),
+            review.duration_ms.map(u64::cast_signed),
+            touched.cast_signed(),
+        ])?;
+    let Some(tally) = Tally::of(review) else {
+        return Ok(());
+    };
+    let mut insert = connection.prepare_cached("INSERT INTO tally_rows VALUES (?, ?)")?;
+    insert.execute(params![position, tally.pack()?])?;
+    for finding in &review.findings {
+        connection
+            .prepare_cached("INSERT INTO finding_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .execute(params![
+                finding.position.cast_signed(),
+                position,
+                clock,
+                finding.at.timestamp_micros(),
+                finding.id.to_string(),
+                finding.question.map(String::from),
+                finding.status.as_str(),
+                finding.ruling.map(Ruling::as_str),
+                finding.text,
+                finding.reason,
+            ])?;
+    }
+    Ok(())
+}

@@ -1,0 +1,273 @@
+//! Looking things up, now or as they stood.
+
+use std::collections::BTreeSet;
+
+use chrono::{DateTime, Utc};
+use docket_events::log::Head;
+use docket_events::{Body, Change};
+use rusqlite::{Connection, Params, Transaction, params};
+use uuid::Uuid;
+
+use crate::mention::{Topic, keys_beginning};
+use crate::{Commit, CommitLink, Landing, Mention, Result, Review, Stored, ViewError, views};
+
+/// How much of the log a query sees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Horizon {
+    /// All of it.
+    #[default]
+    Now,
+    /// What had arrived in this store by a position.
+    Position(u64),
+    /// The events whose `at` is no later than this.
+    Time(DateTime<Utc>),
+}
+
+impl Horizon {
+    pub(crate) fn last_position(self) -> u64 {
+        match self {
+            Self::Position(position) => position,
+            _ => i64::MAX.cast_unsigned(),
+        }
+    }
+
+    pub(crate) fn last_time_us(self) -> i64 {
+        match self {
+            Self::Time(time) => time.timestamp_micros(),
+            _ => i64::MAX,
+        }
+    }
+}
+
+/// One consistent reading of the views.
+#[derive(Debug)]
+pub struct Snapshot<'a> {
+    pub(crate) connection: Transaction<'a>,
+    pub(crate) horizon: Horizon,
+}
+
+impl<'a> Snapshot<'a> {
+    pub(crate) fn begin(connection: &'a Connection, horizon: Horizon) -> Result<Self> {
+        Ok(Self {
+            connection: connection.unchecked_transaction()?,
+            horizon,
+        })
+    }
+
+    pub fn horizon(&self) -> Horizon {
+        self.horizon
+    }
+
+    /// How much of the log the views hold, whatever the horizon.
+    pub fn head(&self) -> Result<Head> {
+        views::head(&self.connection)
+    }
+
+    /// The events that make a mention, in fold order.
+    pub fn mentioning(&self, mention: Mention) -> Result<Vec<Stored>> {
+        let mut events = mentioning(&self.connection, mention, self.horizon.last_position())?;
+        events.retain(|stored| self.sees(stored));
+        events.sort_by_key(Stored::order);
+        Ok(events)
+    }
+
+    /// The event at a position, whatever the horizon.
+    pub fn event_at(&self, position: u64) -> Result<Stored> {
+        let sql = "SELECT position, line FROM line_rows WHERE position = ?";
+        let found = select_events(&self.connection, sql, [position.cast_signed()])?;
+        found.into_iter().next().ok_or(ViewError::Garbled)
+    }
+
+    pub fn event(&self, id: Uuid) -> Result<Option<Stored>> {
+        let mentioning = self.mentioning(Mention::id(id))?;
+        Ok(mentioning.into_iter().find(|stored| stored.event.id == id))
+    }
+
+    pub fn review(&self, id: Uuid) -> Result<Option<Review>> {
+        Ok(Review::fold(id, &self.mentioning(Mention::id(id))?))
+    }
+
+    /// The review that raised a finding.
+    pub fn review_of_finding(&self, finding: Uuid) -> Result<Option<Review>> {
+        match self.event(finding)?.and_then(|stored| stored.body) {
+            Some(Body::FindingRaised(raised)) => self.review(raised.review),
+            _ => Ok(None),
+        }
+    }
+
+    /// The reviews whose start makes a mention, oldest first.
+    pub fn reviews_mentioning(&self, mention: Mention) -> Result<Vec<Review>> {
+        let mut reviews = Vec::new();
+        for stored in self.mentioning(mention)? {
+            if let Some(Body::ReviewStarted(_)) = stored.body {
+                reviews.extend(self.review(stored.event.id)?);
+            }
+        }
+        Ok(reviews)
+    }
+
+    /// Every review of the same diff, whatever its message or purpose, oldest first.
+    pub fn reviews_of_diff(&self, change: &Change) -> Result<Vec<Review>> {
+        let mut reviews = self.reviews_mentioning(Mention::diff(change))?;
+        reviews.retain(|review| review.source.started.change.diff == change.diff);
+        Ok(reviews)
+    }
+
+    /// The reviews that a store began and has not concluded.
+    pub fn running_reviews(&self, origin: Uuid) -> Result<Vec<Review>> {
+        let sql = "SELECT id FROM review_rows INDEXED BY running_reviews
+                   WHERE outcome IS NULL AND origin = ?";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let mut reviews = Vec::new();
+        for id in select.query_map([origin.as_bytes()], |row| row.get::<_, String>(0))? {
+            reviews.extend(self.review(id?.parse().map_err(|_| ViewError::Garbled)?)?);
+        }
+        Ok(reviews)
+    }
+
+    pub fn commit(&self, id: &str) -> Result<Commit> {
+        Ok(Commit::fold(id, &self.mentioning(Mention::commit(id))?))
+    }
+
+    /// What happened in a landing's worktree since the landing before it, oldest first.
+    pub fn leading_up_to(&self, landing: &Landing) -> Result<Vec<Stored>> {
+        let mention = Mention::worktree(landing.order.1, &landing.worktree);
+        let sql = "SELECT position FROM mentions WHERE topic = ? AND key = ? AND position < ?
+                   ORDER BY position DESC";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let values = [
+            mention.topic as i64,
+            mention.key,
+            landing.position.cast_signed(),
+        ];
+        let mut events = Vec::new();
+        for position in select.query_map(values, |row| row.get::<_, i64>(0))? {
+            let stored = self.event_at(position?.cast_unsigned())?;
+            if let Some(Body::CommitLanded(_)) = stored.body {
+                break;
+            }
+            events.extend(self.sees(&stored).then_some(stored));
+        }
+        events.reverse();
+        Ok(events)
+    }
+
+    /// Up to `limit` events whose id begins with `prefix`, hyphens or not.
+    pub fn events_beginning(&self, prefix: &str, limit: usize) -> Result<Vec<Stored>> {
+        let digits = prefix.to_ascii_lowercase().replace('-', "");
+        let mut events = self.mentioning_prefix(Topic::Id, &digits, limit)?;
+        events.retain(|stored| stored.event.id.simple().to_string().starts_with(&digits));
+        events.sort_by_key(Stored::order);
+        let mut seen = BTreeSet::new();
+        events.retain(|stored| seen.insert(stored.event.id));
+        Ok(events)
+    }
+
+    /// Up to `limit` recorded commits whose id begins with `prefix`.
+    pub fn commits_beginning(&self, prefix: &str, limit: usize) -> Result<BTreeSet<String>> {
+        let digits = prefix.to_ascii_lowercase();
+        let events = self.mentioning_prefix(Topic::Commit, &digits, limit)?;
+        let commits = events.iter().flat_map(Stored::commits);
+        Ok(commits
+            .filter(|id| id.starts_with(&digits))
+            .map(str::to_owned)
+            .collect())
+    }
+
+    /// Up to `limit` recorded commits whose record makes a mention, latest arrival first.
+    pub fn links_mentioning(&self, mention: Mention, limit: u32) -> Result<Vec<CommitLink>> {
+        let source = "mentions WHERE topic = ?4 AND key = ?5";
+        self.links(source, limit, &[&(mention.topic as i64), &mention.key])
+    }
+
+    /// Up to `limit` recorded commits that change a path, latest arrival first.
+    pub fn links_changing(&self, path: &str, limit: u32) -> Result<Vec<CommitLink>> {
+        self.links("path_rows WHERE path = ?4", limit, &[&path])
+    }
+
+    /// The origin, length and last hash of every chain.
+    pub fn chain_tips(&self) -> Result<Vec<Stored>> {
+        let sql = "SELECT position, line FROM line_rows WHERE position IN
+                   (SELECT max(position) FROM event_rows GROUP BY origin)";
+        let mut tips = select_events(&self.connection, sql, [])?;
+        tips.sort_by_key(|stored| stored.event.origin);
+        Ok(tips)
+    }
+
+    pub(crate) fn sees(&self, stored: &Stored) -> bool {
+        stored.position <= self.horizon.last_position()
+            && stored.event.at.timestamp_micros() <= self.horizon.last_time_us()
+    }
+
+    fn links(
+        &self,
+        source: &str,
+        limit: u32,
+        keys: &[&dyn rusqlite::ToSql],
+    ) -> Result<Vec<CommitLink>> {
+        let mut select = self.connection.prepare_cached(&format!(
+            r#"SELECT "commit", parent, line_sum, path_bits
+               FROM (SELECT position FROM {source}) AS found
+               CROSS JOIN commit_rows USING (position) CROSS JOIN event_rows USING (position)
+               WHERE found.position <= ?1 AND at <= ?2 ORDER BY found.position DESC LIMIT ?3"#
+        ))?;
+        let last = (
+            self.horizon.last_position().cast_signed(),
+            self.horizon.last_time_us(),
+        );
+        let values = [params![last.0, last.1, limit], keys].concat();
+        let links = select.query_map(values.as_slice(), |row| {
+            Ok(CommitLink {
+                commit: row.get(0)?,
+                parent: row.get(1)?,
+                line_sum: row.get::<_, i64>(2)?.cast_unsigned(),
+                path_bits: row.get::<_, i64>(3)?.cast_unsigned(),
+            })
+        })?;
+        Ok(links.collect::<Result<_, _>>()?)
+    }
+
+    fn mentioning_prefix(&self, topic: Topic, digits: &str, limit: usize) -> Result<Vec<Stored>> {
+        let Some(keys) = keys_beginning(digits) else {
+            return Ok(Vec::new());
+        };
+        let sql = "SELECT DISTINCT key FROM mentions
+                   WHERE topic = ? AND key BETWEEN ? AND ? AND position <= ? LIMIT ?";
+        let last = self.horizon.last_position().cast_signed();
+        let mut select = self.connection.prepare_cached(sql)?;
+        let mut events = Vec::new();
+        let values = [topic as i64, *keys.start(), *keys.end(), last, limit as i64];
+        for key in select.query_map(values, |row| row.get(0))? {
+            events.extend(self.mentioning(Mention { topic, key: key? })?);
+        }
+        Ok(events)
+    }
+}
+
+pub(crate) fn mentioning(
+    connection: &Connection,
+    mention: Mention,
+    last: u64,
+) -> Result<Vec<Stored>> {
+    let sql = "SELECT position, line FROM mentions CROSS JOIN line_rows USING (position)
+               WHERE topic = ? AND key = ? AND position <= ?";
+    select_events(
+        connection,
+        sql,
+        [mention.topic as i64, mention.key, last.cast_signed()],
+    )
+}
+
+fn select_events(connection: &Connection, sql: &str, values: impl Params) -> Result<Vec<Stored>> {
+    let mut select = connection.prepare_cached(sql)?;
+    let mut rows = select.query(values)?;
+    let mut events = Vec::new();
+    while let Some(row) = rows.next()? {
+        events.push(Stored::parse(
+            row.get::<_, i64>(0)?.cast_unsigned(),
+            row.get(1)?,
+        )?);
+    }
+    Ok(events)
+}

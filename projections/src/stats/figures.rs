@@ -1,0 +1,162 @@
+use std::collections::BTreeMap;
+
+use docket_events::{Answer, Outcome, Ruling, Status};
+use serde::Serialize;
+
+use super::Tally;
+
+/// A share, with its 95% Wilson interval. All three are null when `n` is 0.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Rate {
+    pub count: u64,
+    pub n: u64,
+    pub rate: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+}
+
+impl Rate {
+    pub fn of(count: u64, n: u64) -> Self {
+        const Z: f64 = 1.959_963_984_540_054;
+        let (hits, trials) = (count as f64, n as f64);
+        let centre = (hits + Z * Z / 2.0) / (trials + Z * Z);
+        let reach = Z / (trials + Z * Z) * (hits * (trials - hits) / trials + Z * Z / 4.0).sqrt();
+        let known = |value: f64| (n > 0).then_some(value);
+        Self {
+            count,
+            n,
+            rate: known(hits / trials),
+            // Rounding must not lift the bounds of 0 and 1 off their exact values.
+            low: known(if count == 0 { 0.0 } else { centre - reach }),
+            high: known(if count == n { 1.0 } else { centre + reach }),
+        }
+    }
+}
+
+/// The figures of one set of reviews.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Figures {
+    pub reviews: u64,
+    pub outcomes: BTreeMap<Outcome, u64>,
+    pub findings: BTreeMap<Status, u64>,
+    /// How the group's question was answered; only when grouping by question.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<BTreeMap<Answer, u64>>,
+    pub open_never_landed: u64,
+    pub dispute_rate: Rate,
+    pub acted_on_rate: Rate,
+    pub precision: Rate,
+    pub median_review_ms: Option<f64>,
+    pub landed_commits: u64,
+    pub attempts_per_landed_commit: Option<f64>,
+}
+
+/// Running counts, indexed by the order of each enum's `ALL`.
+#[derive(Default)]
+pub(super) struct Counts {
+    outcomes: [u64; Outcome::ALL.len()],
+    statuses: [u64; Status::ALL.len()],
+    answers: [u64; Answer::ALL.len()],
+    rulings: [u64; Ruling::ALL.len()],
+    open_never_landed: u64,
+    durations_ms: Vec<u32>,
+    landed_commits: u64,
+    attempts: u64,
+}
+
+impl Counts {
+    /// Adds a review. With a `question`, only that question's answer and findings count.
+    pub fn add(&mut self, tally: &Tally, question: Option<(u16, Answer)>) {
+        self.outcomes[tally.outcome as usize] += 1;
+        if let Some(duration_ms) = tally.duration_ms {
+            self.durations_ms
+                .push(duration_ms.try_into().unwrap_or(u32::MAX));
+        }
+        if let Some(attempts) = tally.attempts_to_land {
+            self.landed_commits += 1;
+            self.attempts += u64::from(attempts);
+        }
+        if let Some((_, answer)) = question {
+            self.answers[answer as usize] += 1;
+        }
+        for finding in &tally.findings {
+            if question.is_none_or(|(number, _)| number == finding.question) {
+                self.statuses[finding.status as usize] += 1;
+                self.open_never_landed +=
+                    u64::from(tally.never_landed && finding.status == Status::Open);
+                if let (Some(ruling), false) = (finding.ruling, finding.status == Status::Repeated)
+                {
+                    self.rulings[ruling as usize] += 1;
+                }
+            }
+        }
+    }
+
+    pub fn figures(mut self, with_answers: bool) -> Figures {
+        let status = |status: Status| self.statuses[status as usize];
+        let rated =
+            self.statuses.iter().sum::<u64>() - status(Status::Repeated) - self.open_never_landed;
+        let landed = self.landed_commits;
+        Figures {
+            reviews: self.outcomes.iter().sum(),
+            outcomes: Outcome::ALL.iter().copied().zip(self.outcomes).collect(),
+            findings: Status::ALL.iter().copied().zip(self.statuses).collect(),
+            answers: with_answers.then(|| Answer::ALL.iter().copied().zip(self.answers).collect()),
+            open_never_landed: self.open_never_landed,
+            dispute_rate: Rate::of(status(Status::Disputed), rated),
+            acted_on_rate: Rate::of(status(Status::Fixed) + status(Status::Accepted), rated),
+            precision: Rate::of(
+                self.rulings[Ruling::Upheld as usize],
+                self.rulings.iter().sum(),
+            ),
+            landed_commits: landed,
+            attempts_per_landed_commit: (landed > 0).then(|| self.attempts as f64 / landed as f64),
+            median_review_ms: median(&mut self.durations_ms),
+        }
+    }
+}
+
+fn median(values: &mut [u32]) -> Option<f64> {
+    let count = values.len();
+    if count == 0 {
+        return None;
+    }
+    let (lower, &mut middle, _) = values.select_nth_unstable(count / 2);
+    let other = if count % 2 == 1 {
+        middle
+    } else {
+        *lower.iter().max()?
+    };
+    Some(f64::midpoint(f64::from(middle), f64::from(other)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wilson_interval_matches_known_values() {
+        for (count, n, low, high) in [
+            (81, 263, 0.2553, 0.3662),
+            (0, 20, 0.0, 0.1611),
+            (1, 29, 0.0061, 0.1718),
+        ] {
+            let rate = Rate::of(count, n);
+            assert!((rate.low.unwrap() - low).abs() < 5e-5, "{rate:?}");
+            assert!((rate.high.unwrap() - high).abs() < 5e-5, "{rate:?}");
+        }
+        assert_eq!(
+            (Rate::of(0, 0).rate, Rate::of(7, 7).high),
+            (None, Some(1.0))
+        );
+    }
+
+    #[test]
+    fn median_of_an_even_count_is_the_midpoint() {
+        assert_eq!(median(&mut [9, 1, 4, 2]), Some(3.0));
+        assert_eq!(median(&mut [9, 1, 4]), Some(4.0));
+        assert_eq!(median(&mut []), None);
+    }
+}

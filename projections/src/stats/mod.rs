@@ -1,0 +1,114 @@
+//! Disposition statistics. `docs/statistics.md` defines each figure.
+
+mod figures;
+mod grouping;
+mod tally;
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use chrono::{DateTime, Utc};
+use docket_events::{Body, Status};
+use serde::Serialize;
+
+pub use figures::{Figures, Rate};
+pub use grouping::{Dimension, Group};
+pub(crate) use tally::Tally;
+
+use crate::{Filter, Horizon, Mention, Result, Review, Snapshot, ViewError};
+use grouping::Grouping;
+
+/// What to count, and how to group it.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub by: Vec<Dimension>,
+    pub since: Option<DateTime<Utc>>,
+    pub until: Option<DateTime<Utc>>,
+}
+
+impl Request {
+    pub(crate) fn covers(&self, at_us: i64) -> bool {
+        self.since
+            .is_none_or(|since| at_us >= since.timestamp_micros())
+            && self
+                .until
+                .is_none_or(|until| at_us <= until.timestamp_micros())
+    }
+}
+
+/// The figures for all the reviews counted, and for each group of them.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Stats {
+    #[serde(flatten)]
+    pub total: Figures,
+    pub by: Vec<Dimension>,
+    pub groups: Vec<Group>,
+    /// Responses known from commit messages only, by what they claim. They are in no other figure.
+    pub message_only: BTreeMap<Status, u64>,
+}
+
+impl Stats {
+    /// The figures of just these reviews.
+    pub fn of<'a>(reviews: impl IntoIterator<Item = &'a Review>, by: &[Dimension]) -> Self {
+        let mut grouping = Grouping::new(by);
+        for tally in reviews.into_iter().filter_map(Tally::of) {
+            grouping.add(&tally);
+        }
+        grouping.finish()
+    }
+}
+
+impl Snapshot<'_> {
+    pub fn stats(&self, request: &Request) -> Result<Stats> {
+        let mut grouping = Grouping::new(&request.by);
+        if self.horizon == Horizon::Now {
+            self.add_cached(request, &mut grouping)?;
+        } else {
+            let filter = Filter {
+                since: request.since,
+                until: request.until,
+                ..Filter::default()
+            };
+            self.reviews(&filter, |review| {
+                Tally::of(&review).inspect(|tally| grouping.add(tally));
+                ControlFlow::Continue(())
+            })?;
+        }
+        let mut stats = grouping.finish();
+        stats.message_only = self.count_message_only(request)?;
+        Ok(stats)
+    }
+
+    fn add_cached(&self, request: &Request, grouping: &mut Grouping) -> Result<()> {
+        let mut select = self.connection.prepare("SELECT tally FROM tally_rows")?;
+        let mut rows = select.query([])?;
+        while let Some(row) = rows.next()? {
+            let tally = Tally::unpack(row.get_ref(0)?.as_blob().map_err(|_| ViewError::Garbled)?)?;
+            if request.covers(tally.at_us) {
+                grouping.add(&tally);
+            }
+        }
+        Ok(())
+    }
+
+    fn count_message_only(&self, request: &Request) -> Result<BTreeMap<Status, u64>> {
+        // Two clones may each import a commit; it counts once.
+        let mut by_commit = BTreeMap::new();
+        for stored in self.mentioning(Mention::message_only())? {
+            let is_covered = request.covers(stored.event.at.timestamp_micros());
+            if let (true, Some(Body::ResponsesImported(imported))) = (is_covered, stored.body) {
+                by_commit.insert(imported.commit, imported.responses);
+            }
+        }
+        let mut counts = BTreeMap::from(
+            [Status::Disputed, Status::Accepted, Status::Fixed].map(|status| (status, 0)),
+        );
+        for response in by_commit.into_values().flatten() {
+            *counts
+                .entry(response.disposition.map_or(Status::Fixed, Status::from))
+                .or_default() += 1;
+        }
+        Ok(counts)
+    }
+}

@@ -1,0 +1,87 @@
+use docket_events::{Answer, Outcome, Purpose, Ruling, Status};
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, Review, ViewError};
+
+/// All that one review adds to any statistic. Lists are packed so that reading allocates nothing.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Tally<'a> {
+    pub at_us: i64,
+    pub outcome: Outcome,
+    pub reviewer: &'a str,
+    pub author: &'a str,
+    pub agent: Option<&'a str>,
+    pub duration_ms: Option<u64>,
+    pub attempts_to_land: Option<u32>,
+    /// A gate review whose change never landed as it was.
+    pub never_landed: bool,
+    /// The paths, each ended by a NUL.
+    #[serde(borrow)]
+    paths: std::borrow::Cow<'a, str>,
+    /// Per question asked: its number in two bytes, then its answer.
+    #[serde(borrow)]
+    asked: std::borrow::Cow<'a, [u8]>,
+    pub findings: Vec<TalliedFinding>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct TalliedFinding {
+    /// The question's number, or 0 for none.
+    pub question: u16,
+    pub status: Status,
+    pub ruling: Option<Ruling>,
+}
+
+impl<'a> Tally<'a> {
+    /// `None` for a review that the statistics leave out.
+    pub fn of(review: &'a Review) -> Option<Self> {
+        let outcome = review.outcome.filter(|_| review.purpose.is_on_ledger())?;
+        let asked = review.source.started.asked.iter().flat_map(|id| {
+            let [high, low] = id.number().to_be_bytes();
+            let answer = review.answers.get(id).copied().unwrap_or(Answer::Unsettled);
+            [high, low, answer as u8]
+        });
+        Some(Self {
+            at_us: review.at.timestamp_micros(),
+            outcome,
+            reviewer: &review.reviewer,
+            author: &review.author,
+            agent: review.agent.as_deref(),
+            duration_ms: review.duration_ms,
+            attempts_to_land: review.source.attempts_to_land,
+            never_landed: review.purpose == Purpose::Gate && review.commit.is_none(),
+            paths: review.paths.iter().flat_map(|path| [path, "\0"]).collect(),
+            asked: asked.collect(),
+            findings: (review.findings.iter())
+                .map(|finding| TalliedFinding {
+                    question: finding.question.map_or(0, |id| id.number()),
+                    status: finding.status,
+                    ruling: finding.ruling,
+                })
+                .collect(),
+        })
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.paths.split_terminator('\0')
+    }
+
+    /// The number of each question asked, with its answer.
+    pub fn asked(&self) -> impl Iterator<Item = (u16, Answer)> {
+        self.asked.as_chunks().0.iter().map(|&[high, low, answer]| {
+            let answer = Answer::ALL.get(usize::from(answer)).copied();
+            (
+                u16::from_be_bytes([high, low]),
+                answer.unwrap_or(Answer::Unsettled),
+            )
+        })
+    }
+
+    pub fn pack(&self) -> Result<Vec<u8>> {
+        postcard::to_stdvec(self).map_err(|_| ViewError::Garbled)
+    }
+
+    pub fn unpack(bytes: &'a [u8]) -> Result<Self> {
+        postcard::from_bytes(bytes).map_err(|_| ViewError::Garbled)
+    }
+}

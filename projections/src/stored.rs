@@ -1,0 +1,92 @@
+use docket_events::{Body, Event};
+use uuid::Uuid;
+
+use crate::{Result, ViewError};
+
+/// An event at its place in this store, with its body read once.
+#[derive(Clone, Debug)]
+pub struct Stored {
+    /// Its arrival position, from 1.
+    pub position: u64,
+    pub event: Event,
+    /// `None` if this release cannot read it.
+    pub body: Option<Body>,
+}
+
+impl Stored {
+    pub fn parse(position: u64, line: String) -> Result<Self> {
+        let event = Event::parse(line).map_err(|_| ViewError::Garbled)?;
+        Ok(Self {
+            position,
+            body: event.body(),
+            event,
+        })
+    }
+
+    /// The place in the one order that every store agrees on.
+    pub fn order(&self) -> (u64, Uuid, u64) {
+        self.event.order()
+    }
+
+    /// The review that this event is a step of.
+    pub fn review(&self) -> Option<Uuid> {
+        match self.body.as_ref()? {
+            Body::ReviewStarted(_) => Some(self.event.id),
+            Body::AttemptFailed(failed) => Some(failed.review),
+            Body::ReviewConcluded(concluded) => Some(concluded.review),
+            Body::FindingRaised(raised) => Some(raised.review),
+            Body::FindingSettled(settled) => Some(settled.review),
+            Body::DispositionRecorded(recorded) => Some(recorded.review),
+            Body::FindingRuled(ruled) => Some(ruled.review),
+            Body::CommitRefused(refused) => refused.review,
+            Body::CommitAllowed(allowed) => Some(allowed.review),
+            _ => None,
+        }
+    }
+
+    /// The finding that this event is a step of.
+    pub fn finding(&self) -> Option<Uuid> {
+        match self.body.as_ref()? {
+            Body::FindingRaised(_) => Some(self.event.id),
+            Body::FindingSettled(settled) => Some(settled.finding),
+            Body::DispositionRecorded(recorded) => Some(recorded.finding),
+            Body::FindingRuled(ruled) => Some(ruled.finding),
+            _ => None,
+        }
+    }
+
+    /// Every review whose state this event can change.
+    pub(crate) fn reviews(&self) -> Vec<Uuid> {
+        match &self.body {
+            Some(Body::CommitLanded(landed)) => {
+                let cited = landed
+                    .review
+                    .iter()
+                    .chain(&landed.attempts)
+                    .chain(&landed.same_diff);
+                cited.copied().collect()
+            }
+            _ => self.review().into_iter().collect(),
+        }
+    }
+
+    /// Every commit whose state this event can change.
+    pub fn commits(&self) -> Vec<&str> {
+        match &self.body {
+            Some(Body::ReviewStarted(started)) => started.commit.as_deref().into_iter().collect(),
+            Some(Body::CommitLanded(landed)) => vec![&landed.commit],
+            Some(Body::CommitRewritten(rewritten)) => vec![&rewritten.commit],
+            Some(Body::CommitWaived(waived)) => vec![&waived.commit],
+            Some(Body::ResponsesImported(imported)) => vec![&imported.commit],
+            Some(Body::PullRequestImported(request)) => {
+                let all = request
+                    .commits
+                    .iter()
+                    .chain(&request.head)
+                    .chain(&request.merge_commit);
+                all.map(String::as_str).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! The SQLite file: opening it, and building a new one beside it.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use docket_events::log::Head;
+use docket_events::{Body, Digest};
+use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
+
+use crate::{Horizon, Result, Snapshot, Stored, ViewError, apply};
+
+const LIVE: &str = "views.sqlite";
+const DRAFT: &str = "views.draft";
+const SCHEMA: &str = include_str!("schema.sql");
+const INDEXES: &str = include_str!("indexes.sql");
+/// Raise this when a fold changes while the schema and the event types do not.
+const FOLD_VERSION: &str = "1";
+const BUSY_WAIT: Duration = Duration::from_secs(60);
+
+/// A connection to the views. Whoever writes through it must hold the log's lock.
+#[derive(Debug)]
+pub struct Views {
+    pub(crate) connection: Connection,
+    dir: PathBuf,
+    /// Whether an unfinished draft has to be cleared away.
+    is_draft: bool,
+}
+
+impl Views {
+    /// Opens the views in a store. `None` if they are missing, corrupt or another release's.
+    pub fn open(dir: &Path) -> Result<Option<Self>> {
+        if !dir.join(LIVE).try_exists()? {
+            return Ok(None);
+        }
+        // SQLite finds its write-ahead log by name, so the file must not be swapped meanwhile.
+        let swap_guard = File::open(dir)?;
+        swap_guard.lock_shared()?;
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let opened = (|| {
+            let connection = Connection::open_with_flags(dir.join(LIVE), flags)?;
+            connection.busy_timeout(BUSY_WAIT)?;
+            let held: i32 =
+                connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
+            connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8192")?;
+            Ok::<_, ViewError>((held == fingerprint()).then(|| Self::new(connection, dir, false)))
+        })();
+        match opened {
+            Err(error) if error.is_corruption() => Ok(None),
+            opened => opened,
+        }
+    }
+
+    /// Views of an empty log, held in memory.
+    pub fn empty() -> Result<Self> {
+        let views = Self::new(Connection::open_in_memory()?, Path::new(""), false);
+        views.create_tables()?;
+        views.connection.execute_batch(INDEXES)?;
+        Ok(views)
+    }
+
+    /// Starts new views beside the live ones. They vanish unless they are published.
+    pub fn draft(dir: &Path) -> Result<Self> {
+        remove(&dir.join(DRAFT))?;
+        let views = Self::new(Connection::open(dir.join(DRAFT))?, dir, true);
+        views.connection.execute_batch(
+            "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF",
+        )?;
+        views.create_tables()?;
+        Ok(views)
+    }
+
+    /// Puts a finished draft in the place of the live views.
+    pub fn publish(mut self) -> Result<()> {
+        self.connection
+            .execute_batch("PRAGMA cache_size = -32768")?;
+        self.connection.execute_batch(INDEXES)?;
+        self.connection.execute_batch("PRAGMA journal_mode = WAL")?;
+        let finished = std::mem::replace(&mut self.connection, Connection::open_in_memory()?);
+        finished.close().map_err(|(_, error)| error)?;
+        File::open(self.dir.join(DRAFT))?.sync_all()?;
+
+        let swap_guard = File::open(&self.dir)?;
+        swap_guard.lock()?;
+        // The old file goes first: without its write-ahead log it would be silently wrong.
+        for suffix in ["", "-wal", "-shm"] {
+            remove(&self.dir.join(format!("{LIVE}{suffix}")))?;
+        }
+        Ok(fs::rename(self.dir.join(DRAFT), self.dir.join(LIVE))?)
+    }
+
+    /// How much of the log these views hold.
+    pub fn head(&self) -> Result<Head> {
+        head(&self.connection)
+    }
+
+    /// Trades memory for speed, before many events are folded in.
+    pub fn expect_many(&self) -> Result<()> {
+        Ok(self
+            .connection
+            .execute_batch("PRAGMA cache_size = -131072")?)
+    }
+
+    /// Folds in the events that arrived next, in one transaction.
+    pub fn apply(&self, arrivals: &[Stored]) -> Result<()> {
+        let transaction =
+            Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
+        apply::apply(&transaction, arrivals)?;
+        Ok(transaction.commit()?)
+    }
+
+    /// One consistent reading of the record, as far as `horizon`.
+    pub fn snapshot(&self, horizon: Horizon) -> Result<Snapshot<'_>> {
+        Snapshot::begin(&self.connection, horizon)
+    }
+
+    fn new(connection: Connection, dir: &Path, is_draft: bool) -> Self {
+        connection.set_prepared_statement_cache_capacity(64);
+        Self {
+            connection,
+            dir: dir.to_owned(),
+            is_draft,
+        }
+    }
+
+    fn create_tables(&self) -> Result<()> {
+        self.connection.execute_batch(SCHEMA)?;
+        self.connection.execute(
+            "INSERT INTO head VALUES (0, ?)",
+            [Head::default().hash.to_string()],
+        )?;
+        Ok(self
+            .connection
+            .pragma_update(None, "user_version", fingerprint())?)
+    }
+}
+
+impl Drop for Views {
+    fn drop(&mut self) {
+        if self.is_draft {
+            // On a full disk the draft must not keep the room; the next one retries a failure.
+            let _ = remove(&self.dir.join(DRAFT));
+        }
+    }
+}
+
+pub(crate) fn head(connection: &Connection) -> Result<Head> {
+    let mut select = connection.prepare_cached("SELECT events, hash FROM head")?;
+    let (events, hash): (i64, String) =
+        select.query_row([], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let mut head = Head::default();
+    head.events = events.cast_unsigned();
+    head.hash = hash.parse().map_err(|_| ViewError::Garbled)?;
+    Ok(head)
+}
+
+/// Differs between any two releases whose views could differ.
+fn fingerprint() -> i32 {
+    let parts = [FOLD_VERSION, SCHEMA, INDEXES];
+    let digest = Digest::of_parts(parts.iter().chain(Body::KINDS));
+    (digest.leading_u64() >> 33) as i32
+}
+
+fn remove(path: &Path) -> std::io::Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    }
+}
