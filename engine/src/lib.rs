@@ -1,6 +1,29 @@
-//! Docket's rules and the workflows that run them.
+//! Docket as a library: record reviews, answer their findings, and ask why a commit landed.
+//!
+//! The supported API is [`Docket`], the types that its methods name, and [`events`]. Modules
+//! that are hidden from these docs serve the `docket` binary, and may change in any release.
 
+mod docket;
+mod error;
+
+#[doc(hidden)]
+pub mod git;
+#[doc(hidden)]
+pub mod progress;
 #[doc(hidden)]
 pub mod reviewer;
 #[doc(hidden)]
 pub mod rules;
+#[doc(hidden)]
+pub mod store;
+#[doc(hidden)]
+pub mod workflows;
+
+pub use docket::Docket;
+pub use docket_events as events;
+pub use docket_projections::{
+    Failure, Filter, Finding, GateDecision, Landing, MessageOnly, PullRequest, Review, Waiver,
+};
+pub use error::{Error, ErrorKind, Result};
+pub use rules::audit::{Problem, ProblemKind};
+pub use workflows::why::{Source, Why};

@@ -1,7 +1,22 @@
 //! The rules, as pure functions: no git, no disk, no clock.
 
+pub mod audit;
 pub mod builtin;
 pub mod classify;
+pub mod cleanup;
+pub mod content;
+pub mod gate;
+pub mod git_args;
+pub mod key;
+pub mod line_sum;
 pub mod mask;
+pub mod message;
+pub mod parts;
 pub mod patch;
+pub mod paths;
+pub mod prompt;
+pub mod proof;
+pub mod questions;
 pub mod reading;
+pub mod response;
+pub mod settle;

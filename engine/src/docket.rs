@@ -1,0 +1,163 @@
+//! The facade: one store, and the repository that it belongs to.
+
+use std::cell::OnceCell;
+use std::env;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use docket_events::{Actor, Disposition, Event};
+use docket_projections::{Filter, Finding, Horizon, Review, Snapshot};
+
+use crate::git::{Config, Git, Repo};
+use crate::store::Store;
+use crate::{Error, Result, Why, workflows};
+
+/// A Docket store. It keeps no lock between calls, so any number of processes can share one.
+pub struct Docket {
+    #[doc(hidden)]
+    pub store: Store,
+    /// How much of the log queries see.
+    #[doc(hidden)]
+    pub horizon: Horizon,
+    repo: Option<Repo>,
+    git: Git,
+    actor: OnceCell<Actor>,
+}
+
+impl Docket {
+    /// Opens the store of the repository around `dir`, or the one that `DOCKET_DIR` names.
+    ///
+    /// With `DOCKET_DIR` set, `dir` need not be in a repository.
+    pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
+        let git = Git::at(dir.as_ref());
+        if let Some(store) = env::var_os("DOCKET_DIR").filter(|store| !store.is_empty()) {
+            return Ok(Self::open_store(store, dir));
+        }
+        let repo = Repo::discover(git.clone())?;
+        Ok(Self::new(
+            Store::at(repo.common_dir.join("docket")),
+            Some(repo),
+            git,
+        ))
+    }
+
+    /// Opens the store in the folder `store`, for the repository around `dir` if there is one.
+    pub fn open_store(store: impl AsRef<Path>, dir: impl AsRef<Path>) -> Self {
+        let git = Git::at(dir.as_ref());
+        Self::new(
+            Store::at(store.as_ref()),
+            Repo::discover(git.clone()).ok(),
+            git,
+        )
+    }
+
+    /// Writes as `actor`, in place of git's `user.email` and `DOCKET_AGENT`.
+    pub fn acting_as(mut self, actor: Actor) -> Self {
+        self.actor = actor.into();
+        self
+    }
+
+    /// Answers a finding, given its id or the start of it. This never satisfies the gate.
+    pub fn respond(
+        &self,
+        finding: impl ToString,
+        disposition: Disposition,
+        reason: &str,
+    ) -> Result<Finding> {
+        workflows::answer::respond(self, &finding.to_string(), disposition, reason)
+    }
+
+    /// Why a commit landed. Outside a repository, `revision` must be a commit id or the start of one.
+    pub fn why(&self, revision: &str) -> Result<Why> {
+        workflows::why::why(self, revision)
+    }
+
+    /// The reviews that match.
+    pub fn ledger(&self, filter: &Filter) -> Result<Vec<Review>> {
+        self.collect(|snapshot, each| snapshot.reviews(filter, each))
+    }
+
+    /// The findings that match.
+    pub fn findings(&self, filter: &Filter) -> Result<Vec<Finding>> {
+        self.collect(|snapshot, each| snapshot.findings(filter, each))
+    }
+
+    /// Up to `limit` events in the order that they reached this store, after the first `position`.
+    ///
+    /// To follow the log, start at 0 and add the number returned each time.
+    pub fn events_after(&self, position: u64, limit: usize) -> Result<Vec<Event>> {
+        self.read(|snapshot| {
+            let positions = (position..snapshot.head()?.events).take(limit);
+            positions
+                .map(|before| Ok(snapshot.event_at(before + 1)?.event))
+                .collect()
+        })
+    }
+
+    fn new(store: Store, repo: Option<Repo>, git: Git) -> Self {
+        Self {
+            store,
+            horizon: Horizon::Now,
+            repo,
+            git,
+            actor: OnceCell::new(),
+        }
+    }
+
+    fn collect<T>(
+        &self,
+        list: impl Fn(&Snapshot, &mut dyn FnMut(T) -> ControlFlow<()>) -> docket_projections::Result<()>,
+    ) -> Result<Vec<T>> {
+        self.read(|snapshot| {
+            let mut items = Vec::new();
+            list(snapshot, &mut |item| {
+                items.push(item);
+                ControlFlow::Continue(())
+            })?;
+            Ok(items)
+        })
+    }
+}
+
+#[doc(hidden)]
+impl Docket {
+    /// The repository, for work that cannot do without one.
+    pub fn repo(&self) -> Result<&Repo> {
+        self.repo.as_ref().ok_or_else(|| {
+            Error::input("not a git repository")
+                .with_hint("run docket inside a git repository, or name one with -C DIR")
+        })
+    }
+
+    pub fn repo_if_any(&self) -> Option<&Repo> {
+        self.repo.as_ref()
+    }
+
+    /// Queries the record, as far as the horizon. `query` may run twice.
+    pub fn read<T>(&self, query: impl FnMut(&Snapshot) -> Result<T>) -> Result<T> {
+        self.store.read(self.horizon, query)
+    }
+
+    /// Who is acting.
+    pub fn actor(&self) -> Result<&Actor> {
+        if let Some(actor) = self.actor.get() {
+            return Ok(actor);
+        }
+        let configured = |config: &Config| {
+            config
+                .get("user.email")
+                .filter(|email| !email.is_empty())
+                .map(str::to_owned)
+        };
+        let email = match &self.repo {
+            Some(repo) => configured(repo.config()?),
+            None => Config::read(&self.git).ok().as_ref().and_then(configured),
+        };
+        let mut actor =
+            Actor::new(email.unwrap_or_else(|| self.git.email_of("GIT_COMMITTER_IDENT")));
+        actor.agent = env::var("DOCKET_AGENT")
+            .ok()
+            .filter(|agent| !agent.trim().is_empty());
+        Ok(self.actor.get_or_init(|| actor))
+    }
+}

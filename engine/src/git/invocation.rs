@@ -1,0 +1,59 @@
+//! The git process that is running this hook.
+
+use std::path::Path;
+
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+use crate::rules::git_args::{CommitArgs, GitCall};
+
+/// Hook managers put a few processes between git and its hook.
+const ANCESTORS_MAX: usize = 16;
+
+/// Only git's own arguments say for sure whether a commit is an amend.
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    pub pid: u32,
+    /// From the program's name on.
+    pub words: Vec<String>,
+}
+
+impl Invocation {
+    /// The nearest ancestor that is git, if this system lets us see it.
+    pub fn find() -> Option<Self> {
+        let mut system = System::new();
+        let wanted = ProcessRefreshKind::nothing()
+            .without_tasks()
+            .with_cmd(UpdateKind::Always);
+        let mut pid = Pid::from_u32(std::os::unix::process::parent_id());
+        for _ in 0..ANCESTORS_MAX {
+            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
+            let process = system.process(pid)?;
+            let program = process
+                .cmd()
+                .first()
+                .and_then(|program| Path::new(program).file_name());
+            if program.is_some_and(|name| name == "git" || name == "git-commit") {
+                let words = process
+                    .cmd()
+                    .iter()
+                    .map(|word| word.to_string_lossy().into_owned());
+                let words: Vec<String> = words.collect();
+                // `git hook run` is only a go-between.
+                if GitCall::split(&words).is_none_or(|call| call.subcommand != "hook") {
+                    return Some(Self {
+                        pid: pid.as_u32(),
+                        words,
+                    });
+                }
+            }
+            pid = process.parent()?;
+        }
+        None
+    }
+
+    /// Its arguments, if it is `git commit`.
+    pub fn commit_args(&self) -> Option<CommitArgs> {
+        let call = GitCall::split(&self.words).filter(|call| call.subcommand == "commit")?;
+        Some(CommitArgs::parse(call.args))
+    }
+}

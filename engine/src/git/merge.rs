@@ -1,0 +1,102 @@
+//! Recomputes what git would merge by itself.
+
+use super::Repo;
+use crate::Result;
+
+/// Git's defaults, so that every clone computes the same tree.
+const SETTINGS: [&str; 12] = [
+    "-c",
+    "merge.conflictStyle=merge",
+    "-c",
+    "merge.renames=true",
+    "-c",
+    "merge.directoryRenames=conflict",
+    "-c",
+    "merge.renormalize=false",
+    "-c",
+    "merge.default=text",
+    "-c",
+    "diff.algorithm=histogram",
+];
+
+impl Repo {
+    /// The tree of the automatic merge of each list of parents, conflict markers and all.
+    /// `None` where it cannot be recomputed.
+    pub(super) fn automatic_merges(&self, merges: &[&[String]]) -> Result<Vec<Option<String>>> {
+        let pairs: Vec<_> = merges
+            .iter()
+            .filter(|parents| parents.len() == 2)
+            .map(|pair| pair.join(" "))
+            .collect();
+        // One merge that fails ends the whole batch; then each is tried alone.
+        let mut batch = self.merge_trees(&pairs).unwrap_or_default().into_iter();
+        let merge = |parents: &&[String]| {
+            (parents.len() == 2)
+                .then(|| batch.next())
+                .flatten()
+                .or_else(|| self.merge_in_turn(parents))
+        };
+        Ok(merges.iter().map(merge).collect())
+    }
+
+    /// Merges each further parent into the result so far, as an octopus merge does.
+    fn merge_in_turn(&self, parents: &[String]) -> Option<String> {
+        let (last, others) = parents.split_last()?;
+        let (first, middle) = others.split_first()?;
+        let mut ours = first.clone();
+        let mut git = self.git.clone();
+        for role in ["AUTHOR", "COMMITTER"] {
+            for (field, value) in [
+                ("NAME", "Docket"),
+                ("EMAIL", "docket@localhost"),
+                ("DATE", "@0 +0000"),
+            ] {
+                git = git.with_variable(&format!("GIT_{role}_{field}"), value);
+            }
+        }
+        for theirs in middle {
+            let tree = self.merge_trees(&[format!("{ours} {theirs}")])?.pop()?;
+            ours = git
+                .text(&[
+                    "commit-tree",
+                    "--no-gpg-sign",
+                    "-m",
+                    "merge",
+                    "-p",
+                    &ours,
+                    "-p",
+                    theirs,
+                    &tree,
+                ])
+                .ok()?;
+        }
+        self.merge_trees(&[format!("{ours} {last}")])?.pop()
+    }
+
+    fn merge_trees(&self, pairs: &[String]) -> Option<Vec<String>> {
+        if pairs.is_empty() {
+            return Some(Vec::new());
+        }
+        let flags = [
+            "merge-tree",
+            "--stdin",
+            "--name-only",
+            "--no-messages",
+            "--allow-unrelated-histories",
+        ];
+        let input = pairs.join("\n") + "\n";
+        let output = self
+            .git
+            .feed(&[&SETTINGS[..], &flags].concat(), input.as_bytes())
+            .ok()?;
+        // Each result is a status, a tree and the conflicted paths, then an empty field.
+        let fields: Vec<&[u8]> = output.split(|byte| *byte == 0).collect();
+        let trees = fields
+            .split(|field| field.is_empty())
+            .filter_map(|result| result.get(1));
+        let trees: Vec<_> = trees
+            .map(|tree| String::from_utf8_lossy(tree).into_owned())
+            .collect();
+        (trees.len() == pairs.len()).then_some(trees)
+    }
+}

@@ -1,0 +1,19 @@
+//! The user's own `git`, run as a subprocess.
+
+mod changes;
+mod config;
+mod invocation;
+mod merge;
+mod objects;
+mod raw_diff;
+mod repo;
+mod revisions;
+mod run;
+
+pub use changes::{Changes, Delta};
+pub use config::Config;
+pub use invocation::Invocation;
+pub use objects::{CommitObject, Object, Objects};
+pub use repo::Repo;
+pub use revisions::is_range;
+pub use run::{Git, Running};

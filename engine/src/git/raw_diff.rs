@@ -1,0 +1,55 @@
+//! Git's `--raw -z` output.
+
+use docket_events::{Change, Digest, Entry, make};
+
+use crate::rules::paths::path_text;
+use crate::{Error, Result};
+
+/// The flags under which no setting changes the bytes of a raw diff.
+pub(super) const FLAGS: [&str; 6] = [
+    "-r",
+    "--raw",
+    "-z",
+    "--no-renames",
+    "--no-abbrev",
+    "--ignore-submodules=none",
+];
+
+/// Reads the entries at the start of `output`, and leaves it at what follows them.
+pub(super) fn take_change(output: &mut &[u8]) -> Result<Change> {
+    let whole = *output;
+    let mut entries = Vec::new();
+    while let Some(rest) = output.strip_prefix(b":") {
+        let mut fields = rest.splitn(3, |byte| *byte == 0);
+        let (Some(facts), Some(path), Some(rest)) = (fields.next(), fields.next(), fields.next())
+        else {
+            return Err(unreadable());
+        };
+        entries.push(entry(&String::from_utf8_lossy(facts), path_text(path))?);
+        *output = rest;
+    }
+    let raw = whole.get(..whole.len() - output.len()).unwrap_or_default();
+    Ok(make!(Change {
+        diff: Digest::of(raw),
+        entries
+    }))
+}
+
+fn entry(facts: &str, path: String) -> Result<Entry> {
+    match facts.split(' ').collect::<Vec<_>>()[..] {
+        [.., "U"] => Err(Error::input(format!("{path} still has a merge conflict"))
+            .with_hint("resolve it, then `git add` the file")),
+        [old_mode, new_mode, old_id, new_id, _] => Ok(make!(Entry {
+            path,
+            old_mode: old_mode.to_owned(),
+            new_mode: new_mode.to_owned(),
+            old_id: old_id.to_owned(),
+            new_id: new_id.to_owned(),
+        })),
+        _ => Err(unreadable()),
+    }
+}
+
+pub(super) fn unreadable() -> Error {
+    Error::input("git printed a diff that cannot be read").with_hint("run `git fsck`")
+}

@@ -1,0 +1,80 @@
+//! Revisions and ranges, as users type them.
+
+use super::{CommitObject, Repo};
+use crate::{Error, Result};
+
+/// Whether git reads `spec` as a set of commits, not as one.
+pub fn is_range(spec: &str) -> bool {
+    let is_search = spec.starts_with(":/");
+    !is_search
+        && (spec.starts_with('^')
+            || ["..", "^!", "^@", "^-"]
+                .iter()
+                .any(|mark| spec.contains(mark)))
+}
+
+impl Repo {
+    /// The commits that `git log` would list for `specs`, parents first.
+    pub fn range(&self, specs: &[String]) -> Result<Vec<CommitObject>> {
+        let mut args = vec!["rev-list", "--topo-order", "--reverse", "--end-of-options"];
+        args.extend(specs.iter().map(String::as_str).chain(["--"]));
+        let unknown = |_| {
+            Error::input(format!("unknown revision in `{}`", specs.join(" ")))
+                .with_hint("give a revision, or a range such as main..topic; `git fetch` may bring what is missing")
+        };
+        // Git lists nothing for the name of a tree or a blob, which must not pass for an empty range.
+        for spec in specs.iter().filter(|spec| !is_range(spec)) {
+            self.objects.require_commit(spec)?;
+        }
+        let listed = self.git.text(&args).map_err(unknown)?;
+        listed
+            .lines()
+            .map(|id| self.objects.require_commit(id))
+            .collect()
+    }
+
+    /// Like [`Repo::range`], except that a lone revision means just that commit.
+    pub fn commits(&self, specs: &[String]) -> Result<Vec<CommitObject>> {
+        if specs.iter().any(|spec| is_range(spec)) {
+            return self.range(specs);
+        }
+        let mut commits: Vec<CommitObject> = Vec::new();
+        for spec in specs {
+            let commit = self.objects.require_commit(spec)?;
+            if commits.iter().all(|held| held.id != commit.id) {
+                commits.push(commit);
+            }
+        }
+        Ok(commits)
+    }
+
+    /// The commit that last changed a line of a file in the worktree.
+    pub fn blame(&self, file: &str, line: u32) -> Result<String> {
+        let lines = format!("-L{line},{line}");
+        // An ignored revision or a text conversion would name a commit that did not write the line.
+        let args = [
+            "blame",
+            "--porcelain",
+            "--no-textconv",
+            "--ignore-revs-file=",
+            &lines,
+            "--",
+            file,
+        ];
+        let blamed = self
+            .git
+            .text(&args)
+            .map_err(|error| error.with_hint("give a tracked file and one of its lines"))?;
+        match blamed
+            .split(' ')
+            .next()
+            .filter(|id| id.bytes().any(|digit| digit != b'0'))
+        {
+            Some(id) => Ok(id.to_owned()),
+            None => Err(
+                Error::input(format!("line {line} of {file} is not committed yet"))
+                    .with_hint("commit it, or ask about another line"),
+            ),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Who reviews, and within what bounds. It comes from git's configuration, never a tracked file.
+
+use std::time::Duration;
+
+use docket_events::ReviewerKind;
+
+use crate::git::Config;
+use crate::{Error, Result};
+
+const BUILTIN: &str = "builtin";
+const ATTEMPTS_MAX: u32 = 10;
+const TIMEOUT_SECONDS_MAX: u32 = 86_400;
+
+#[derive(Clone, Debug)]
+pub struct Reviewer {
+    pub kind: ReviewerKind,
+    /// What the record calls it.
+    pub name: String,
+    /// The shell command that reads a prompt; none for the built-in rules.
+    pub command: Option<String>,
+    pub model: Option<String>,
+    pub attempts: u32,
+    pub timeout: Duration,
+}
+
+impl Reviewer {
+    /// The reviewer called `name`, or else the one in `docket.reviewer`.
+    pub fn configured(config: &Config, name: Option<&str>) -> Result<Self> {
+        let name = name
+            .or(config.get("docket.reviewer"))
+            .unwrap_or(BUILTIN)
+            .trim();
+        if name.is_empty() {
+            return Err(Error::input("the reviewer's name is empty").with_hint(
+                "run `git config docket.reviewer builtin`, or give a command in its place",
+            ));
+        }
+        let is_builtin = name == BUILTIN;
+        Ok(Self {
+            kind: if is_builtin {
+                ReviewerKind::Builtin
+            } else {
+                ReviewerKind::Command
+            },
+            name: name.to_owned(),
+            command: (!is_builtin).then(|| name.to_owned()),
+            model: None,
+            attempts: number(config, "docket.attempts", 2, ATTEMPTS_MAX)?,
+            timeout: Duration::from_secs(
+                number(config, "docket.timeout", 300, TIMEOUT_SECONDS_MAX)?.into(),
+            ),
+        })
+    }
+}
+
+fn number(config: &Config, key: &str, default: u32, max: u32) -> Result<u32> {
+    let Some(value) = config.get(key) else {
+        return Ok(default);
+    };
+    value
+        .trim()
+        .parse()
+        .ok()
+        .filter(|number| (1..=max).contains(number))
+        .ok_or_else(|| {
+            Error::input(format!(
+                "{key} is `{value}`, not a whole number from 1 to {max}"
+            ))
+            .with_hint(format!("run `git config {key} {default}`"))
+        })
+}

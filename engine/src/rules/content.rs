@@ -1,0 +1,44 @@
+//! What one side of a changed path holds.
+
+/// The largest file that is read as text. Line sums depend on it, so it is part of the format.
+pub const FILE_BYTES_MAX: usize = 16 << 20;
+/// Git's own test for a binary file looks this far for a NUL.
+const BINARY_PROBE_BYTES: usize = 8000;
+
+pub const SUBMODULE_MODE: &str = "160000";
+
+/// Decided from the bytes alone, so that no attribute can hide a text file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Content {
+    Absent,
+    Text(Vec<u8>),
+    Binary { bytes: u64 },
+    TooLarge,
+    Submodule,
+}
+
+impl Content {
+    /// `start` is the blob, cut to [`FILE_BYTES_MAX`].
+    pub fn of_blob(start: Vec<u8>, size: u64) -> Self {
+        if start.iter().take(BINARY_PROBE_BYTES).any(|byte| *byte == 0) {
+            Self::Binary { bytes: size }
+        } else if size > FILE_BYTES_MAX as u64 {
+            Self::TooLarge
+        } else {
+            Self::Text(start)
+        }
+    }
+
+    /// Its text; empty for anything else.
+    pub fn text(&self) -> &[u8] {
+        match self {
+            Self::Text(bytes) => bytes,
+            _ => &[],
+        }
+    }
+}
+
+/// Whether an object id or a mode is git's all-zero mark for "no such file".
+pub fn is_absent(id: &str) -> bool {
+    id.bytes().all(|digit| digit == b'0')
+}

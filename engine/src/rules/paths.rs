@@ -1,0 +1,52 @@
+//! Paths, as they are stored and as people type them.
+
+use std::fmt::Write;
+
+/// A path as text, losslessly: as it is, or quoted in git's way if it is not UTF-8.
+pub fn path_text(bytes: &[u8]) -> String {
+    match str::from_utf8(bytes) {
+        Ok(path) if !path.starts_with('"') => path.to_owned(),
+        _ => {
+            let mut quoted = String::from('"');
+            for &byte in bytes {
+                let _ = match byte {
+                    b'"' | b'\\' => write!(quoted, "\\{}", char::from(byte)),
+                    b' '..=b'~' => write!(quoted, "{}", char::from(byte)),
+                    _ => write!(quoted, "\\{byte:03o}"),
+                };
+            }
+            quoted + "\""
+        }
+    }
+}
+
+/// Resolves `.`, `..` and doubled slashes. A `..` that leaves the top stays.
+pub fn normalise(path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            part => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quoted_path_cannot_be_mistaken_for_another() {
+        assert_eq!(path_text("café.txt".as_bytes()), "café.txt");
+        assert_eq!(path_text(b"caf\xe9.txt"), r#""caf\351.txt""#);
+        assert_eq!(path_text(br#""caf\351.txt""#), r#""\"caf\\351.txt\"""#);
+    }
+
+    #[test]
+    fn dots_are_resolved() {
+        assert_eq!(normalise("./src//a/../b.rs"), "src/b.rs");
+        assert_eq!(normalise("../../x"), "../../x");
+    }
+}

@@ -1,0 +1,117 @@
+use docket_events::make;
+
+use super::*;
+
+const BASE: &str = "a\nb\nc\nd\ne\nf\ng\n";
+
+/// A change of `(path, old text, new text)`; empty text is no file.
+fn change(files: &[(&str, &str, &str)]) -> Change {
+    let side = |text: &str| match text {
+        "" => ("000000".to_owned(), "0".repeat(40)),
+        text => ("100644".to_owned(), blob_id(text.as_bytes(), 40)),
+    };
+    let entry = |&(path, old, new): &(&str, &str, &str)| {
+        let ((old_mode, old_id), (new_mode, new_id)) = (side(old), side(new));
+        make!(Entry {
+            path: path.to_owned(),
+            old_mode,
+            old_id,
+            new_mode,
+            new_id
+        })
+    };
+    make!(Change {
+        entries: files.iter().map(entry).collect()
+    })
+}
+
+fn prove(sources: &[Change], landed: &Change, present: &[&str]) -> Result<(), Unproven> {
+    let load = |id: &str| {
+        let found = present
+            .iter()
+            .find(|text| blob_id(text.as_bytes(), 40) == id);
+        found.map(|text| text.as_bytes().to_vec())
+    };
+    let mut net = Net::new(&load, false);
+    sources.iter().try_for_each(|source| net.apply(source))?;
+    net.prove(landed)
+}
+
+#[test]
+fn blob_ids_are_gits() {
+    assert_eq!(blob_id(b"", 40), "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391");
+    assert!(blob_id(b"", 64).starts_with("473a0f4c3be8a936"));
+}
+
+#[test]
+fn a_squash_is_proven_with_its_branch_pruned() {
+    let (first, second) = (
+        BASE.replace('a', "A"),
+        BASE.replace('a', "A").replace('b', "B"),
+    );
+    let (main, landed) = (BASE.replace('g', "G"), second.replace('g', "G"));
+    let branch = [
+        change(&[("f", BASE, &first)]),
+        change(&[("f", &first, &second)]),
+    ];
+    let squash = change(&[("f", &main, &landed)]);
+    assert_eq!(prove(&branch, &squash, &[BASE, &main, &landed]), Ok(()));
+    assert_eq!(
+        prove(&branch, &squash, &[&main, &landed]),
+        Err(Unproven::BlobGone("f".into()))
+    );
+}
+
+#[test]
+fn the_same_line_in_another_place_is_not_the_same_patch() {
+    let (here, there) = (BASE.replace("a\n", "a\nx\n"), BASE.replace("f\n", "f\nx\n"));
+    let proof = prove(
+        &[change(&[("f", BASE, &here)])],
+        &change(&[("f", BASE, &there)]),
+        &[BASE, &here, &there],
+    );
+    assert_eq!(proof, Err(Unproven::Content("f".into())));
+}
+
+#[test]
+fn a_mode_is_part_of_the_patch() {
+    let source = change(&[("f", BASE, "x\n")]);
+    let mut landed = source.clone();
+    landed.entries[0].new_mode = "100755".into();
+    assert_eq!(
+        prove(&[source], &landed, &[]),
+        Err(Unproven::Content("f".into()))
+    );
+}
+
+#[test]
+fn a_rename_carries_over_an_edit_to_the_file() {
+    let edited = BASE.replace('g', "G");
+    let source = [change(&[("new", "", BASE), ("old", BASE, "")])];
+    assert_eq!(
+        prove(
+            &source,
+            &change(&[("new", "", &edited), ("old", &edited, "")]),
+            &[]
+        ),
+        Ok(())
+    );
+    let smuggled = change(&[("new", "", &edited), ("old", BASE, "")]);
+    assert_eq!(
+        prove(&source, &smuggled, &[BASE, &edited]),
+        Err(Unproven::Content("new".into()))
+    );
+}
+
+#[test]
+fn a_file_added_and_removed_again_leaves_no_trace() {
+    let branch = [
+        change(&[("f", BASE, "x\n"), ("tmp", "", "t\n")]),
+        change(&[("tmp", "t\n", "")]),
+    ];
+    assert_eq!(prove(&branch, &change(&[("f", BASE, "x\n")]), &[]), Ok(()));
+    assert_eq!(
+        prove(&branch[..1], &change(&[("f", BASE, "x\n")]), &[]),
+        Err(Unproven::Paths("tmp".into()))
+    );
+}

@@ -1,0 +1,166 @@
+//! What a reviewer is asked.
+
+use std::collections::BTreeSet;
+
+use docket_events::{Digest, QuestionId};
+use serde::Deserialize;
+
+/// The tracked file that may replace the default questions.
+pub const QUESTIONS_FILE: &str = ".docket.toml";
+pub const QUESTIONS_BYTES_MAX: usize = 256 << 10;
+
+const DEFAULTS: [&str; 7] = [
+    "Does the message say what the diff does?",
+    "Is it one change?",
+    "Do tests cover it?",
+    "Are failures handled?",
+    "Do the docs and comments stay true?",
+    "Is it free of new credentials and security holes?",
+    "Is it free of leftovers, such as debug output, dead code and stray files?",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Question {
+    pub id: QuestionId,
+    pub text: String,
+    #[serde(default)]
+    pub about_message: bool,
+}
+
+#[derive(Deserialize)]
+struct QuestionsFile {
+    question: Option<Vec<Question>>,
+}
+
+/// J1 to J7.
+pub fn defaults() -> Vec<Question> {
+    let mut questions = numbered(&DEFAULTS);
+    if let Some(first) = questions.first_mut() {
+        first.about_message = true;
+    }
+    questions
+}
+
+/// Questions labelled from J1.
+pub fn numbered(texts: &[&str]) -> Vec<Question> {
+    let ids = (1..).map_while(QuestionId::new);
+    ids.zip(texts)
+        .map(|(id, text)| Question {
+            id,
+            text: (*text).to_owned(),
+            about_message: false,
+        })
+        .collect()
+}
+
+/// The questions that a `.docket.toml` asks, or what is wrong with it.
+pub fn parse(bytes: &[u8]) -> Result<Vec<Question>, String> {
+    if bytes.len() > QUESTIONS_BYTES_MAX {
+        return Err(format!("it is over {} KiB", QUESTIONS_BYTES_MAX >> 10));
+    }
+    let text = str::from_utf8(bytes).map_err(|error| format!("it is not UTF-8 ({error})"))?;
+    let located = |error: toml::de::Error| {
+        let before = error
+            .span()
+            .and_then(|span| text.get(..span.start))
+            .unwrap_or_default();
+        format!(
+            "line {}: {}",
+            before.matches('\n').count() + 1,
+            error.message()
+        )
+    };
+    // Other keys are left to later releases, but a misspelt table must not quietly drop a question.
+    let table: toml::Table = toml::from_str(text).map_err(located)?;
+    let is_misspelt = |(key, value): &(&String, &toml::Value)| {
+        let holds_tables = value.get(0).is_some_and(toml::Value::is_table);
+        *key != "question" && (holds_tables || key.to_lowercase().starts_with("question"))
+    };
+    if let Some((key, _)) = table.iter().find(is_misspelt) {
+        return Err(format!(
+            "`{key}` is unknown; each question goes under [[question]]"
+        ));
+    }
+    let Some(mut questions) = toml::from_str::<QuestionsFile>(text)
+        .map_err(located)?
+        .question
+    else {
+        return Ok(defaults());
+    };
+    let mut seen = BTreeSet::new();
+    for question in &mut questions {
+        question.text = question
+            .text
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        if question.text.is_empty() {
+            return Err(format!("{} has no text", question.id));
+        }
+        if !seen.insert(question.id) {
+            return Err(format!("{} is asked twice", question.id));
+        }
+    }
+    if questions.is_empty() {
+        Err("it asks no question".to_owned())
+    } else {
+        Ok(questions)
+    }
+}
+
+pub fn ids(questions: &[Question]) -> Vec<QuestionId> {
+    questions.iter().map(|question| question.id).collect()
+}
+
+pub fn digest(questions: &[Question]) -> Digest {
+    let line = |question: &Question| {
+        format!(
+            "{} {} {}\n",
+            question.id, question.about_message, question.text
+        )
+    };
+    Digest::of_parts(questions.iter().map(line))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FILE: &str =
+        "[[question]]\nid = \"J1\"\ntext = \"\"\"Is it\n  café-safe?\"\"\"\nabout_message = true\n";
+
+    #[test]
+    fn a_file_saved_on_windows_asks_the_same() {
+        let windows = format!("\u{feff}{}", FILE.trim_end().replace('\n', "\r\n"));
+        assert_eq!(parse(windows.as_bytes()), parse(FILE.as_bytes()));
+        assert_eq!(parse(FILE.as_bytes()).unwrap()[0].text, "Is it café-safe?");
+    }
+
+    #[test]
+    fn each_fault_is_named() {
+        for (file, cause) in [
+            (
+                FILE.replace("[[question]]", "[[questions]]"),
+                "`questions` is unknown",
+            ),
+            (
+                FILE.replace("J1", "Q1"),
+                "line 2: `Q1` is not a question label",
+            ),
+            (
+                FILE.replace("about_message", "about"),
+                "line 5: unknown field `about`",
+            ),
+            (FILE.repeat(2), "J1 is asked twice"),
+            ("question = []".to_owned(), "it asks no question"),
+            (
+                "[[question]]\nid = \"J2\"\ntext = \" \"".to_owned(),
+                "J2 has no text",
+            ),
+        ] {
+            let error = parse(file.as_bytes()).unwrap_err();
+            assert!(error.starts_with(cause), "{error}");
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Feeds the log to the views.
+
+use std::sync::mpsc;
+
+use docket_events::log::Writer;
+use docket_projections::{Stored, ViewError, Views};
+
+use super::Store;
+use crate::progress::Task;
+use crate::{Error, Result};
+
+const CHUNK_EVENTS_MAX: usize = 4096;
+const CHUNK_BYTES_MAX: usize = 6 << 20;
+/// Up to this many events, a second thread costs more than it saves.
+const FEW_EVENTS: u64 = 256;
+
+impl Store {
+    /// The live views, holding exactly what the log holds.
+    pub(super) fn current_views(&self, writer: &mut Writer, is_corrupt: bool) -> Result<Views> {
+        match Views::open(self.dir())?.filter(|_| !is_corrupt) {
+            Some(views) => self.catch_up(writer, views),
+            None => self.replace_views(writer),
+        }
+    }
+
+    pub(super) fn catch_up(&self, writer: &mut Writer, views: Views) -> Result<Views> {
+        let (held, head) = (views.head()?, writer.head());
+        if held.events > head.events {
+            self.progress.warn(&format!(
+                "the views held {} events but the log has {}; if the log was restored from an \
+                 older copy, sync or import what it lacks",
+                held.events, head.events
+            ));
+        }
+        // Building anew is quicker than adding more than is already there.
+        let behind = head.events.saturating_sub(held.events);
+        if behind > 0 && behind <= held.events.max(CHUNK_EVENTS_MAX as u64) {
+            self.feed(writer, &views)?;
+        }
+        if views.head()? == head {
+            return Ok(views);
+        }
+        drop(views);
+        self.replace_views(writer)
+    }
+
+    /// A fresh fold of the whole log, beside the live views.
+    pub(super) fn draft_views(&self, writer: &mut Writer) -> Result<Views> {
+        let draft = Views::draft(self.dir())?;
+        self.feed(writer, &draft)?;
+        Ok(draft)
+    }
+
+    fn replace_views(&self, writer: &mut Writer) -> Result<Views> {
+        self.draft_views(writer)?.publish()?;
+        Ok(Views::open(self.dir())?.ok_or(ViewError::Garbled)?)
+    }
+
+    fn feed(&self, writer: &mut Writer, views: &Views) -> Result<()> {
+        let after = views.head()?.events;
+        let behind = writer.head().events.saturating_sub(after);
+        if behind <= FEW_EVENTS {
+            return read_chunks(writer, after, |chunk| Ok(views.apply(&chunk)?));
+        }
+        let task = Task::begin(&*self.progress, "building the views", Some(behind));
+        views.expect_many()?;
+        std::thread::scope(|scope| {
+            let (sender, chunks) = mpsc::sync_channel(1);
+            let send = move |chunk| sender.send(chunk).map_err(|_| ViewError::Garbled.into());
+            let reader = scope.spawn(move || read_chunks(writer, after, send));
+            for chunk in chunks {
+                views.apply(&chunk)?;
+                task.reach(
+                    chunk
+                        .last()
+                        .map_or(0, |last: &Stored| last.position - after),
+                );
+            }
+            reader
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+}
+
+fn read_chunks(
+    writer: &mut Writer,
+    after: u64,
+    mut take: impl FnMut(Vec<Stored>) -> Result<()>,
+) -> Result<()> {
+    let (mut chunk, mut bytes) = (Vec::new(), 0);
+    writer.scan(after, |position, line| {
+        bytes += line.len();
+        chunk.push(Stored::parse(position, line)?);
+        if chunk.len() == CHUNK_EVENTS_MAX || bytes >= CHUNK_BYTES_MAX {
+            bytes = 0;
+            take(std::mem::take(&mut chunk))?;
+        }
+        Ok::<_, Error>(())
+    })?;
+    if chunk.is_empty() {
+        Ok(())
+    } else {
+        take(chunk)
+    }
+}
