@@ -9,6 +9,8 @@ mod error;
 #[doc(hidden)]
 pub mod git;
 #[doc(hidden)]
+pub mod hooks;
+#[doc(hidden)]
 pub mod progress;
 #[doc(hidden)]
 pub mod reviewer;

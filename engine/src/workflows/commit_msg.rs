@@ -61,6 +61,7 @@ pub fn commit_msg(docket: &Docket, file: &Path) -> (Result<Gated>, Option<Retry>
 }
 
 fn gate_message(docket: &Docket, file: &Path, retry: &mut Option<Retry>) -> Result<Gated> {
+    crate::hooks::probe::answer()?;
     let repo = docket.repo()?;
     repo.expect_config()?;
     let invocation = Invocation::find();
