@@ -1,1 +1,5 @@
 //! End-to-end tests: the real binary, real git.
+
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+
+mod support;

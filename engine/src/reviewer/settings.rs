@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use docket_events::ReviewerKind;
 
+use super::command::GUARD_VARIABLE;
 use crate::git::Config;
 use crate::{Error, Result};
 
@@ -36,6 +37,10 @@ impl Reviewer {
             ));
         }
         let is_builtin = name == BUILTIN;
+        if !is_builtin && std::env::var_os(GUARD_VARIABLE).is_some() {
+            return Err(Error::refused("a reviewer may not ask for another review")
+                .with_hint(format!("{GUARD_VARIABLE} is set, so this runs inside a reviewer; a reviewer should only print its answer")));
+        }
         Ok(Self {
             kind: if is_builtin {
                 ReviewerKind::Builtin

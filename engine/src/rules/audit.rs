@@ -216,7 +216,7 @@ impl Policy {
                 .question
                 .map_or("a finding".to_owned(), String::from);
             let id = finding.id.to_string();
-            let id = id.get(..13).unwrap_or(&id);
+            let id = id.get(..8).unwrap_or(&id);
             let respond = format!("docket respond {id} disputed|accepted -m REASON");
             let (kind, detail, resolve) = match finding.status {
                 Status::Open => (ProblemKind::OpenFinding, "is open", respond),

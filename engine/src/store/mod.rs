@@ -1,6 +1,7 @@
 //! The log and its views, kept in step.
 
 mod catch_up;
+mod exchange;
 mod key_lock;
 
 use std::path::{Path, PathBuf};

@@ -8,6 +8,7 @@ use docket_projections::{Finding, Review};
 
 use super::coverage::Assessor;
 use super::lookup;
+use crate::git::CommitObject;
 use crate::rules::audit::Policy;
 use crate::rules::message::MESSAGE_BYTES_MAX;
 use crate::{Docket, Error, Result};
@@ -55,13 +56,12 @@ fn is_own(actor: &Actor, review: &Review, finding: &Finding) -> bool {
 /// Vouches for commits, optionally only one author's. Returns those that needed it.
 pub fn waive(
     docket: &Docket,
-    specs: &[String],
+    mut commits: Vec<CommitObject>,
     author: Option<&str>,
     reason: &str,
 ) -> Result<Vec<String>> {
     let (actor, reason) = (person(docket, "waive a commit")?, checked_reason(reason)?);
     let repo = docket.repo()?;
-    let mut commits = repo.commits(specs)?;
     if let Some(author) = author {
         // A whole name or address only: part of one would also waive the commits of others.
         commits.retain(|commit| {
@@ -71,13 +71,11 @@ pub fn waive(
                 .any(|known| known.to_lowercase() == author.trim().to_lowercase())
         });
         if commits.is_empty() {
-            return Err(Error::input(format!(
-                "no commit in `{}` is by `{author}`",
-                specs.join(" ")
-            ))
-            .with_hint(
-                "give the whole name or address, as `git log --format='%an <%ae>'` prints it",
-            ));
+            return Err(
+                Error::input(format!("none of those commits is by `{author}`")).with_hint(
+                    "give the whole name or address, as `git log --format='%an <%ae>'` prints it",
+                ),
+            );
         }
     }
     let failing = docket.read(|snapshot| {

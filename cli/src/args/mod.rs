@@ -1,0 +1,9 @@
+//! Arguments that several commands share.
+
+mod filter;
+mod input;
+mod time;
+
+pub use filter::{FilterArgs, PageArgs};
+pub use input::{MessageArgs, open_input, read_input};
+pub use time::{AsOf, Period, parse_time};

@@ -1,0 +1,101 @@
+//! One module per command. Each has its `Args`, whose doc comment is its help, and a `run`.
+
+mod audit;
+mod completions;
+mod export;
+mod findings;
+mod hook;
+mod import;
+mod ledger;
+mod log;
+mod man;
+mod parse;
+mod query;
+mod rebuild;
+mod respond;
+mod review;
+mod rule;
+mod show;
+mod stats;
+mod verify;
+mod waive;
+mod why;
+
+use std::fmt::Write;
+
+use docket_engine::Result;
+
+use crate::context::{Context, Exit};
+
+macro_rules! commands {
+    ($($job:literal { $($variant:ident => $module:ident,)* })*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($($variant(Box<$module::Args>),)*)*
+        }
+
+        impl Command {
+            pub fn run(self, context: &Context) -> Result<Exit> {
+                match self {
+                    $($(Self::$variant(args) => $module::run(*args, context),)*)*
+                }
+            }
+        }
+
+        const JOBS: &[(&str, &[&str])] = &[$(($job, &[$(stringify!($module)),*])),*];
+    };
+}
+
+commands! {
+    "Set up" {
+        Hook => hook,
+        Completions => completions,
+        Man => man,
+    }
+    "Review and answer" {
+        Review => review,
+        Respond => respond,
+        Rule => rule,
+        Waive => waive,
+        Parse => parse,
+    }
+    "Ask the record" {
+        Why => why,
+        Audit => audit,
+        Ledger => ledger,
+        Findings => findings,
+        Stats => stats,
+        Query => query,
+        Log => log,
+        Show => show,
+    }
+    "Keep and share the log" {
+        Verify => verify,
+        Rebuild => rebuild,
+        Export => export,
+        Import => import,
+    }
+}
+
+/// The commands under their jobs, for `--help`.
+pub fn grouped_listing(docket: &clap::Command) -> String {
+    let (heading, name_style) = (
+        docket.get_styles().get_header(),
+        docket.get_styles().get_literal(),
+    );
+    let mut listing = String::new();
+    for (job, names) in JOBS {
+        let _ = writeln!(listing, "\n{heading}{job}:{heading:#}");
+        for name in *names {
+            let about = docket
+                .find_subcommand(name)
+                .and_then(clap::Command::get_about);
+            let _ = writeln!(
+                listing,
+                "  {name_style}{name:<12}{name_style:#} {}",
+                about.map(ToString::to_string).unwrap_or_default()
+            );
+        }
+    }
+    listing
+}

@@ -1,0 +1,171 @@
+use docket_engine::rules::message::Message;
+use docket_engine::workflows::gate::{Proposal, preview};
+use docket_engine::workflows::review_landed::review_landed;
+use docket_engine::{Docket, Error, Result, Review};
+use docket_events::Outcome;
+use serde_json::json;
+
+use crate::args::MessageArgs;
+use crate::context::{Context, Exit};
+use crate::render::{self, count, short_commit};
+use crate::say;
+use crate::ui::{Row, Text};
+
+/// Review commits that have landed, or the next one ahead of time
+///
+/// Commits that already have a completed review are passed over, so a stopped run resumes where
+/// it was. Exits 1 if there is something to read.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  docket review main..topic
+  docket review --all
+  docket review --staged -m 'Retry uploads that time out'")]
+pub struct Args {
+    /// A commit, or a range such as main..topic
+    #[arg(
+        value_name = "REV|RANGE",
+        default_value = "HEAD",
+        conflicts_with = "staged"
+    )]
+    revisions: Vec<String>,
+
+    /// Review the commit's whole history too
+    #[arg(long, conflicts_with = "staged")]
+    all: bool,
+
+    /// Review even the commits that have a completed review
+    #[arg(long, conflicts_with = "staged")]
+    again: bool,
+
+    /// Use this reviewer, and count only its reviews as completed
+    #[arg(long)]
+    reviewer: Option<String>,
+
+    /// Review the staged change, as the first attempt to commit it
+    #[arg(long)]
+    staged: bool,
+
+    #[command(flatten)]
+    message: MessageArgs,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let docket = context.open()?;
+    if args.staged {
+        staged(args, &docket, context)
+    } else {
+        landed(&args, &docket, context)
+    }
+}
+
+fn staged(args: Args, docket: &Docket, context: &Context) -> Result<Exit> {
+    let repo = docket.repo()?;
+    let Some(message) = args
+        .message
+        .read()?
+        .filter(|message| !message.trim().is_empty())
+    else {
+        return Err(Error::input("the message is part of what is reviewed")
+            .with_hint("give it with -m or -F, as you will to git"));
+    };
+    let delta = repo.staged_delta(repo.next_parents(args.message.amend)?)?;
+    if delta.change.entries.is_empty() && !delta.is_against_merge {
+        context
+            .progress
+            .warn("nothing is staged, so this reviews an empty commit");
+    }
+    let (message, author) = (
+        Message::parse(&message),
+        repo.git.email_of("GIT_AUTHOR_IDENT"),
+    );
+    let proposal = Proposal {
+        delta,
+        message,
+        author,
+        reviewer: args.reviewer,
+        agent_run: None,
+    };
+    let Some(review) = preview(docket, proposal)? else {
+        let nothing = json!({ "outcome": null, "reviews": [] });
+        return Ok(context.result(&nothing, |text| {
+            say!(
+                text,
+                "This merge adds nothing of its own, so it needs no review."
+            )
+        }));
+    };
+    context.result(&review, |text| tell(text, &review));
+    Ok(Exit::done_if(review.outcome == Some(Outcome::Clean)))
+}
+
+fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
+    let repo = docket.repo()?;
+    let commits = if args.all {
+        repo.range(&args.revisions)?
+    } else {
+        repo.commits(&args.revisions)?
+    };
+    let done = review_landed(
+        docket,
+        &commits,
+        args.reviewer.as_deref(),
+        args.again,
+        |review| {
+            if !context.json {
+                context.out.text(&Text::of(|text| match review.outcome {
+                    Some(Outcome::Clean) => {
+                        let commit = short_commit(review.commit.as_deref().unwrap_or_default());
+                        say!(
+                            text,
+                            commit,
+                            "  ",
+                            render::outcome(review.outcome),
+                            "  ",
+                            &review.subject
+                        );
+                    }
+                    _ => tell(text, review),
+                }));
+                context.out.flush();
+            }
+        },
+    )?;
+    context.result(&done, |text| {
+        let flagged = done
+            .reviews
+            .iter()
+            .filter(|review| review.outcome == Some(Outcome::Flagged))
+            .count();
+        say!(
+            text,
+            format!(
+                "Reviewed {}, {flagged} flagged; {} needed no review.",
+                count(done.reviews.len(), "commit"),
+                done.skipped
+            )
+        );
+        if !done.open_findings.is_empty() {
+            say!(text, "Still open from earlier reviews:");
+            done.open_findings
+                .iter()
+                .for_each(|finding| finding.write(text));
+        }
+        if flagged > 0 || !done.open_findings.is_empty() {
+            say!(
+                text,
+                "Answer each finding with: docket respond FINDING disputed|accepted -m REASON"
+            );
+        }
+    });
+    Ok(Exit::done_if(!done.has_something_to_read()))
+}
+
+fn tell(text: &mut Text, review: &Review) {
+    let commit = review.commit.as_deref().and_then(|commit| commit.get(..12));
+    let title = commit.map_or_else(
+        || review.subject.clone(),
+        |commit| format!("{commit}  {}", review.subject),
+    );
+    render::review::story(text, &title, review);
+    render::review::size_note(text, review);
+}

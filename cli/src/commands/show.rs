@@ -1,0 +1,87 @@
+use docket_engine::workflows::gate::recorded;
+use docket_engine::workflows::lookup;
+use docket_engine::{Docket, Error, Result, Review};
+use docket_events::Body;
+use docket_projections::{Snapshot, Stored};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::context::{Context, Exit};
+use crate::render;
+use crate::ui::{Row, Text};
+
+/// Print one record whole: a review with the reviewer's text, a finding, an event or a commit
+#[derive(clap::Args)]
+pub struct Args {
+    /// The record's id, or the start of it
+    id: String,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let docket = context.open()?;
+    let shown = docket.read(|snapshot| {
+        let found = lookup::find_event(snapshot, &args.id, |_| true)?;
+        found.map(|stored| record(snapshot, &stored)).transpose()
+    })?;
+    let (value, whole) = shown.map_or_else(|| commit(&docket, &args.id), Ok)?;
+    Ok(context.result(&value, |text| *text = whole))
+}
+
+/// A review and a finding are shown as they stand now, beside the event that began them.
+fn record(snapshot: &Snapshot, stored: &Stored) -> Result<(Value, Text)> {
+    let event = &stored.event;
+    let review = snapshot.review_of_finding(event.id)?;
+    if let Some(finding) = review.as_ref().and_then(|review| review.finding(event.id)) {
+        let text = Text::of(|text| {
+            finding.write(text);
+            render::review::section(text, "The reviewer's lines", &finding.text);
+        });
+        return Ok((with_fields(finding, json!({ "event": event })), text));
+    }
+    Ok(match &stored.body {
+        Some(Body::ReviewStarted(_)) => {
+            let review = recorded(snapshot, event.id)?;
+            (
+                with_fields(&review, words_of(&review, stored)),
+                Text::of(|text| render::review::whole(text, &review)),
+            )
+        }
+        _ => (
+            json!(event),
+            Text::of(|text| render::event::whole(text, event)),
+        ),
+    })
+}
+
+fn words_of(review: &Review, started: &Stored) -> Value {
+    let (asked, parts) = (
+        &review.source.started.text,
+        review
+            .source
+            .concluded
+            .as_ref()
+            .map(|concluded| &concluded.text.parts),
+    );
+    json!({
+        "message": asked.message,
+        "questions": asked.questions,
+        "text": parts.map(|parts| parts.join("\n")),
+        "event": started.event,
+    })
+}
+
+fn commit(docket: &Docket, id: &str) -> Result<(Value, Text)> {
+    let why = docket.why(id).map_err(|_| {
+        Error::input(format!("no record has the id `{id}`"))
+            .with_hint("`docket log`, `ledger` and `findings` list the ids")
+    })?;
+    Ok((json!(why), Text::of(|text| render::why::why(text, &why))))
+}
+
+fn with_fields(record: &impl Serialize, more: Value) -> Value {
+    let mut value = json!(record);
+    if let (Value::Object(fields), Value::Object(more)) = (&mut value, more) {
+        fields.extend(more);
+    }
+    value
+}

@@ -1,0 +1,142 @@
+//! Events, in a line each or whole.
+
+use docket_events::{Body, Event};
+use serde::Serialize;
+
+use super::review::{gate_step, section};
+use super::{count, listed, short_id, when, who};
+use crate::say;
+use crate::ui::{Row, Text, bold, dim, plain};
+
+/// An event as a row of `log`. It serialises as its envelope.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Logged(pub Event);
+
+impl Row for Logged {
+    const COLUMNS: &[&str] = &[
+        "id", "at", "type", "actor", "agent", "origin", "seq", "clock", "data", "text", "hash",
+    ];
+
+    fn write(&self, text: &mut Text) {
+        let event = &self.0;
+        let summary = plain(summary(event.body().as_ref())).clipped(100);
+        say!(
+            text,
+            short_id(event.id),
+            "  ",
+            when(event.at),
+            "  ",
+            bold(&event.kind).padded(22),
+            " ",
+            summary
+        );
+    }
+}
+
+/// What an event says, in a few words.
+pub fn summary(body: Option<&Body>) -> String {
+    let first = |words: &str| words.lines().next().unwrap_or_default().to_owned();
+    let short = |id: &str| id.get(..12).unwrap_or(id).to_owned();
+    match body {
+        None => "(this release cannot read it)".to_owned(),
+        Some(Body::ReviewStarted(started)) => {
+            format!("{}: {}", started.purpose, first(&started.text.message))
+        }
+        Some(Body::AttemptFailed(failed)) => first(&failed.text.detail),
+        Some(Body::ReviewConcluded(concluded)) => concluded.outcome.to_string(),
+        Some(Body::FindingRaised(raised)) => first(&raised.text.finding),
+        Some(Body::FindingSettled(settled)) => settled.settlement.to_string(),
+        Some(Body::DispositionRecorded(recorded)) => {
+            format!("{}: {}", recorded.disposition, first(&recorded.text.reason))
+        }
+        Some(Body::FindingRuled(ruled)) => {
+            format!("{}: {}", ruled.ruling, first(&ruled.text.reason))
+        }
+        Some(Body::CommitRefused(refused)) => refused
+            .text
+            .detail
+            .clone()
+            .unwrap_or_else(|| gate_step(Some(refused.refusal), &listed(&refused.questions))),
+        Some(Body::CommitAllowed(allowed)) => first(&allowed.text.message),
+        Some(Body::CommitLanded(landed)) => format!(
+            "{} {}: {}",
+            short(&landed.commit),
+            landed.coverage,
+            landed.text.subject
+        ),
+        Some(Body::CommitRewritten(link)) => {
+            let patch = if link.same_patch {
+                "same patch"
+            } else {
+                "patch changed"
+            };
+            format!(
+                "{} by {} from {}, {patch}",
+                short(&link.commit),
+                link.via,
+                listed(link.sources.iter().map(|id| short(id)))
+            )
+        }
+        Some(Body::CommitWaived(waived)) => {
+            format!("{}: {}", short(&waived.commit), first(&waived.text.reason))
+        }
+        Some(Body::ResponsesImported(imported)) => format!(
+            "{}: {}",
+            short(&imported.commit),
+            count(imported.responses.len(), "response")
+        ),
+        Some(Body::PullRequestImported(request)) => {
+            format!("#{} {}", request.number, request.text.title)
+        }
+        Some(_) => String::new(),
+    }
+}
+
+pub fn whole(text: &mut Text, event: &Event) {
+    say!(
+        text,
+        bold(&event.kind),
+        "  ",
+        when(event.at),
+        "  ",
+        summary(event.body().as_ref())
+    );
+    let facts = [
+        ("id", event.id.to_string()),
+        ("actor", who(&event.actor, event.agent.as_deref())),
+        (
+            "chain",
+            format!("{} seq {}, clock {}", event.origin, event.seq, event.clock),
+        ),
+        ("hash", event.hash.to_string()),
+    ];
+    text.table(
+        "",
+        facts
+            .into_iter()
+            .map(|(name, value)| vec![dim(name), plain(value)])
+            .collect(),
+    );
+    let envelope = serde_json::to_value(event).unwrap_or_default();
+    section(text, "data", &format!("{:#}", envelope["data"]));
+    for (name, words) in envelope["text"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, _)| *name != "salt")
+    {
+        for part in words
+            .as_array()
+            .map_or(std::slice::from_ref(words), Vec::as_slice)
+        {
+            section(
+                text,
+                name,
+                &part
+                    .as_str()
+                    .map_or_else(|| format!("{part:#}"), str::to_owned),
+            );
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! How records read as text.
+
+pub mod event;
+pub mod refusal;
+pub mod review;
+pub mod stats;
+pub mod why;
+
+use std::fmt::Display;
+
+use chrono::{DateTime, Local, Utc};
+use docket_events::{Coverage, Outcome, Status};
+use uuid::Uuid;
+
+use crate::ui::{self, Span};
+
+pub fn short_id(id: Uuid) -> Span {
+    ui::id(format!("{:08x}", id.as_fields().0))
+}
+
+pub fn short_commit(commit: &str) -> Span {
+    ui::id(commit.get(..12).unwrap_or(commit))
+}
+
+pub fn when(at: DateTime<Utc>) -> Span {
+    ui::dim(at.with_timezone(&Local).format("%Y-%m-%d %H:%M"))
+}
+
+/// `1 commit`, `2 commits`.
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    let number = number.try_into().unwrap_or(u64::MAX);
+    format!(
+        "{} {noun}{}",
+        indicatif::HumanCount(number),
+        if number == 1 { "" } else { "s" }
+    )
+}
+
+/// `J3, J5`.
+pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+/// A person, or the agent that acted for them.
+pub fn who(email: &str, agent: Option<&str>) -> String {
+    agent.map_or_else(|| email.to_owned(), |agent| format!("{agent} for {email}"))
+}
+
+pub fn outcome(outcome: Option<Outcome>) -> Span {
+    match outcome {
+        Some(Outcome::Clean) => ui::good(Outcome::Clean),
+        Some(Outcome::Flagged) => ui::bad(Outcome::Flagged),
+        Some(other) => ui::warning(other),
+        None => ui::dim("running"),
+    }
+}
+
+pub fn status(status: Status) -> Span {
+    match status {
+        Status::Open => ui::bad(status),
+        Status::Fixed | Status::Accepted => ui::good(status),
+        Status::Repeated => ui::dim(status),
+        _ => ui::warning(status),
+    }
+}
+
+pub fn coverage(coverage: Coverage) -> Span {
+    match coverage {
+        Coverage::Reviewed | Coverage::Carried | Coverage::Merge => ui::good(coverage),
+        Coverage::Waived => ui::warning(coverage),
+        _ => ui::bad(coverage),
+    }
+}

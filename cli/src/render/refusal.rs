@@ -1,0 +1,222 @@
+//! What the author reads when the gate stops a commit.
+
+use docket_engine::Finding;
+use docket_engine::rules::gate::response_to;
+use docket_engine::rules::reading;
+use docket_engine::rules::response::{Claim, REASON_PLACEHOLDER};
+use docket_engine::workflows::commit_msg::Retry;
+use docket_engine::workflows::gate::Refused;
+use docket_events::{Outcome, Refusal};
+
+use super::review::{aftermath, label, loose_ends, size_note};
+use super::{listed, short_id, when};
+use crate::say;
+use crate::ui::{Text, bad, bold, dim};
+
+pub const GUARD: &str = "commit guard (deterministic policy, not a model judgement):";
+
+/// The whole refusal. `retry` is where the message was saved, if it was.
+pub fn refusal(refused: &Refused, retry: Option<&Retry>) -> Text {
+    let mut text = Text::default();
+    let review = &refused.review;
+    match review.outcome {
+        Some(Outcome::Flagged) => flagged(&mut text, refused),
+        Some(Outcome::Unsettled) => unsettled(&mut text, refused),
+        Some(Outcome::Unreviewed) => unreviewed(&mut text, refused),
+        _ => say!(
+            text,
+            bold(GUARD),
+            " the review was interrupted, so nothing was committed. It will be made afresh."
+        ),
+    }
+    if let Some(retry) = retry {
+        say!(text);
+        how_to_retry(&mut text, retry);
+    }
+    say!(text);
+    size_note(&mut text, review);
+    say!(
+        text,
+        dim("The whole review: docket show "),
+        short_id(review.id)
+    );
+    text
+}
+
+pub fn how_to_retry(text: &mut Text, retry: &Retry) {
+    say!(
+        text,
+        "Your message is saved in ",
+        retry.saved_message.display()
+    );
+    say!(text, "To retry with it:");
+    say!(text, "  ", bold(&retry.command));
+}
+
+fn flagged(text: &mut Text, refused: &Refused) {
+    let response = |finding: &Finding| response_to(finding.question, &refused.message.responses);
+    let is_answered = |finding: &Finding| {
+        response(finding).is_some_and(|response| matches!(response.claim, Claim::Answer(_)))
+    };
+    let is_first_sight = refused.refusal == Refusal::Paused;
+    let shown: Vec<_> = refused
+        .review
+        .findings
+        .iter()
+        .filter(|finding| is_first_sight || !is_answered(finding))
+        .collect();
+    let names = listed(shown.iter().map(|finding| {
+        finding
+            .question
+            .map_or_else(|| "a problem".to_owned(), String::from)
+    }));
+    let state = if is_first_sight {
+        ""
+    } else {
+        ", still unanswered"
+    };
+    say!(
+        text,
+        bold(GUARD),
+        format!(" the review flagged {names}{state}.")
+    );
+    for finding in &shown {
+        say!(text);
+        let asked = finding
+            .question
+            .and_then(|id| refused.review.source.started.text.questions.get(&id));
+        say!(
+            text,
+            "  ",
+            bad(label(finding)),
+            " ",
+            asked.map_or("", String::as_str)
+        );
+        text.block("    │ ", &finding.text);
+        match response(finding).map(|response| (response.claim, &response.reason)) {
+            Some((Claim::Fixed, _)) => say!(
+                text,
+                "    Your response says `fixed`, but the diff is unchanged; a fix is reviewed afresh."
+            ),
+            Some((Claim::Malformed, written)) => say!(
+                text,
+                format!(
+                    "    `{written}` is malformed: it needs disputed or accepted, a dash, and a reason."
+                )
+            ),
+            _ => {}
+        }
+        precedents(text, refused, finding);
+    }
+    if is_first_sight {
+        loose_ends(text, &refused.review);
+    }
+    say!(text);
+    let unanswered: Vec<_> = shown
+        .iter()
+        .filter(|finding| !is_answered(finding))
+        .collect();
+    if unanswered.is_empty() {
+        return say!(
+            text,
+            "Your responses were written before this review. If they still hold, commit again."
+        );
+    }
+    say!(
+        text,
+        "Fix it and stage the fix, or add to the message (`accepted` in place of `disputed` if you agree):"
+    );
+    say!(text);
+    for finding in unanswered {
+        // Any label answers a finding that has none.
+        let id = finding
+            .question
+            .or(refused.review.source.started.asked.first().copied())
+            .unwrap_or_default();
+        say!(
+            text,
+            "  ",
+            bold(format!(
+                "Review-Response: {id} disputed - {REASON_PLACEHOLDER}"
+            ))
+        );
+    }
+}
+
+fn precedents(text: &mut Text, refused: &Refused, finding: &Finding) {
+    let earlier: Vec<_> = refused
+        .precedents
+        .iter()
+        .filter(|earlier| earlier.question == finding.question)
+        .collect();
+    if !earlier.is_empty() {
+        say!(
+            text,
+            dim("    Earlier answers to this question, on these paths:")
+        );
+    }
+    for precedent in earlier {
+        say!(
+            text,
+            "    ",
+            when(precedent.at),
+            "  ",
+            dim("finding "),
+            short_id(precedent.id)
+        );
+        aftermath(text, precedent);
+    }
+}
+
+fn unsettled(text: &mut Text, refused: &Refused) {
+    let review = &refused.review;
+    let what = if review.unsettled.is_empty() {
+        "some files unread".to_owned()
+    } else {
+        format!("{} unsettled", listed(&review.unsettled))
+    };
+    say!(
+        text,
+        bold(GUARD),
+        format!(" paused once, as the review left {what}.")
+    );
+    say!(text);
+    loose_ends(text, review);
+    for part in review
+        .source
+        .concluded
+        .iter()
+        .flat_map(|concluded| &concluded.text.parts)
+    {
+        let answers = reading::read(part, &review.source.started.asked).answers;
+        for answered in review.unsettled.iter().filter_map(|id| answers.get(id)) {
+            text.block("    │ ", &answered.lines);
+        }
+    }
+    say!(text);
+    say!(
+        text,
+        "Check these yourself. The same commit will then land; no response is needed."
+    );
+}
+
+fn unreviewed(text: &mut Text, refused: &Refused) {
+    let review = &refused.review;
+    say!(
+        text,
+        bold(GUARD),
+        " paused once, as this commit is unreviewed: the reviewer gave no review."
+    );
+    say!(text);
+    loose_ends(text, review);
+    say!(text);
+    say!(text, "Review it yourself against these questions:");
+    for (id, asked) in &review.source.started.text.questions {
+        say!(text, "  ", bold(id), " ", asked);
+    }
+    say!(text);
+    say!(
+        text,
+        "The same commit will try the reviewer once more, and land as unreviewed if it fails again."
+    );
+}

@@ -1,0 +1,288 @@
+//! The story of a commit.
+
+use docket_engine::{Problem, PullRequest, Review, Source, Why};
+use docket_events::{Coverage, Purpose, ThreadKind};
+
+use super::{count, coverage, listed, review, short_commit, status, when, who};
+use crate::say;
+use crate::ui::{Text, bad, bold, dim, good, plain, warning};
+
+pub fn why(text: &mut Text, why: &Why) {
+    say!(
+        text,
+        short_commit(&why.commit),
+        "  ",
+        bold(why.subject.as_deref().unwrap_or_default())
+    );
+    if let Some(author) = &why.author {
+        say!(
+            text,
+            dim(format!(
+                "by {}",
+                who(
+                    author,
+                    why.landing
+                        .as_ref()
+                        .and_then(|landing| landing.agent.as_deref())
+                )
+            ))
+        );
+    }
+    say!(text, coverage(why.coverage), ": ", meaning(why));
+    for plan in &why.plans {
+        say!(text);
+        review::story(text, "Plan", plan);
+    }
+    reviews(text, why);
+    sources(text, &why.sources);
+    for request in &why.pull_requests {
+        pull_request(text, request);
+    }
+    after_the_fact(text, why);
+    say!(text);
+    if let Some(landing) = &why.landing {
+        let edited = if landing.message_changed {
+            "; a later hook changed its message"
+        } else {
+            ""
+        };
+        say!(
+            text,
+            bold("Landed"),
+            "  ",
+            when(landing.at),
+            " as ",
+            short_commit(&why.commit),
+            warning(edited)
+        );
+    }
+    say!(
+        text,
+        if why.ok {
+            good("It passes the audit.")
+        } else {
+            bad("It fails the audit:")
+        }
+    );
+    problems(text, &why.problems);
+}
+
+pub fn problems(text: &mut Text, problems: &[Problem]) {
+    for problem in problems {
+        say!(text, "    ", &problem.detail);
+        say!(text, dim("      → "), bold(&problem.resolve));
+    }
+}
+
+/// What the coverage means for this commit.
+pub fn meaning(why: &Why) -> &'static str {
+    let is_own = |review: &&Review| review.commit.as_ref() == Some(&why.commit);
+    let has = |purpose| {
+        why.reviews
+            .iter()
+            .filter(is_own)
+            .any(|review| review.purpose == purpose)
+    };
+    let is_gated = why
+        .landing
+        .as_ref()
+        .map_or(has(Purpose::Gate), |landing| landing.review.is_some());
+    match why.coverage {
+        Coverage::Reviewed if is_gated => "this very commit passed the gate",
+        Coverage::Reviewed if has(Purpose::Landed) => "it was reviewed after it landed",
+        Coverage::Reviewed => "it was reviewed elsewhere, and the review recorded here",
+        Coverage::Merge => "it adds nothing to what git merges by itself",
+        Coverage::Carried => "it is the same patch as reviewed commits",
+        Coverage::Waived => "someone vouched for it afterwards",
+        Coverage::Changed => "it was rewritten from reviewed commits, but the patch differs",
+        Coverage::Ungated => "it was seen landing without the gate",
+        _ => "the log has no record of its landing",
+    }
+}
+
+fn reviews(text: &mut Text, why: &Why) {
+    let mut attempts = std::collections::HashMap::new();
+    for review in &why.reviews {
+        let of = review
+            .commit
+            .as_deref()
+            .or(review.attempt_of.as_deref())
+            .unwrap_or(&why.commit);
+        let mut title = "Review".to_owned();
+        if review.purpose == Purpose::Gate {
+            let number = attempts.entry(of).or_insert(0);
+            *number += 1;
+            title = format!("Attempt {number}");
+        }
+        if of != why.commit {
+            title = format!("{title} of {}", of.get(..12).unwrap_or(of));
+        }
+        say!(text);
+        review::story(text, &title, review);
+    }
+}
+
+fn sources(text: &mut Text, sources: &[Source]) {
+    if sources.is_empty() {
+        return;
+    }
+    say!(text);
+    say!(text, bold("Made from"));
+    let row = |source: &Source| {
+        let via = source
+            .via
+            .map_or("recognised from content".to_owned(), |via| {
+                via.as_str().replace('_', "-")
+            });
+        let patch = if source.same_patch {
+            dim(format!("{via}, same patch"))
+        } else {
+            warning(format!("{via}, patch changed"))
+        };
+        let subject = plain(source.subject.as_deref().unwrap_or_default()).clipped(50);
+        vec![
+            short_commit(&source.commit),
+            coverage(source.coverage),
+            subject,
+            patch,
+        ]
+    };
+    text.table("  ", sources.iter().map(row).collect());
+}
+
+fn after_the_fact(text: &mut Text, why: &Why) {
+    if !why.message_only.is_empty() {
+        say!(text);
+        say!(
+            text,
+            bold("Responses known from the message only"),
+            dim("  (no review of them is on record)")
+        );
+    }
+    for response in &why.message_only {
+        let question = response.question.map(String::from).unwrap_or_default();
+        say!(
+            text,
+            "  ",
+            bold(question),
+            " ",
+            status(response.status),
+            ": ",
+            &response.reason
+        );
+    }
+    for waiver in &why.waivers {
+        say!(text);
+        say!(
+            text,
+            bold("Waived"),
+            "  ",
+            when(waiver.at),
+            " by ",
+            &waiver.by
+        );
+        text.block("    │ ", &waiver.reason);
+    }
+}
+
+fn pull_request(text: &mut Text, request: &PullRequest) {
+    let facts = &request.facts;
+    let someone = |login: &Option<String>| {
+        login
+            .clone()
+            .unwrap_or_else(|| "a deleted account".to_owned())
+    };
+    say!(text);
+    say!(
+        text,
+        bold(format!("Pull request #{}", facts.number)),
+        "  ",
+        &request.title,
+        "  ",
+        dim(&request.url)
+    );
+    let lines = facts
+        .additions
+        .zip(facts.deletions)
+        .map(|(added, removed)| format!("+{added} -{removed} lines"));
+    let about = [
+        Some(facts.state.to_lowercase()),
+        facts.author.as_ref().map(|login| format!("by {login}")),
+        lines,
+        facts.changed_files.map(|files| count(files, "file")),
+    ];
+    say!(
+        text,
+        "  ",
+        listed(about.into_iter().flatten().filter(|fact| !fact.is_empty()))
+    );
+    for (step, words) in request.steps() {
+        let (by, name) = (someone(&step.by), step.name.as_deref().unwrap_or_default());
+        let head = step
+            .commit
+            .as_deref()
+            .map_or(plain("an unnamed head"), short_commit);
+        let (at, stale) = (
+            dim(step.at.as_deref().unwrap_or_default()),
+            warning(if step.stale {
+                " (stale: not the last head)"
+            } else {
+                ""
+            }),
+        );
+        match step.kind {
+            ThreadKind::Claimed => say!(
+                text,
+                "  ",
+                at,
+                format!("  {name} claimed the review, as {by}")
+            ),
+            ThreadKind::Released => say!(
+                text,
+                "  ",
+                at,
+                format!("  {name} released the review, as {by}")
+            ),
+            ThreadKind::Approved => say!(
+                text,
+                "  ",
+                at,
+                format!("  {by} "),
+                good("approved "),
+                head,
+                stale
+            ),
+            ThreadKind::ChangesRequested => say!(
+                text,
+                "  ",
+                at,
+                format!("  {by} "),
+                bad("requested changes to "),
+                head,
+                stale
+            ),
+            _ => say!(
+                text,
+                "  ",
+                at,
+                format!("  {by} commented"),
+                dim(" (not a verdict)")
+            ),
+        }
+        if let (Some(first), None) = (
+            words.lines().find(|line| !line.trim().is_empty()),
+            &step.name,
+        ) {
+            say!(text, dim("    │ "), plain(first).clipped(140));
+        }
+    }
+    if let Some(at) = &facts.merged_at {
+        let bot = if facts.merged_by_bot { " (a bot)" } else { "" };
+        say!(
+            text,
+            "  ",
+            dim(at),
+            format!("  merged by {}{bot}", someone(&facts.merged_by))
+        );
+    }
+}

@@ -1,0 +1,168 @@
+//! Lines of styled text in which no user's words can act on the terminal or forge a line.
+
+use std::fmt::{Display, Write};
+
+use anstyle::{AnsiColor, Style};
+
+/// Adds one line to a [`Text`], from spans and plain strings.
+#[macro_export]
+macro_rules! say {
+    ($text:expr $(, $span:expr)* $(,)?) => {
+        $text.line([$($crate::ui::Span::from($span)),*])
+    };
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Span {
+    style: Style,
+    text: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Text {
+    lines: Vec<Vec<Span>>,
+}
+
+macro_rules! styles {
+    ($($name:ident = $style:expr;)*) => {$(
+        pub fn $name(text: impl Display) -> Span {
+            Span { style: $style, text: escaped(&text.to_string()) }
+        }
+    )*};
+}
+
+styles! {
+    plain = Style::new();
+    bold = Style::new().bold();
+    dim = Style::new().dimmed();
+    id = AnsiColor::Cyan.on_default();
+    good = AnsiColor::Green.on_default();
+    warning = AnsiColor::Yellow.on_default();
+    bad = AnsiColor::Red.on_default().bold();
+}
+
+impl<T: Display> From<T> for Span {
+    fn from(text: T) -> Self {
+        plain(text)
+    }
+}
+
+impl Span {
+    pub fn width(&self) -> usize {
+        self.text.chars().count()
+    }
+
+    /// Padded on the right to at least `width`.
+    pub fn padded(mut self, width: usize) -> Self {
+        self.text
+            .extend(std::iter::repeat_n(' ', width.saturating_sub(self.width())));
+        self
+    }
+
+    /// Cut to at most `width`.
+    pub fn clipped(mut self, width: usize) -> Self {
+        if self.width() > width {
+            self.text = self
+                .text
+                .chars()
+                .take(width.saturating_sub(1))
+                .chain(['…'])
+                .collect();
+        }
+        self
+    }
+}
+
+impl Text {
+    pub fn of(write: impl FnOnce(&mut Self)) -> Self {
+        let mut text = Self::default();
+        write(&mut text);
+        text
+    }
+
+    pub fn line(&mut self, spans: impl IntoIterator<Item = Span>) {
+        self.lines.push(spans.into_iter().collect());
+    }
+
+    /// Adds text of several lines, each behind `margin`.
+    pub fn block(&mut self, margin: &str, words: &str) {
+        for line in words.trim_end().lines() {
+            self.line([dim(margin), plain(line)]);
+        }
+    }
+
+    /// Adds rows whose cells line up.
+    pub fn table(&mut self, margin: &str, rows: Vec<Vec<Span>>) {
+        let columns = rows.iter().map(Vec::len).max().unwrap_or_default();
+        let width = |column: usize| {
+            rows.iter()
+                .filter_map(|row| row.get(column))
+                .map(Span::width)
+                .max()
+        };
+        let widths: Vec<usize> = (0..columns).filter_map(width).collect();
+        for row in rows {
+            let cells = row
+                .into_iter()
+                .zip(&widths)
+                .map(|(cell, width)| cell.padded(width + 2));
+            self.line(std::iter::once(plain(margin)).chain(cells));
+        }
+    }
+
+    /// Without colour.
+    pub fn unstyled(&self) -> String {
+        anstream::adapter::strip_str(&self.styled()).to_string()
+    }
+
+    pub(super) fn styled(&self) -> String {
+        let mut styled = String::new();
+        for spans in &self.lines {
+            let last = spans
+                .iter()
+                .rposition(|span| !span.text.trim_end().is_empty());
+            for (index, Span { style, text }) in spans
+                .iter()
+                .enumerate()
+                .take(last.map_or(0, |last| last + 1))
+            {
+                let text = if Some(index) == last {
+                    text.trim_end()
+                } else {
+                    text
+                };
+                let _ = write!(styled, "{style}{text}{style:#}");
+            }
+            styled.push('\n');
+        }
+        styled
+    }
+}
+
+/// Whether a character could move the cursor, start an escape sequence or reorder the line.
+pub(super) fn is_active(c: char) -> bool {
+    (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+pub(super) fn escaped(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_active(c) {
+            safe.extend(c.escape_default());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_line_breaks_are_shown_and_not_obeyed() {
+        let text = Text::of(|text| say!(text, "a\u{1b}[2J\u{9b}\r\nok\u{202e}é"));
+        assert_eq!(text.styled(), "a\\u{1b}[2J\\u{9b}\\r\\nok\\u{202e}é\n");
+    }
+}

@@ -1,0 +1,98 @@
+//! Exports and imports. Neither holds the log's lock while it waits for another program.
+
+use std::io::{self, BufRead, BufReader, Read, Seek};
+use std::ops::ControlFlow;
+
+use docket_events::Event;
+use docket_events::log::{Head, Imported, LogError};
+
+use super::Store;
+use crate::progress::Task;
+use crate::{Error, Result};
+
+/// How much is read from the log each time that the lock is taken.
+const SLICE_BYTES: usize = 32 << 20;
+
+/// Why a scan of one slice ended early.
+enum Halt {
+    SliceFull,
+    Failed(LogError),
+}
+
+impl From<LogError> for Halt {
+    fn from(error: LogError) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl Store {
+    /// Passes on each stored line. On damage, that is every sound line before it.
+    pub fn export(&self, mut each: impl FnMut(&str) -> ControlFlow<()>) -> Result<()> {
+        let (mut reached, mut end) = (Head::default(), None);
+        loop {
+            let mut writer = self.log.lock()?;
+            let end = *end.get_or_insert(writer.head());
+            let (mut lines, mut bytes) = (Vec::new(), 0);
+            let scanned = writer.scan(reached.events, |position, line| {
+                if position > end.events || bytes > SLICE_BYTES {
+                    return Err(Halt::SliceFull);
+                }
+                bytes += line.len();
+                lines.push(line);
+                Ok(())
+            });
+            drop(writer);
+            for line in lines {
+                if each(&line).is_break() {
+                    return Ok(());
+                }
+                reached = reached.after(
+                    &Event::parse(line)
+                        .map(|event| event.hash)
+                        .unwrap_or_default(),
+                );
+            }
+            match scanned {
+                Err(Halt::Failed(error)) => return Err(error.into()),
+                _ if reached == end => return Ok(()),
+                Err(Halt::SliceFull) if reached.events < end.events => {}
+                _ => return Err(LogError::Diverged { events: end.events }.into()),
+            }
+        }
+    }
+
+    /// Adds the new events of an export.
+    pub fn import(&self, input: impl Read) -> Result<Imported> {
+        let (input, lines) = self.spool(input)?;
+        self.with_writer(|writer| {
+            let task = Task::begin(&*self.progress, "importing", Some(lines));
+            Ok(writer.import(input, |line| task.reach(line))?)
+        })
+    }
+
+    /// Takes in all of an input and counts its lines, so that a slow pipe cannot hold up commits.
+    pub fn spool(&self, input: impl Read) -> Result<(impl BufRead + Seek, u64)> {
+        let unwritable = |error: io::Error| Error::unwritable(self.dir(), error);
+        std::fs::create_dir_all(self.dir()).map_err(unwritable)?;
+        let mut file = tempfile::tempfile_in(self.dir()).map_err(unwritable)?;
+        let mut input = BufReader::with_capacity(1 << 20, input);
+        let (mut lines, mut line_bytes) = (0, 0);
+        // The reader of the copy refuses an overlong line by its number; no need to copy the rest.
+        while line_bytes <= docket_events::log::EVENT_BYTES_MAX {
+            let chunk = input
+                .fill_buf()
+                .map_err(|error| Error::input(format!("cannot read the input: {error}")))?;
+            if chunk.is_empty() {
+                break;
+            }
+            io::Write::write_all(&mut file, chunk).map_err(unwritable)?;
+            lines += memchr::memchr_iter(b'\n', chunk).count() as u64;
+            line_bytes = memchr::memrchr(b'\n', chunk)
+                .map_or(line_bytes + chunk.len(), |last| chunk.len() - last - 1);
+            let taken = chunk.len();
+            input.consume(taken);
+        }
+        file.rewind().map_err(unwritable)?;
+        Ok((BufReader::with_capacity(256 << 10, file), lines))
+    }
+}
