@@ -2,10 +2,12 @@
 
 mod audit;
 mod completions;
+mod doctor;
 mod export;
 mod findings;
 mod hook;
 mod import;
+mod init;
 mod ledger;
 mod log;
 mod man;
@@ -17,6 +19,7 @@ mod review;
 mod rule;
 mod show;
 mod stats;
+mod uninstall;
 mod verify;
 mod waive;
 mod why;
@@ -48,6 +51,9 @@ macro_rules! commands {
 
 commands! {
     "Set up" {
+        Init => init,
+        Doctor => doctor,
+        Uninstall => uninstall,
         Hook => hook,
         Completions => completions,
         Man => man,

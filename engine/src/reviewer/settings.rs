@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use docket_events::ReviewerKind;
 
+use super::Preset;
 use super::command::GUARD_VARIABLE;
 use crate::git::Config;
 use crate::{Error, Result};
@@ -36,26 +37,52 @@ impl Reviewer {
                 "run `git config docket.reviewer builtin`, or give a command in its place",
             ));
         }
-        let is_builtin = name == BUILTIN;
-        if !is_builtin && std::env::var_os(GUARD_VARIABLE).is_some() {
-            return Err(Error::refused("a reviewer may not ask for another review")
-                .with_hint(format!("{GUARD_VARIABLE} is set, so this runs inside a reviewer; a reviewer should only print its answer")));
-        }
+        let (kind, name, command, model) = match Preset::named(name) {
+            Some((preset, model)) => {
+                let model = model.or_else(|| configured_model(config, preset));
+                // The model is part of the name, so that one model's review never stands for another's.
+                let name = model.map_or_else(
+                    || name.to_owned(),
+                    |model| format!("{}:{model}", preset.name),
+                );
+                (
+                    ReviewerKind::Preset,
+                    name,
+                    Some(preset.command(model)?),
+                    model,
+                )
+            }
+            None if name == BUILTIN => (ReviewerKind::Builtin, name.to_owned(), None, None),
+            None => (
+                ReviewerKind::Command,
+                name.to_owned(),
+                Some(name.to_owned()),
+                None,
+            ),
+        };
         Ok(Self {
-            kind: if is_builtin {
-                ReviewerKind::Builtin
-            } else {
-                ReviewerKind::Command
-            },
-            name: name.to_owned(),
-            command: (!is_builtin).then(|| name.to_owned()),
-            model: None,
+            kind,
+            name,
+            command,
+            model: model.map(str::to_owned),
             attempts: number(config, "docket.attempts", 2, ATTEMPTS_MAX)?,
             timeout: Duration::from_secs(
                 number(config, "docket.timeout", 300, TIMEOUT_SECONDS_MAX)?.into(),
             ),
         })
     }
+}
+
+/// `docket.model` goes with the configured reviewer, not with another that is named in its place.
+fn configured_model<'a>(config: &'a Config, preset: &Preset) -> Option<&'a str> {
+    let configured = config
+        .get("docket.reviewer")
+        .and_then(|name| Preset::named(name.trim()));
+    let is_another = configured.is_some_and(|(configured, _)| configured.name != preset.name);
+    config
+        .get("docket.model")
+        .map(str::trim)
+        .filter(|model| !model.is_empty() && !is_another)
 }
 
 fn number(config: &Config, key: &str, default: u32, max: u32) -> Result<u32> {

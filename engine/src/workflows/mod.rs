@@ -4,6 +4,7 @@ pub mod answer;
 pub mod audit;
 pub mod commit_msg;
 pub mod coverage;
+pub mod doctor;
 pub mod gate;
 pub mod landing;
 pub mod lookup;

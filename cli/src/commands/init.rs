@@ -1,0 +1,100 @@
+use docket_engine::hooks::{self, State};
+use docket_engine::reviewer::{Preset, Reviewer};
+use docket_engine::rules::mask::mask;
+use docket_engine::workflows::doctor::git_version;
+use docket_engine::{Error, Result};
+use serde_json::json;
+
+use crate::context::{Context, Exit};
+use crate::say;
+use crate::ui::{self, good};
+
+/// Gate this repository's commits
+///
+/// Existing hooks keep running. If the hooks are shared, tracked or run by a manager, this prints
+/// the lines to add and exits 1; run it again once they are there. Running it twice is harmless.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  docket init
+  docket init --reviewer claude:sonnet
+  docket init --reviewer 'my-model-client --quiet'")]
+pub struct Args {
+    /// builtin, a preset (claude, codex, gemini, pi, llm or ollama, with :MODEL if you like), or a command
+    #[arg(long)]
+    reviewer: Option<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let docket = context.open()?;
+    let repo = docket.repo()?;
+    git_version(repo)?;
+    let reviewer = Reviewer::configured(repo.config()?, args.reviewer.as_deref())?;
+    let binary = std::env::current_exe()
+        .map_err(|error| Error::input(format!("cannot find this program: {error}")))?;
+    // It is set first, so that it need not be typed again after a hook manager's lines are added.
+    if let Some(name) = &args.reviewer {
+        repo.git.run(&[
+            "config",
+            "--local",
+            "--replace-all",
+            "docket.reviewer",
+            name.trim(),
+        ])?;
+    }
+    let installed = hooks::install(repo, &binary)?;
+
+    let name = mask(&reviewer.name);
+    let presets: Vec<_> = Preset::on_path().map(Preset::usage).collect();
+    let result = json!({
+        "ok": true,
+        "reviewer": name,
+        "presets_found": presets,
+        "hooks": installed.hooks,
+        "notes": installed.notes,
+    });
+    context.result(&result, |text| {
+        say!(
+            text,
+            good("The gate is running"),
+            ", with the reviewer ",
+            &name
+        );
+        for hook in installed
+            .hooks
+            .iter()
+            .filter(|hook| hook.state == State::Chained)
+        {
+            say!(text, format!("Your {} hook still runs.", hook.name));
+        }
+    });
+    context.out.flush();
+    installed
+        .notes
+        .iter()
+        .for_each(|note| context.progress.warn(note));
+    match Preset::named(&reviewer.name) {
+        Some((preset, _)) if !preset.is_on_path() => {
+            context.progress.warn(&format!(
+                "{} is not on PATH, so commits will be unreviewed",
+                preset.name
+            ));
+        }
+        _ if reviewer.command.is_some() => {
+            ui::hint("`docket doctor` tries the reviewer on a tiny diff")
+        }
+        _ => suggest(&presets),
+    }
+    Ok(Exit::Done)
+}
+
+fn suggest(presets: &[String]) {
+    let choices: String = presets
+        .iter()
+        .map(|preset| format!("\n  docket init --reviewer {preset}"))
+        .collect();
+    if !choices.is_empty() {
+        ui::hint(&format!(
+            "builtin uses rules only. For a model's review, these are on your PATH:{choices}"
+        ));
+    }
+}
