@@ -37,6 +37,10 @@ impl Reviewer {
                 "run `git config docket.reviewer builtin`, or give a command in its place",
             ));
         }
+        if name != BUILTIN && std::env::var_os(GUARD_VARIABLE).is_some() {
+            return Err(Error::refused("a reviewer may not ask for another review")
+                .with_hint(format!("{GUARD_VARIABLE} is set, so this runs inside a reviewer; a reviewer should only print its answer")));
+        }
         let (kind, name, command, model) = match Preset::named(name) {
             Some((preset, model)) => {
                 let model = model.or_else(|| configured_model(config, preset));
