@@ -104,7 +104,7 @@ impl Docket {
         }
     }
 
-    fn collect<T>(
+    pub(crate) fn collect<T>(
         &self,
         list: impl Fn(&Snapshot, &mut dyn FnMut(T) -> ControlFlow<()>) -> docket_projections::Result<()>,
     ) -> Result<Vec<T>> {

@@ -24,8 +24,15 @@ pub mod workflows;
 pub use docket::Docket;
 pub use docket_events as events;
 pub use docket_projections::{
+    Belief, BeliefHistory, Call, Dispatch, Evidence, EvidenceChange, Hop, Impasse, Link, Path,
+    Payload, ReasonCounts, Seed, Suggestion, Update, UpdateFilter, UpdateMove, WorkerAnswer,
+};
+pub use docket_projections::{
     Failure, Filter, Finding, GateDecision, Landing, MessageOnly, PullRequest, Review, Waiver,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use rules::audit::{Problem, ProblemKind};
+pub use workflows::reason::{
+    Feedback, FeedbackOptions, GraphImport, NewBelief, Provenance, ReasonRequest,
+};
 pub use workflows::why::{Source, Why};

@@ -74,6 +74,7 @@ pub(crate) fn apply(connection: &Connection, events: &[Stored]) -> Result<()> {
             review_rows::refold(&arrivals, review)?;
         }
     }
+    crate::reason::refold(&arrivals)?;
     let mut update = connection.prepare_cached("UPDATE head SET events = ?, hash = ?")?;
     update.execute(params![head.events.cast_signed(), head.hash.to_string()])?;
     Ok(())

@@ -12,6 +12,7 @@ mod compare;
 mod error;
 mod listing;
 mod mention;
+mod reason;
 mod review;
 mod review_rows;
 mod snapshot;
@@ -26,6 +27,11 @@ pub use compare::Difference;
 pub use error::{Result, ViewError};
 pub use listing::{EventFilter, Filter};
 pub use mention::Mention;
+pub use reason::{
+    Belief, BeliefHistory, Call, Dispatch, Evidence, EvidenceChange, Hop, Impasse, Link, Path,
+    Payload, ReasonCounts, Seed, Suggestion, Update, UpdateFilter, UpdateMove, WorkerAnswer,
+    import_digest,
+};
 pub use review::{Failure, Finding, GateDecision, Review};
 pub use snapshot::{Horizon, Snapshot};
 pub use sql::{Cell, QUERY_SECONDS_MAX};

@@ -64,20 +64,20 @@ pub struct EventFilter {
 
 /// The conditions of a query, with their values bound apart from the text.
 #[derive(Default)]
-struct Conditions {
+pub(crate) struct Conditions {
     clauses: Vec<String>,
     values: Vec<Value>,
 }
 
 impl Conditions {
-    fn add(&mut self, clause: &str, value: Option<impl Into<Value>>) {
+    pub(crate) fn add(&mut self, clause: &str, value: Option<impl Into<Value>>) {
         if let Some(value) = value {
             self.clauses.push(clause.to_owned());
             self.values.push(value.into());
         }
     }
 
-    fn one_of(&mut self, column: &str, words: &[impl ToString]) {
+    pub(crate) fn one_of(&mut self, column: &str, words: &[impl ToString]) {
         if !words.is_empty() {
             self.clauses.push(format!(
                 "{column} IN ({})",
@@ -95,7 +95,7 @@ impl Conditions {
         );
     }
 
-    fn between(
+    pub(crate) fn between(
         &mut self,
         column: &str,
         since: Option<DateTime<Utc>>,
@@ -111,7 +111,7 @@ impl Conditions {
         );
     }
 
-    fn within(&mut self, table: &str, horizon: Horizon) {
+    pub(crate) fn within(&mut self, table: &str, horizon: Horizon) {
         // The plus keeps SQLite from preferring this range to the index that gives the order.
         self.add(
             &format!("+{table}.position <= ?"),
@@ -178,12 +178,12 @@ fn allows<T: PartialEq>(allowed: &[T], value: Option<T>) -> bool {
 }
 
 /// A query for candidate rows, and which of them to give.
-struct Page<'a> {
-    select: &'a str,
-    conditions: Conditions,
-    order: &'a [&'a str],
-    limit: Option<usize>,
-    newest_first: bool,
+pub(crate) struct Page<'a> {
+    pub select: &'a str,
+    pub conditions: Conditions,
+    pub order: &'a [&'a str],
+    pub limit: Option<usize>,
+    pub newest_first: bool,
 }
 
 impl Snapshot<'_> {
@@ -286,7 +286,7 @@ impl Snapshot<'_> {
         )
     }
 
-    fn page<T>(
+    pub(crate) fn page<T>(
         &self,
         page: Page,
         load: impl Fn(&Row) -> Result<Option<T>>,
@@ -326,7 +326,7 @@ impl Snapshot<'_> {
     }
 }
 
-fn id_in(row: &Row, column: usize) -> Result<Uuid> {
+pub(crate) fn id_in(row: &Row, column: usize) -> Result<Uuid> {
     let text = row
         .get_ref(column)?
         .as_str()

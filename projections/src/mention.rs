@@ -28,6 +28,10 @@ pub(crate) enum Topic {
     UnreadableCritical,
     MessageOnly,
     Worktree,
+    Belief,
+    Edge,
+    Resolution,
+    CalledOn,
 }
 
 impl Mention {
@@ -151,6 +155,7 @@ pub(crate) fn mentions(stored: &Stored) -> Vec<Mention> {
         None if stored.event.critical => found.push(Mention::unreadable_critical()),
         _ => {}
     }
+    crate::reason::mentions(stored, &mut found);
     found.sort_unstable();
     found.dedup();
     found

@@ -27,3 +27,22 @@ SELECT "commit", parent, line ->> '$.data.author' AS author, agent, line ->> 'at
        line ->> '$.data.review' AS review
 FROM commit_rows JOIN event_rows USING (position) JOIN line_rows USING (position)
 WHERE type = 'commit_landed';
+
+CREATE TEMP VIEW beliefs AS
+SELECT id, content, alpha, beta,
+       locked AND ifnull(locked_until > unixepoch() * 1000000, 1) AS locked, retired
+FROM belief_rows;
+
+CREATE TEMP VIEW edges AS
+SELECT src, dst, type, weight FROM edge_rows WHERE weight IS NOT NULL;
+
+CREATE TEMP VIEW reason_calls AS
+SELECT id, line ->> 'at' AS at, line ->> 'actor' AS actor, line ->> 'agent' AS agent,
+       line ->> '$.text.query' AS query, line ->> '$.data.verdict' AS verdict,
+       json_array_length(line, '$.data.impasses') AS impasses,
+       line ->> '$.data.evidence' IS NULL AS external
+FROM call_rows JOIN line_rows USING (position);
+
+CREATE TEMP VIEW updates AS
+SELECT u.id, c.id AS call, line ->> 'at' AS at, belief AS belief_id, direction, state
+FROM update_rows AS u JOIN call_rows AS c USING (position) LEFT JOIN line_rows USING (position);

@@ -44,3 +44,37 @@ CREATE TABLE finding_rows (
 
 -- What each review adds to the statistics, packed so that one scan serves any grouping.
 CREATE TABLE tally_rows (position INTEGER PRIMARY KEY, tally BLOB NOT NULL);
+
+-- `position` is the first event here that stated the belief; no answer depends on it.
+-- `imported` is what its latest import said, and `store` is where that came from.
+CREATE TABLE belief_rows (
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE, alpha REAL NOT NULL, beta REAL NOT NULL,
+    locked INTEGER NOT NULL, locked_until INTEGER, retired INTEGER NOT NULL,
+    imported INTEGER, store INTEGER, content TEXT NOT NULL
+);
+
+-- The beliefs in use, by `position`. Retired ones must not count in BM25's statistics.
+CREATE VIRTUAL TABLE belief_words USING fts5(content, tokenize = 'porter unicode61');
+CREATE VIRTUAL TABLE belief_terms USING fts5vocab(belief_words, row);
+
+-- An edge that is gone has no weight.
+CREATE TABLE edge_rows (
+    src TEXT, dst TEXT, type TEXT, weight REAL, imported REAL, store INTEGER,
+    PRIMARY KEY (src, dst, type)
+) WITHOUT ROWID;
+
+CREATE TABLE call_rows (
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL, at INTEGER NOT NULL,
+    -- The last arrival, and the latest time, of any event about the call.
+    last_position INTEGER NOT NULL, last_at INTEGER NOT NULL,
+    tally BLOB NOT NULL
+);
+
+-- `position` is the call's.
+CREATE TABLE update_rows (
+    position INTEGER, number INTEGER, clock INTEGER NOT NULL, origin BLOB NOT NULL,
+    id TEXT NOT NULL, belief TEXT NOT NULL, direction TEXT NOT NULL, state TEXT NOT NULL,
+    PRIMARY KEY (position, number)
+) WITHOUT ROWID;

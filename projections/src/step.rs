@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::{Commit, Mention, Result, Review, Snapshot, Stored};
 
-/// One step of a replay. A state is `{"review":…}` or `{"commit":…}`; null before the first.
+/// One step of a replay. A state is keyed by its subject, as `{"review":…}`; null before the first.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Step {
@@ -27,7 +27,7 @@ impl Snapshot<'_> {
                 events => json!({ "commit": Commit::fold(id, events) }),
             })?
         } else {
-            (Value::Null, Value::Null)
+            self.reason_states(stored, None)?
         };
         Ok(Step {
             event: stored.event.clone(),

@@ -18,5 +18,6 @@ pub mod prompt;
 pub mod proof;
 pub mod questions;
 pub mod reading;
+pub mod reason;
 pub mod response;
 pub mod settle;

@@ -128,7 +128,7 @@ pub fn horizon(docket: &Docket, typed: &str, as_time: Result<DateTime<Utc>>) -> 
     }
 }
 
-fn ambiguous(typed: &str, ids: &[String]) -> Error {
+pub(crate) fn ambiguous(typed: &str, ids: &[String]) -> Error {
     let examples = if ids.is_empty() {
         String::new()
     } else {

@@ -8,6 +8,7 @@ pub mod doctor;
 pub mod gate;
 pub mod landing;
 pub mod lookup;
+pub mod reason;
 pub mod review_landed;
 pub mod rewrite;
 pub mod subject;

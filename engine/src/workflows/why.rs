@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use docket_events::{Body, Coverage, Rewrite};
-use docket_projections::{Landing, MessageOnly, PullRequest, Review, Snapshot, Waiver};
+use docket_projections::{Call, Landing, MessageOnly, PullRequest, Review, Snapshot, Waiver};
 use serde::Serialize;
 
 use super::coverage::Assessor;
 use super::lookup::{self, Located};
+use super::reason::prelude::calls_before_unseen;
 use crate::git::CommitObject;
 use crate::rules::audit::{Evidence, Policy, Problem};
 use crate::rules::mask::mask;
@@ -38,6 +39,8 @@ pub struct Why {
     pub sources: Vec<Source>,
     /// The plans that were reviewed on the way to it.
     pub plans: Vec<Review>,
+    /// The reason calls made in its worktree since the commit before it, oldest first.
+    pub reason_calls: Vec<Call>,
     /// Who has vouched for it.
     pub waivers: Vec<Waiver>,
     /// Responses that are known from its message only.
@@ -125,6 +128,10 @@ fn tell(
         reviews: Vec::new(),
         sources: Vec::new(),
         plans: Vec::new(),
+        reason_calls: match object.filter(|_| record.landings.is_empty()) {
+            Some(commit) => calls_before_unseen(snapshot, commit, &evidence)?,
+            None => Vec::new(),
+        },
         waivers: record.waivers.clone(),
         message_only: record.message_only.clone(),
         pull_requests: Vec::new(),
@@ -159,6 +166,8 @@ fn tell(
     }
     why.reviews = reviews.into_values().collect();
     why.plans.sort_by_key(|plan| plan.source.order);
+    why.reason_calls.sort_by_key(|call| call.order);
+    why.reason_calls.dedup_by_key(|call| call.id);
     Ok(why)
 }
 
@@ -195,7 +204,9 @@ fn reviews_of(snapshot: &Snapshot, commit: &Evidence) -> Result<Vec<Review>> {
 fn gather_prelude(snapshot: &Snapshot, commit: &Evidence, why: &mut Why) -> Result<()> {
     for landing in &commit.record.landings {
         for stored in snapshot.leading_up_to(landing)? {
-            if let Some(Body::ReviewStarted(_)) = stored.body {
+            if let Some(Body::ReasonCalled(_)) = stored.body {
+                why.reason_calls.extend(snapshot.call(stored.event.id)?);
+            } else if let Some(Body::ReviewStarted(_)) = stored.body {
                 why.plans.extend(
                     snapshot
                         .review(stored.event.id)?

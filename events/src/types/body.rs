@@ -82,6 +82,14 @@ bodies! {
     FindingRuled = "finding_ruled", critical: true;
     ResponsesImported = "responses_imported", critical: false;
     PullRequestImported = "pull_request_imported", critical: false;
+    BeliefAdded = "belief_added", critical: false;
+    BeliefImported = "belief_imported", critical: false;
+    BeliefMarked = "belief_marked", critical: false;
+    EdgeSet = "edge_set", critical: false;
+    FeedbackGiven = "feedback_given", critical: false;
+    ReasonCalled = "reason_called", critical: false;
+    WorkerFinished = "worker_finished", critical: false;
+    UpdateDismissed = "update_dismissed", critical: false;
 }
 
 records! {

@@ -3,8 +3,10 @@
 #[macro_use]
 mod macros;
 
+mod belief;
 mod body;
 mod change;
+mod double;
 mod finding;
 mod gate;
 mod imported;
@@ -12,10 +14,13 @@ mod invalid;
 mod landing;
 mod oversight;
 mod question;
+mod reason;
 mod review;
 
+pub use belief::*;
 pub use body::*;
 pub use change::*;
+pub use double::*;
 pub use finding::*;
 pub use gate::*;
 pub use imported::*;
@@ -23,4 +28,5 @@ pub use invalid::*;
 pub use landing::*;
 pub use oversight::*;
 pub use question::*;
+pub use reason::*;
 pub use review::*;

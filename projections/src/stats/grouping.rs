@@ -195,6 +195,7 @@ impl Grouping {
             total: self.total.figures(false),
             by: self.by,
             groups,
+            reason: Default::default(),
             message_only: BTreeMap::new(),
         }
     }

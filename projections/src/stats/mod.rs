@@ -46,6 +46,8 @@ pub struct Stats {
     pub groups: Vec<Group>,
     /// Responses known from commit messages only, by what they claim. They are in no other figure.
     pub message_only: BTreeMap<Status, u64>,
+    /// The reason calls of the period. They are in no other figure.
+    pub reason: crate::ReasonCounts,
 }
 
 impl Stats {
@@ -77,6 +79,7 @@ impl Snapshot<'_> {
         }
         let mut stats = grouping.finish();
         stats.message_only = self.count_message_only(request)?;
+        stats.reason = self.reason_counts(request)?;
         Ok(stats)
     }
 

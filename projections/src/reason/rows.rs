@@ -1,0 +1,199 @@
+//! Keeps the tables of beliefs, edges, calls and updates equal to their folds.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use docket_events::{Body, Edge, UpdateRef};
+use rusqlite::{Connection, OptionalExtension, params};
+use uuid::Uuid;
+
+use super::belief::EdgeState;
+use super::counts::CallTally;
+use super::{Belief, Call, import_digest};
+use crate::apply::Arrivals;
+use crate::{Mention, Result, Stored};
+
+/// Refolds whatever the arrivals touch.
+pub(crate) fn refold(arrivals: &Arrivals) -> Result<()> {
+    let (mut beliefs, mut edges, mut calls) = (BTreeSet::new(), BTreeMap::new(), BTreeSet::new());
+    for stored in arrivals.events {
+        beliefs.extend(stored.beliefs().into_iter().map(str::to_owned));
+        calls.extend(stored.call());
+        if let Some(Body::EdgeSet(set)) = &stored.body {
+            edges.insert((&set.edge.src, &set.edge.dst, &set.edge.kind), &set.edge);
+        }
+        if let Some(update) = stored.resolves() {
+            // This may come earlier in the fold than a rival, whose amounts are then taken back.
+            for rival in arrivals.history(Mention::resolution(update))? {
+                beliefs.extend(rival.beliefs().into_iter().map(str::to_owned));
+            }
+        }
+    }
+    let mut words = Words::default();
+    for id in &beliefs {
+        refold_belief(arrivals, id, &mut words)?;
+    }
+    words.write(arrivals.connection)?;
+    edges
+        .values()
+        .try_for_each(|edge| refold_edge(arrivals, edge))?;
+    calls
+        .into_iter()
+        .try_for_each(|id| refold_call(arrivals, id))
+}
+
+/// The events that count for a belief: all but feedback whose update was resolved before it.
+pub(super) fn counted<'a>(
+    id: &str,
+    history: impl Fn(Mention) -> Result<Vec<Cow<'a, Stored>>>,
+) -> Result<Vec<Cow<'a, Stored>>> {
+    let first_resolution = |update: UpdateRef| -> Result<Option<u64>> {
+        let rivals = history(Mention::resolution(update))?;
+        let first = rivals.iter().find(|rival| rival.resolves() == Some(update));
+        Ok(first.map(|first| first.position))
+    };
+    let mut events = Vec::new();
+    for stored in history(Mention::belief(id))? {
+        let is_first = match stored.resolves() {
+            Some(update) => first_resolution(update)? == Some(stored.position),
+            None => true,
+        };
+        if is_first && stored.beliefs().contains(&id) {
+            events.push(stored);
+        }
+    }
+    Ok(events)
+}
+
+/// Changes to the full-text index. It takes them far faster in the order of their row ids.
+#[derive(Default)]
+struct Words {
+    gone: BTreeSet<i64>,
+    new: BTreeMap<i64, String>,
+}
+
+impl Words {
+    fn write(self, connection: &Connection) -> Result<()> {
+        for position in self.gone {
+            let sql = "DELETE FROM belief_words WHERE rowid = ?";
+            connection.prepare_cached(sql)?.execute([position])?;
+        }
+        for row in self.new {
+            let sql = "INSERT INTO belief_words (rowid, content) VALUES (?, ?)";
+            connection.prepare_cached(sql)?.execute(row)?;
+        }
+        Ok(())
+    }
+}
+
+fn refold_belief(arrivals: &Arrivals, id: &str, words: &mut Words) -> Result<()> {
+    let events = counted(id, |mention| arrivals.history(mention))?;
+    let stating = events.iter().filter(|stored| {
+        matches!(
+            stored.body,
+            Some(Body::BeliefAdded(_) | Body::BeliefImported(_))
+        )
+    });
+    let first_arrival = stating.map(|stored| stored.position.cast_signed()).min();
+    let (Some(belief), Some(position)) = (Belief::fold(id, &events), first_arrival) else {
+        return Ok(());
+    };
+    let connection = arrivals.connection;
+    let indexed: Option<String> = connection
+        .prepare_cached("SELECT content FROM belief_rows WHERE position = ? AND NOT retired")?
+        .query_row([position], |row| row.get(0))
+        .optional()?;
+    let searchable = Some(&belief.content).filter(|_| !belief.retired);
+    if indexed.as_ref() != searchable {
+        words.gone.extend(indexed.map(|_| position));
+        words
+            .new
+            .extend(searchable.map(|content| (position, content.clone())));
+    }
+    let imported = belief.imported.as_deref();
+    let store = imported
+        .filter(|imported| !imported.retired)
+        .and_then(|imported| imported.store);
+    connection
+        .prepare_cached("REPLACE INTO belief_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+        .execute(params![
+            position,
+            id,
+            belief.alpha,
+            belief.beta,
+            belief.locked,
+            belief.locked_until.map(|until| until.timestamp_micros()),
+            belief.retired,
+            imported.map(import_digest),
+            store.map(|store| store.leading_u64().cast_signed()),
+            belief.content,
+        ])?;
+    Ok(())
+}
+
+fn refold_edge(arrivals: &Arrivals, edge: &Edge) -> Result<()> {
+    let events = arrivals.history(Mention::edge(edge))?;
+    let state = EdgeState::fold(edge, events.iter().map(|stored| &**stored));
+    let imported = state.imported.filter(|set| !set.removed);
+    arrivals
+        .connection
+        .prepare_cached("REPLACE INTO edge_rows VALUES (?, ?, ?, ?, ?, ?)")?
+        .execute(params![
+            edge.src,
+            edge.dst,
+            edge.kind,
+            state.weight,
+            imported.map(|set| set.edge.weight.0),
+            imported
+                .and_then(|set| set.store)
+                .map(|store| store.leading_u64().cast_signed()),
+        ])?;
+    Ok(())
+}
+
+fn refold_call(arrivals: &Arrivals, id: Uuid) -> Result<()> {
+    let connection = arrivals.connection;
+    let mut events = arrivals.history(Mention::id(id))?;
+    events.retain(|stored| stored.call() == Some(id));
+    let made = events
+        .iter()
+        .filter(|stored| matches!(stored.body, Some(Body::ReasonCalled(_))));
+    let first_arrival = made.map(|stored| stored.position.cast_signed()).min();
+    let (Some(call), Some(position)) = (Call::fold(id, &events), first_arrival) else {
+        return Ok(());
+    };
+    connection
+        .prepare_cached("REPLACE INTO call_rows VALUES (?, ?, ?, ?, ?, ?)")?
+        .execute(params![
+            position,
+            id.to_string(),
+            call.at.timestamp_micros(),
+            events
+                .iter()
+                .map(|stored| stored.position.cast_signed())
+                .max(),
+            events
+                .iter()
+                .map(|stored| stored.event.at.timestamp_micros())
+                .max(),
+            CallTally::of(&call).pack()?,
+        ])?;
+    connection
+        .prepare_cached("DELETE FROM update_rows WHERE position = ?")?
+        .execute([position])?;
+    let mut insert =
+        connection.prepare_cached("INSERT INTO update_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
+    for (number, update) in (1..).zip(&call.updates) {
+        insert.execute(params![
+            position,
+            number,
+            call.order.0.cast_signed(),
+            call.order.1.as_bytes(),
+            update.id.to_string(),
+            update.belief_id,
+            update.direction.as_str(),
+            update.state.as_str(),
+        ])?;
+    }
+    Ok(())
+}
