@@ -35,4 +35,5 @@ pub use rules::audit::{Problem, ProblemKind};
 pub use workflows::reason::{
     Feedback, FeedbackOptions, GraphImport, NewBelief, Provenance, ReasonRequest,
 };
+pub use workflows::record::ExternalReview;
 pub use workflows::why::{Source, Why};

@@ -56,7 +56,7 @@ impl Stored {
     }
 
     /// Every review whose state this event can change.
-    pub(crate) fn reviews(&self) -> Vec<Uuid> {
+    pub fn reviews(&self) -> Vec<Uuid> {
         match &self.body {
             Some(Body::CommitLanded(landed)) => {
                 let cited = landed

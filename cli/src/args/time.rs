@@ -1,10 +1,10 @@
 //! Times, as people type them.
 
-use chrono::{DateTime, Local, TimeDelta, Utc};
+use chrono::{DateTime, Datelike, Local, TimeDelta, Utc};
 use docket_engine::workflows::lookup;
 use docket_engine::{Docket, Error, Result};
 use docket_projections::Horizon;
-use interim::{Dialect, parse_date_string};
+use interim::{Dialect, Interval, parse_date_string, parse_duration};
 
 use crate::context::Context;
 
@@ -70,18 +70,82 @@ fn parse_last_moment(typed: &str) -> Result<DateTime<Utc>> {
 }
 
 fn read(typed: &str, now: DateTime<Local>) -> Result<DateTime<Local>> {
-    let typed = typed.trim();
-    match [Dialect::Uk, Dialect::Us].map(|dialect| parse_date_string(typed, now, dialect)) {
+    let refuse =
+        |cause: String| Err(Error::input(format!("`{}` {cause}", typed.trim())).with_hint(FORMS));
+    let words = typed.trim().to_uppercase();
+    // The library would keep the time of day for these, but people mean the whole day.
+    let words = if ["TODAY", "YESTERDAY"].contains(&&*words) {
+        format!("{words} 00:00")
+    } else {
+        words
+    };
+    let is_forward = parse_duration(&words).is_ok_and(|span| {
+        matches!(
+            span,
+            Interval::Seconds(1..) | Interval::Days(1..) | Interval::Months(1..)
+        )
+    });
+    match [Dialect::Uk, Dialect::Us].map(|dialect| parse_date_string(&words, now, dialect)) {
         [Ok(day_first), Ok(month_first)] if day_first != month_first => {
             let [one, other] = [day_first, month_first].map(|time| time.format("%Y-%m-%d"));
-            Err(Error::input(format!(
-                "`{typed}` is ambiguous: it could be {one} or {other}"
-            ))
-            .with_hint(FORMS))
+            refuse(format!("is ambiguous: it could be {one} or {other}"))
+        }
+        _ if is_forward && words.starts_with(|c: char| c.is_ascii_digit()) => {
+            refuse("is ambiguous: for the past, add `ago`".to_owned())
+        }
+        [Ok(_), _] if words.bytes().all(|byte| byte.is_ascii_digit()) => {
+            refuse("is ambiguous: give a whole date".to_owned())
+        }
+        [Ok(time), _] | [_, Ok(time)] if time.year() < 1000 => {
+            refuse("is ambiguous: give the year in four digits".to_owned())
         }
         [Ok(time), _] | [_, Ok(time)] => Ok(time),
-        [Err(cause), _] => {
-            Err(Error::input(format!("`{typed}` is not a time: {cause}")).with_hint(FORMS))
+        [Err(cause), _] => refuse(format!("is not a time: {cause}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rfc_3339_is_read_to_the_microsecond() {
+        for typed in [
+            "2026-05-11T18:44:53.000123Z",
+            "2026-05-11t20:44:53.000123+02:00",
+            "2026-05-11 13:14:53.000123-05:30",
+        ] {
+            assert_eq!(
+                docket_events::timestamp(parse_time(typed).unwrap()),
+                "2026-05-11T18:44:53.000123Z"
+            );
+        }
+    }
+
+    #[test]
+    fn a_day_runs_from_its_first_moment_to_its_last() {
+        let length = parse_last_moment("2026-09-30").unwrap() - parse_time("2026-09-30").unwrap();
+        assert_eq!(length, TimeDelta::days(1) - TimeDelta::microseconds(1));
+        assert!(
+            (parse_time("today").unwrap()..=parse_last_moment("today").unwrap())
+                .contains(&Utc::now())
+        );
+        assert!(parse_time("2 weeks ago").unwrap() < Utc::now() - TimeDelta::days(13));
+    }
+
+    #[test]
+    fn what_could_mean_two_things_is_refused() {
+        for typed in ["01/02/2026", "2 weeks", "2026", "01-02-03"] {
+            assert!(
+                parse_time(typed)
+                    .unwrap_err()
+                    .to_string()
+                    .contains("ambiguous"),
+                "{typed}"
+            );
+        }
+        for typed in ["", "soon", "2026-02-30", "9999 years ago"] {
+            assert!(parse_time(typed).is_err(), "{typed}");
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod audit;
 mod completions;
+mod demo;
 mod doctor;
 mod export;
 mod findings;
@@ -14,6 +15,8 @@ mod man;
 mod parse;
 mod query;
 mod rebuild;
+mod record;
+mod replay;
 mod respond;
 mod review;
 mod rule;
@@ -54,6 +57,7 @@ commands! {
         Init => init,
         Doctor => doctor,
         Uninstall => uninstall,
+        Demo => demo,
         Hook => hook,
         Completions => completions,
         Man => man,
@@ -63,11 +67,13 @@ commands! {
         Respond => respond,
         Rule => rule,
         Waive => waive,
+        Record => record,
         Parse => parse,
     }
     "Ask the record" {
         Why => why,
         Audit => audit,
+        Replay => replay,
         Ledger => ledger,
         Findings => findings,
         Stats => stats,

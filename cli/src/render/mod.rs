@@ -2,8 +2,10 @@
 
 pub mod event;
 pub mod refusal;
+pub mod replay;
 pub mod review;
 pub mod stats;
+pub mod trial;
 pub mod why;
 
 use std::fmt::Display;

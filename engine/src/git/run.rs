@@ -9,7 +9,8 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Git {
     dir: PathBuf,
-    variables: Vec<(OsString, OsString)>,
+    /// A variable without a value is unset.
+    variables: Vec<(OsString, Option<OsString>)>,
 }
 
 /// A git process that has started, so that others can run beside it.
@@ -34,24 +35,44 @@ impl Git {
     /// The same git, with one more environment variable.
     pub fn with_variable(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.variables
-            .push((name.into(), value.as_ref().to_owned()));
+            .push((name.into(), Some(value.as_ref().to_owned())));
         self
+    }
+
+    /// The same git, deaf to the user's settings and to variables that lead to another repository.
+    pub fn isolated(mut self) -> Self {
+        let names = std::env::vars_os().map(|(name, _)| name);
+        let is_ours = |name: &OsString| {
+            let bytes = name.as_encoded_bytes();
+            name != "GIT_EXEC_PATH" && (bytes.starts_with(b"GIT_") || bytes.starts_with(b"DOCKET_"))
+        };
+        self.variables
+            .extend(names.filter(is_ours).map(|name| (name, None)));
+        self.with_variable("GIT_CONFIG_GLOBAL", "/dev/null")
+            .with_variable("GIT_CONFIG_NOSYSTEM", "1")
+    }
+
+    /// Any program, in git's directory and with its variables.
+    pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command.current_dir(&self.dir).stdin(Stdio::null());
+        command
     }
 
     /// A command that sees history as it is: no replaced objects and no grafts.
     pub fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {
-        let mut command = Command::new("git");
+        let mut command = self.program("git");
         command
             .arg("--no-replace-objects")
             .args(args)
-            .current_dir(&self.dir);
-        command
-            .env("GIT_GRAFT_FILE", "")
-            .envs(self.variables.iter().cloned());
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+            .env("GIT_GRAFT_FILE", "");
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
 

@@ -239,7 +239,7 @@ fn trivial_merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
 }
 
 /// The id that git gives these bytes, in a repository whose ids have `digits` digits.
-fn blob_id(bytes: &[u8], digits: usize) -> String {
+pub fn blob_id(bytes: &[u8], digits: usize) -> String {
     let header = format!("blob {}\0", bytes.len());
     match digits {
         40 => hex::encode(

@@ -3,6 +3,7 @@
 mod catch_up;
 mod exchange;
 mod key_lock;
+mod stream;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use docket_projections::{Difference, Horizon, Snapshot, Views};
 use uuid::Uuid;
 
 pub use key_lock::KeyLock;
+pub use stream::Sink;
 
 use crate::progress::{Progress, Silent};
 use crate::rules::mask::mask;

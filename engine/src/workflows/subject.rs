@@ -1,6 +1,8 @@
 //! A change and its message, made ready for a reviewer.
 
-use docket_events::{ContextFile, Digest, Purpose, Refusal, ReviewStarted, ReviewerKind, make};
+use docket_events::{
+    Change, ContextFile, Digest, Purpose, Refusal, ReviewStarted, ReviewerKind, make,
+};
 
 use crate::git::{CommitObject, Delta, Repo};
 use crate::reviewer::{Finished, Reviewer, Session};
@@ -201,26 +203,18 @@ impl Subject {
                 .collect(),
             _ => self.questions.clone(),
         };
-        let context: Vec<_> = self.context.iter().map(|(file, _)| file.clone()).collect();
-        make!(ReviewStarted {
-            purpose,
-            key: key(&self.delta.change, &self.message, &context),
-            commit: self.commit.clone(),
-            author: self.author.clone(),
-            worktree: repo.worktree(),
-            change: self.delta.change.clone(),
-            message_digest: Digest::of(&self.message.reviewed),
+        let context = self.context.iter().map(|(file, _)| file.clone()).collect();
+        let mut started = request(
+            self.delta.change.clone(),
+            &self.message,
             context,
-            reviewer_kind: kind,
-            reviewer_digest: Digest::of(name),
-            asked: questions::ids(&questions),
-            about_message: questions.iter().filter(|question| question.about_message).map(|question| question.id).collect(),
-            questions_digest: questions::digest(&questions),
-            early_responses: self.message.responses.iter().map(Response::digest).collect(),
-            text.reviewer: name.to_owned(),
-            text.message: self.message.reviewed.clone(),
-            text.questions: questions.into_iter().map(|question| (question.id, question.text)).collect(),
-        })
+            questions,
+            name,
+        );
+        (started.purpose, started.reviewer_kind) = (purpose, kind);
+        (started.commit, started.author) = (self.commit.clone(), self.author.clone());
+        started.worktree = repo.worktree();
+        started
     }
 
     /// Puts the change to the reviewer. The caller appends the drafts while it still holds the key.
@@ -286,4 +280,29 @@ impl Subject {
             .map(|(number, part)| (prompt.render(&part, number, count), part.paths))
             .collect()
     }
+}
+
+/// The start of a review, as far as it follows from what is reviewed and by whom.
+pub fn request(
+    change: Change,
+    message: &Message,
+    context: Vec<ContextFile>,
+    questions: Vec<Question>,
+    reviewer: &str,
+) -> ReviewStarted {
+    let about_message = questions.iter().filter(|question| question.about_message);
+    make!(ReviewStarted {
+        key: key(&change, message, &context),
+        change,
+        message_digest: Digest::of(&message.reviewed),
+        context,
+        reviewer_digest: Digest::of(reviewer),
+        asked: questions::ids(&questions),
+        about_message: about_message.map(|question| question.id).collect(),
+        questions_digest: questions::digest(&questions),
+        early_responses: message.responses.iter().map(Response::digest).collect(),
+        text.reviewer: reviewer.to_owned(),
+        text.message: message.reviewed.clone(),
+        text.questions: questions.into_iter().map(|asked| (asked.id, asked.text)).collect(),
+    })
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::rc::Rc;
+use std::slice;
 
 use docket_events::{Body, Coverage, Rewrite};
 use docket_projections::{Call, Landing, MessageOnly, PullRequest, Review, Snapshot, Waiver};
@@ -75,18 +76,28 @@ pub fn why(docket: &Docket, typed: &str) -> Result<Why> {
     };
     docket.read(|snapshot| {
         let located = lookup::commit(docket, snapshot, blamed.as_deref().unwrap_or(typed))?;
-        let mut stories = match located {
-            Located::InRepo(commit) => stories(docket, snapshot, &[*commit])?,
-            Located::OnRecord(id) => {
-                let mut assessor = Assessor::new(snapshot, docket.repo_if_any());
-                let evidence = assessor.assess_recorded(&id)?;
-                vec![tell(snapshot, &mut assessor, evidence, None)?]
-            }
-        };
-        stories
-            .pop()
-            .ok_or_else(|| docket_projections::ViewError::Garbled.into())
+        story(docket, snapshot, located)
     })
+}
+
+pub fn story(docket: &Docket, snapshot: &Snapshot, commit: Located) -> Result<Why> {
+    let mut assessor = Assessor::new(snapshot, docket.repo_if_any());
+    match commit {
+        Located::InRepo(commit) => {
+            let mut evidence =
+                assessor.assess_all(slice::from_ref(&commit), |_, evidence| Ok(evidence))?;
+            tell(
+                snapshot,
+                &mut assessor,
+                evidence.pop().unwrap_or_default(),
+                Some(&commit),
+            )
+        }
+        Located::OnRecord(id) => {
+            let evidence = assessor.assess_recorded(&id)?;
+            tell(snapshot, &mut assessor, evidence, None)
+        }
+    }
 }
 
 /// The story of each of these commits of the repository.

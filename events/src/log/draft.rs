@@ -21,6 +21,8 @@ pub struct Draft {
     pub id: Uuid,
     /// When it happened; `None` is the time of the append.
     pub at: Option<DateTime<Utc>>,
+    /// Who acted, if not whoever appends it.
+    pub actor: Option<Actor>,
     /// What it says.
     pub body: Body,
 }
@@ -31,6 +33,7 @@ impl Draft {
         Self {
             id: Uuid::new_v4(),
             at: None,
+            actor: None,
             body: body.into(),
         }
     }
@@ -52,7 +55,7 @@ impl Draft {
         let kind = self.body.kind();
         let unrecordable = |cause| LogError::Unrecordable { kind, cause };
         let (line, link) = self
-            .spell(actor, mask, origin, chains)
+            .spell(self.actor.as_ref().unwrap_or(actor), mask, origin, chains)
             .map_err(unrecordable)?;
         if line.len() > EVENT_BYTES_MAX {
             let bytes = line.len();

@@ -1,4 +1,6 @@
 mod events;
+mod history;
+mod pr;
 
 use docket_engine::Result;
 
@@ -14,10 +16,14 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum What {
     Events(events::Args),
+    History(history::Args),
+    Pr(pr::Args),
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     match args.what {
         What::Events(args) => events::run(args, context),
+        What::History(args) => history::run(args, context),
+        What::Pr(args) => pr::run(args, context),
     }
 }

@@ -1,0 +1,217 @@
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use docket_engine::git::{Git, Repo};
+use docket_engine::store::Store;
+use docket_engine::workflows::sample::{EVENTS_MAX, add_sample_history};
+use docket_engine::{Error, Result};
+use serde_json::json;
+
+use crate::context::{Context, Exit};
+use crate::render::count;
+use crate::say;
+use crate::ui::{Text, bold, dim, id};
+
+const UPLOAD: &str = "def upload(send, data):\n    return send(data)\n";
+const RETRY: &str = "def upload(send, data):\n    for _ in range(3):\n        if send(data):\n            return True\n    return False\n";
+const SLOW_TEST: &str = "def test_waits_between_tries():\n    assert upload(slow_server, b\"x\")\n";
+
+/// Try Docket in a scratch repository, with real commits through the real hooks
+#[derive(clap::Args)]
+pub struct Args {
+    /// A new or empty folder for it; a temporary one if none is given
+    #[arg(id = "folder", value_name = "DIR")]
+    folder: Option<PathBuf>,
+
+    /// Also invent about N events of history, all labelled as samples
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(..=EVENTS_MAX))]
+    events: Option<u64>,
+}
+
+/// The scratch repository, cut off from the user's own git settings.
+struct Demo<'a> {
+    git: Git,
+    binary: PathBuf,
+    context: &'a Context,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let demo = Demo {
+        git: Git::at(scratch_folder(args.folder)?).isolated(),
+        binary: env::current_exe().map_err(Error::input)?,
+        context,
+    };
+    demo.quietly("git", &["init", "-q", "-b", "main", "--object-format=sha1"])?;
+    // These outrank the user's global settings when they go on to play here.
+    let settings = [
+        ("user.name", "Demo"),
+        ("user.email", "demo@example.com"),
+        ("commit.gpgsign", "false"),
+        ("docket.reviewer", "builtin"),
+    ];
+    for (key, value) in settings {
+        demo.quietly("git", &["config", key, value])?;
+    }
+    let sampled = args
+        .events
+        .filter(|events| *events > 0)
+        .map(|events| demo.add_samples(events))
+        .transpose()?;
+    demo.play()?;
+    let dir = demo.git.dir().to_string_lossy();
+    Ok(context.result(
+        &json!({ "dir": dir, "sample_events": sampled.unwrap_or(0) }),
+        |text| {
+            say!(text);
+            if let Some(events) = sampled {
+                say!(
+                    text,
+                    format!(
+                        "The statistics include {} of invented sample history.",
+                        count(events, "event")
+                    )
+                );
+            }
+            say!(text, "The repository is yours to play in: ", id(&dir));
+            say!(text, "To gate one of your own, run `docket init` in it.");
+        },
+    ))
+}
+
+fn scratch_folder(wanted: Option<PathBuf>) -> Result<PathBuf> {
+    let Some(dir) = wanted else {
+        let made = tempfile::Builder::new().prefix("docket-demo-").tempdir();
+        return made
+            .map(tempfile::TempDir::keep)
+            .map_err(|error| Error::file(&env::temp_dir(), error));
+    };
+    let entries = fs::create_dir_all(&dir).and_then(|()| fs::read_dir(&dir));
+    if entries
+        .map_err(|error| Error::file(&dir, error))?
+        .next()
+        .is_some()
+    {
+        return Err(Error::file(&dir, "it is not empty")
+            .with_hint("name a new folder, or none for a temporary one"));
+    }
+    dir.canonicalize().map_err(|error| Error::file(&dir, error))
+}
+
+impl Demo<'_> {
+    fn play(&self) -> Result<()> {
+        self.narrate(
+            "Docket puts its hooks in a scratch repository. The reviewer is the built-in one.",
+        );
+        self.show("docket", &["init"], true)?;
+        self.narrate("A commit with nothing to flag just lands.");
+        self.stage(&[("upload.py", UPLOAD)])?;
+        self.show("git", &["commit", "-m", "Add the uploader"], true)?;
+
+        self.narrate("This one leaves a debugger statement behind.");
+        let message = "Retry uploads that fail";
+        self.stage(&[(
+            "upload.py",
+            &RETRY.replace("    return False", "    breakpoint()\n    return False"),
+        )])?;
+        self.show("git", &["commit", "-m", message], false)?;
+        self.narrate("The author fixes that, but adds a test that is switched off.");
+        self.stage(&[
+            ("upload.py", RETRY),
+            (
+                "test_upload.py",
+                &format!("import pytest\n\n\n@pytest.mark.skip\n{SLOW_TEST}"),
+            ),
+        ])?;
+        self.show("git", &["commit", "-m", message], false)?;
+        self.narrate(
+            "This time the author answers the finding, and the answer lands with the commit.",
+        );
+        let response = "Review-Response: J3 accepted - it needs a fake clock, which comes next";
+        self.show("git", &["commit", "-m", message, "-m", response], true)?;
+
+        self.narrate("Anyone can now ask why it landed, and what became of the findings.");
+        self.show("docket", &["why"], true)?;
+        self.show("docket", &["stats"], true)
+    }
+
+    fn add_samples(&self, events: u64) -> Result<u64> {
+        let repo = Repo::discover(self.git.clone())?;
+        let mut store = Store::at(repo.common_dir.join("docket"));
+        store.progress = self.context.progress.clone();
+        add_sample_history(&repo, &store, events)
+    }
+
+    fn stage(&self, files: &[(&str, &str)]) -> Result<()> {
+        for (name, content) in files {
+            fs::write(self.git.dir().join(name), content)
+                .map_err(|error| Error::file(Path::new(name), error))?;
+            self.quietly("git", &["add", name])?;
+        }
+        Ok(())
+    }
+
+    fn narrate(&self, words: &str) {
+        self.print(|text| {
+            say!(text);
+            say!(text, dim(format!("# {words}")));
+        });
+    }
+
+    /// Prints a command and runs it in the open. It must succeed, or be refused, as `succeeds` says.
+    fn show(&self, program: &str, args: &[&str], succeeds: bool) -> Result<()> {
+        self.print(|text| {
+            say!(
+                text,
+                bold(format!(
+                    "$ {program} {}",
+                    shlex::try_join(args.iter().copied()).unwrap_or_default()
+                ))
+            )
+        });
+        let mut command = self.command(program, args);
+        if self.context.json {
+            command.stdout(Stdio::null()).stderr(Stdio::null());
+        } else {
+            // A refusal is part of the show, so it goes where the rest does.
+            command.stderr(std::io::stdout());
+        }
+        let status = command
+            .status()
+            .map_err(|error| Error::input(format!("cannot run {program}: {error}")))?;
+        if status.success() == succeeds || self.context.out.flow().is_break() {
+            return Ok(());
+        }
+        Err(Error::input(format!(
+            "the demo went astray at `{program} {}`",
+            args.join(" ")
+        ))
+        .with_hint("run `docket doctor` in its folder"))
+    }
+
+    fn quietly(&self, program: &str, args: &[&str]) -> Result<()> {
+        match self.command(program, args).output() {
+            Ok(output) if output.status.success() => Ok(()),
+            Ok(output) => Err(Error::input(String::from_utf8_lossy(&output.stderr))),
+            Err(error) => Err(Error::input(format!("cannot run {program}: {error}"))
+                .with_hint("install git 2.39 or later")),
+        }
+    }
+
+    fn command(&self, program: &str, args: &[&str]) -> Command {
+        let mut command = self.git.program(if program == "docket" {
+            &self.binary
+        } else {
+            Path::new(program)
+        });
+        command.args(args);
+        command
+    }
+
+    fn print(&self, write: impl FnOnce(&mut Text)) {
+        if !self.context.json {
+            self.context.out.text(&Text::of(write));
+            self.context.out.flush();
+        }
+    }
+}

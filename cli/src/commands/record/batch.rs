@@ -1,0 +1,42 @@
+use std::path::PathBuf;
+
+use docket_engine::Result;
+use docket_engine::workflows::record::record_batch;
+
+use crate::args::open_input;
+use crate::context::{Context, Exit};
+use crate::render::count;
+use crate::say;
+
+/// Record JSON Lines of reviews and dispositions, all or none
+#[derive(clap::Args)]
+#[command(after_help = r#"Lines:
+  {"type":"review","commit":"HEAD","reviewer":"ci-model","text":"J3: FAIL - no test","ref":"r1"}
+  {"type":"review","commit":"HEAD~","reviewer":"ci-model","answers":{"J1":"PASS","J2":"N/A"}}
+  {"type":"disposition","review":"r1","question":"J3","disposition":"accepted","reason":"next commit"}
+  {"type":"disposition","finding":"3f2a91c0","disposition":"disputed","reason":"it is tested"}
+
+Any line may have "ref", which is never stored twice, and "at", in RFC 3339. A disposition
+with neither "finding" nor "review" answers the review before it."#)]
+pub struct Args {
+    /// The lines, or - for standard input
+    file: PathBuf,
+}
+
+pub fn run(args: &Args, context: &Context) -> Result<Exit> {
+    let recorded = record_batch(&context.open()?, open_input(&args.file)?)?;
+    Ok(context.result(&recorded, |text| {
+        let (reviews, dispositions) = (
+            count(recorded.reviews, "review"),
+            count(recorded.dispositions, "disposition"),
+        );
+        say!(
+            text,
+            format!(
+                "Recorded {reviews} and {dispositions} in {}; {} already on record.",
+                count(recorded.events, "event"),
+                count(recorded.known, "line")
+            )
+        );
+    }))
+}

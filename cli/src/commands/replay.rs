@@ -1,0 +1,71 @@
+use std::cell::Cell;
+
+use docket_engine::workflows::replay::{Checked, check, replay, trial};
+use docket_engine::{Docket, Result};
+
+use crate::context::{Context, Exit};
+use crate::render::{self, count};
+use crate::say;
+use crate::ui::{self, Listing, Text};
+
+/// Step through a history, with the state before and after each event
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  docket replay HEAD
+  docket replay --check
+  docket replay v1.4..v1.5 --reviewer codex")]
+pub struct Args {
+    /// A commit, a range, or a record's id; the whole log if there is none
+    #[arg(value_name = "REV|RANGE|ID")]
+    targets: Vec<String>,
+
+    /// Run today's rules on the recorded inputs, and exit 1 where they would decide differently
+    #[arg(long)]
+    check: bool,
+
+    /// Put the commits to this reviewer, and compare. The trial changes no coverage or statistic
+    #[arg(long, requires = "targets", conflicts_with = "check")]
+    reviewer: Option<String>,
+
+    #[command(flatten)]
+    listing: Listing,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let docket = context.open()?;
+    if let Some(reviewer) = &args.reviewer {
+        let trial = trial(&docket, &docket.repo()?.commits(&args.targets)?, reviewer)?;
+        context.result(&trial, |text| render::trial::trial(text, &trial));
+        return Ok(Exit::done_if(trial.failed == 0));
+    }
+    if args.check {
+        return recheck(&args, &docket, context);
+    }
+    args.listing
+        .print(context, &docket, "steps on record", |snapshot, each| {
+            replay(&docket, snapshot, &args.targets, each)
+        })
+}
+
+fn recheck(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
+    let checked = Cell::new(Checked::default());
+    args.listing
+        .print(context, docket, "differences", |snapshot, each| {
+            check(docket, snapshot, &args.targets, each).map(|done| checked.set(done))
+        })?;
+    let Checked {
+        decisions,
+        differing,
+    } = checked.get();
+    context.out.flush();
+    ui::tell(&Text::of(|text| {
+        say!(
+            text,
+            format!(
+                "Made {} again; {differing} would now differ.",
+                count(decisions, "decision")
+            )
+        )
+    }));
+    Ok(Exit::done_if(differing == 0))
+}

@@ -1,0 +1,202 @@
+//! The steps of a replay.
+
+use docket_engine::workflows::replay::{Attempt, Difference, Replayed};
+use docket_events::{Body, Purpose, ReviewStarted};
+use serde_json::Value;
+
+use super::event::summary;
+use super::review::gate_step;
+use super::{listed, outcome, short_commit, short_id, status, when, who};
+use crate::say;
+use crate::ui::{Row, Span, Text, bad, bold, dim, id, plain};
+
+/// As wide as the time and id that begin each step.
+const MARGIN: &str = "                            ";
+const LISTED_PATHS_MAX: usize = 12;
+
+impl Row for Replayed {
+    const COLUMNS: &[&str] = &["event", "before", "after"];
+
+    fn write(&self, text: &mut Text) {
+        let (event, body) = (&self.step.event, self.step.event.body());
+        let start = [when(event.at), plain("  "), short_id(event.id), plain("  ")];
+        text.line(start.into_iter().chain(headline(self, body.as_ref())));
+        let quote = format!("{MARGIN}│ ");
+        match &body {
+            Some(Body::ReviewStarted(started)) => asked(text, started, self.attempt.as_ref()),
+            Some(Body::FindingRaised(raised)) => text.block(&quote, &raised.text.finding),
+            Some(Body::DispositionRecorded(recorded)) => text.block(&quote, &recorded.text.reason),
+            Some(Body::FindingRuled(ruled)) => text.block(&quote, &ruled.text.reason),
+            _ => {}
+        }
+    }
+}
+
+fn headline(step: &Replayed, body: Option<&Body>) -> Vec<Span> {
+    let event = &step.step.event;
+    let by = dim(format!(
+        "  by {}",
+        who(&event.actor, event.agent.as_deref())
+    ));
+    match body {
+        Some(Body::ReviewStarted(started)) => {
+            let title = step
+                .attempt
+                .as_ref()
+                .map_or(format!("{} review", started.purpose), |attempt| {
+                    format!("attempt {}", attempt.number)
+                });
+            vec![
+                bold(title),
+                plain(format!(
+                    ": {}",
+                    started.text.message.lines().next().unwrap_or_default()
+                )),
+                by,
+            ]
+        }
+        Some(Body::AttemptFailed(_)) => vec![plain("the reviewer failed: "), plain(summary(body))],
+        Some(Body::ReviewConcluded(concluded)) => {
+            let unsettled = if concluded.unsettled.is_empty() {
+                String::new()
+            } else {
+                format!(", with {} unsettled", listed(&concluded.unsettled))
+            };
+            vec![
+                plain("outcome: running → "),
+                outcome(Some(concluded.outcome)),
+                plain(unsettled),
+            ]
+        }
+        Some(Body::FindingRaised(_)) => finding_moved(step, event.id),
+        Some(Body::FindingSettled(settled)) => finding_moved(step, settled.finding),
+        Some(Body::DispositionRecorded(recorded)) => {
+            [finding_moved(step, recorded.finding), vec![by]].concat()
+        }
+        Some(Body::FindingRuled(ruled)) => vec![
+            plain("finding "),
+            short_id(ruled.finding),
+            plain(" "),
+            bold(ruled.ruling),
+            by,
+        ],
+        Some(Body::CommitRefused(refused)) => vec![
+            plain("the gate "),
+            bad(gate_step(
+                Some(refused.refusal),
+                &listed(&refused.questions),
+            )),
+        ],
+        Some(Body::CommitAllowed(_)) => vec![plain(format!("the gate {}", gate_step(None, "")))],
+        Some(Body::CommitLanded(landed)) => vec![
+            bold("landed"),
+            plain(" as "),
+            short_commit(&landed.commit),
+            plain(", "),
+            super::coverage(landed.coverage),
+        ],
+        _ => vec![
+            bold(event.kind.replace('_', " ")),
+            plain(format!(": {}", summary(body))),
+            by,
+        ],
+    }
+}
+
+/// `J3 finding 3f2a91c0: open → fixed`
+fn finding_moved(step: &Replayed, finding: uuid::Uuid) -> Vec<Span> {
+    let field = |state: &Value, name: &str| {
+        let mut findings = state["review"]["findings"].as_array()?.iter();
+        Some(
+            findings.find(|held| held["id"] == finding.to_string())?[name]
+                .as_str()?
+                .to_owned(),
+        )
+    };
+    let state = |state: &Value| {
+        field(state, "status")
+            .and_then(|word| word.parse().ok())
+            .map_or(dim("none"), status)
+    };
+    let label = field(&step.step.after, "question").unwrap_or_else(|| "FLAGS".to_owned());
+    vec![
+        bold(label),
+        plain(" finding "),
+        short_id(finding),
+        plain(": "),
+        state(&step.step.before),
+        plain(" → "),
+        state(&step.step.after),
+    ]
+}
+
+fn asked(text: &mut Text, started: &ReviewStarted, attempt: Option<&Attempt>) {
+    let files = |paths: Vec<&str>| {
+        let more = paths
+            .len()
+            .checked_sub(LISTED_PATHS_MAX + 1)
+            .map(|more| format!("{} more", more + 1));
+        listed(
+            paths
+                .into_iter()
+                .take(LISTED_PATHS_MAX)
+                .map(str::to_owned)
+                .chain(more),
+        )
+    };
+    say!(
+        text,
+        MARGIN,
+        format!(
+            "asked {} of {}",
+            listed(&started.asked),
+            started.text.reviewer
+        )
+    );
+    if started.purpose != Purpose::Plan {
+        say!(
+            text,
+            MARGIN,
+            dim("about "),
+            files(started.change.paths().collect())
+        );
+    }
+    if let Some(attempt) = attempt.filter(|attempt| attempt.number > 1) {
+        let changed = attempt.files_changed_since.iter().map(String::as_str);
+        let changed = files(
+            changed
+                .chain(attempt.message_changed_since.then_some("the message"))
+                .collect(),
+        );
+        say!(
+            text,
+            MARGIN,
+            dim(format!("changed since attempt {}: ", attempt.number - 1)),
+            if changed.is_empty() {
+                "nothing"
+            } else {
+                &changed
+            }
+        );
+    }
+}
+
+impl Row for Difference {
+    const COLUMNS: &[&str] = &["review", "event", "decision", "recorded", "today"];
+
+    fn write(&self, text: &mut Text) {
+        let subject = self
+            .review
+            .map_or_else(|| plain("event "), |_| plain("review "));
+        say!(
+            text,
+            subject,
+            id(self.review.unwrap_or(self.event)),
+            ": ",
+            bold(self.disagreement.decision),
+            dim(format!("  (event {})", self.event))
+        );
+        say!(text, "  recorded: ", &self.disagreement.recorded);
+        say!(text, "  today:    ", &self.disagreement.today);
+    }
+}
