@@ -9,7 +9,7 @@ use crate::rules::prompt::quoted;
 
 const COMMANDS: &str = "\
     docket belief add 'TEXT'\n\
-    docket belief link SRC DST --type SUPPORTS|CONTRADICTS|SUPERSEDES|DERIVED_FROM|CITES\n\
+    docket belief link SRC SUPPORTS|CONTRADICTS|SUPERSEDES|DERIVED_FROM|CITES DST\n\
     docket belief unlock ID\n\
     docket belief retire ID\n\
     docket feedback ID used|harmful\n";
