@@ -133,9 +133,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     match args.action {
         Action::Add(args) => add(args, context),
         Action::Link(args) => {
-            let kind = edge_type(&args.kind).map_err(|error| error.with_hint("the order is SRC TYPE DST"))?;
-            let link = context.open()?.link_beliefs(&args.src, &args.dst, kind, args.weight)?;
-            Ok(context.result(&link, |text| text.table("", vec![render::belief::link(&link)])))
+            let kind = edge_type(&args.kind)
+                .map_err(|error| error.with_hint("the order is SRC TYPE DST"))?;
+            let link = context
+                .open()?
+                .link_beliefs(&args.src, &args.dst, kind, args.weight)?;
+            Ok(context.result(&link, |text| {
+                text.table("", vec![render::belief::link(&link)])
+            }))
         }
         Action::Lock(named) => mark(named, Mark::Locked),
         Action::Unlock(named) => mark(named, Mark::Unlocked),
@@ -153,20 +158,34 @@ fn add(args: Add, context: &Context) -> Result<Exit> {
         "-" => read_input("-".as_ref(), CONTENT_BYTES_MAX)?,
         _ => args.text,
     };
-    let (alpha, beta) = args.kind.map(|kind| match kind {
-        Kind::Fact => FACT,
-        Kind::Preference => (7.0, 1.0),
-        Kind::Requirement => LOCK,
-        Kind::Inferred => (FACT.0 * 0.2, FACT.1),
-    }).unzip();
-    let new = make!(NewBelief { content, id: args.id, alpha: alpha.or(args.alpha), beta: beta.or(args.beta), locked: args.lock });
+    let (alpha, beta) = args
+        .kind
+        .map(|kind| match kind {
+            Kind::Fact => FACT,
+            Kind::Preference => (7.0, 1.0),
+            Kind::Requirement => LOCK,
+            Kind::Inferred => (FACT.0 * 0.2, FACT.1),
+        })
+        .unzip();
+    let new = make!(NewBelief {
+        content,
+        id: args.id,
+        alpha: alpha.or(args.alpha),
+        beta: beta.or(args.beta),
+        locked: args.lock
+    });
     let belief = context.open()?.add_belief(&new)?;
     Ok(context.result(&belief, |text| belief.write(text)))
 }
 
 fn list(args: &List, context: &Context) -> Result<Exit> {
     let docket = args.as_of.open(context)?;
-    args.listing.print(context, &docket, "beliefs", |snapshot, each| {
-        each_belief(snapshot, |belief| (args.all || !belief.retired) && (belief.locked || !args.locked), each)
-    })
+    args.listing
+        .print(context, &docket, "beliefs", |snapshot, each| {
+            each_belief(
+                snapshot,
+                |belief| (args.all || !belief.retired) && (belief.locked || !args.locked),
+                each,
+            )
+        })
 }

@@ -108,6 +108,8 @@ impl Demo<'_> {
         self.stage(&[("upload.py", UPLOAD)])?;
         self.show("git", &["commit", "-m", "Add the uploader"], true)?;
 
+        self.reason()?;
+
         self.narrate("This one leaves a debugger statement behind.");
         let message = "Retry uploads that fail";
         self.stage(&[(
@@ -133,6 +135,36 @@ impl Demo<'_> {
         self.narrate("Anyone can now ask why it landed, and what became of the findings.");
         self.show("docket", &["why"], true)?;
         self.show("docket", &["stats"], true)
+    }
+
+    fn reason(&self) -> Result<()> {
+        for (id, alpha, beta, belief) in [
+            ("retry", "9", "1", "A failed upload is safe to retry"),
+            (
+                "dedup",
+                "8",
+                "1",
+                "The server ignores a chunk that it already has",
+            ),
+            ("twice", "1", "5", "A second try stores the file twice"),
+        ] {
+            self.quietly(
+                "docket",
+                &[
+                    "belief", "add", belief, "--id", id, "--alpha", alpha, "--beta", beta,
+                ],
+            )?;
+        }
+        self.quietly(
+            "docket",
+            &["belief", "link", "retry", "DERIVED_FROM", "dedup"],
+        )?;
+        self.quietly(
+            "docket",
+            &["belief", "link", "retry", "CONTRADICTS", "twice"],
+        )?;
+        self.narrate("Before the next change, the author asks what the project has learned.");
+        self.show("docket", &["reason", "may we retry an upload"], true)
     }
 
     fn add_samples(&self, events: u64) -> Result<u64> {

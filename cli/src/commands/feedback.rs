@@ -27,7 +27,12 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct Giving {
     /// Why
-    #[arg(short = 'm', long = "message", visible_alias = "reason", allow_hyphen_values = true)]
+    #[arg(
+        short = 'm',
+        long = "message",
+        visible_alias = "reason",
+        allow_hyphen_values = true
+    )]
     reason: Option<String>,
 
     /// Pass nothing on along the edges, as AELFRICE_VALENCE_PROPAGATION=0 does
@@ -37,15 +42,21 @@ pub struct Giving {
 
 impl Giving {
     pub fn options(self) -> FeedbackOptions {
-        let is_off = std::env::var_os("AELFRICE_VALENCE_PROPAGATION").is_some_and(|value| value == "0");
-        make!(FeedbackOptions { reason: self.reason, no_propagation: self.no_propagation || is_off })
+        let is_off =
+            std::env::var_os("AELFRICE_VALENCE_PROPAGATION").is_some_and(|value| value == "0");
+        make!(FeedbackOptions {
+            reason: self.reason,
+            no_propagation: self.no_propagation || is_off
+        })
     }
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut options = args.giving.options();
     options.ignore_lock = args.ignore_lock;
-    let given = context.open()?.feedback(&args.belief, args.signal, &options)?;
+    let given = context
+        .open()?
+        .feedback(&args.belief, args.signal, &options)?;
     Ok(context.result(&given, |text| {
         given.belief.write(text);
         render::belief::moves(text, &given.moves);

@@ -1,10 +1,12 @@
 //! One module per command. Each has its `Args`, whose doc comment is its help, and a `run`.
 
 mod audit;
+mod belief;
 mod completions;
 mod demo;
 mod doctor;
 mod export;
+mod feedback;
 mod findings;
 mod hook;
 mod import;
@@ -14,6 +16,7 @@ mod log;
 mod man;
 mod parse;
 mod query;
+mod reason;
 mod rebuild;
 mod record;
 mod replay;
@@ -23,6 +26,7 @@ mod rule;
 mod show;
 mod stats;
 mod uninstall;
+mod updates;
 mod verify;
 mod waive;
 mod why;
@@ -69,6 +73,12 @@ commands! {
         Waive => waive,
         Record => record,
         Parse => parse,
+    }
+    "Reason over beliefs" {
+        Reason => reason,
+        Updates => updates,
+        Belief => belief,
+        Feedback => feedback,
     }
     "Ask the record" {
         Why => why,

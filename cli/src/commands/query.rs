@@ -21,6 +21,10 @@ const PAGE_ROWS: usize = 1000;
   review_paths  review, path
   commits       \"commit\", parent, author, agent, at, subject, landed_as, review
   events        id, origin, seq, clock, at, actor, agent, type, data, text
+  beliefs       id, content, alpha, beta, locked, retired
+  edges         src, dst, type, weight
+  reason_calls  id, at, actor, agent, query, verdict, impasses, external
+  updates       id, call, at, belief_id, direction, state
 
 Example:
   docket query 'SELECT question, count(*) FROM findings GROUP BY 1'")]

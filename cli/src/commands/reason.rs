@@ -62,19 +62,28 @@ pub struct Printed<'a> {
 
 impl<'a> Printed<'a> {
     pub fn of(call: &'a Call) -> Self {
-        Self { payload: &call.payload, id: call.id, answers: None }
+        Self {
+            payload: &call.payload,
+            id: call.id,
+            answers: None,
+        }
     }
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let docket = context.open()?;
-    let worker = args.dispatch.then(|| dispatch::worker(&docket)).transpose()?;
+    let worker = args
+        .dispatch
+        .then(|| dispatch::worker(&docket))
+        .transpose()?;
     let mut request = ReasonRequest::new(args.query);
     (request.seed_ids, request.k) = (args.seed_id, args.k);
     (request.depth, request.fanout, request.budget) = (args.depth, args.fanout, args.budget);
     let call = docket.reason(&request)?;
     if !context.json {
-        context.out.text(&Text::of(|text| render::call::answer(text, &call)));
+        context
+            .out
+            .text(&Text::of(|text| render::call::answer(text, &call)));
         context.out.flush();
         suggest_next(&call);
     }
@@ -82,7 +91,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(context.result(&Printed::of(&call), |_| {}));
     };
     let call = dispatch::dispatch(&docket, &worker, &call, args.jobs)?;
-    let printed = Printed { answers: Some(&call.answers), ..Printed::of(&call) };
+    let printed = Printed {
+        answers: Some(&call.answers),
+        ..Printed::of(&call)
+    };
     context.result(&printed, |text| render::call::workers(text, &call));
     let answered = call.answers.iter().filter(|answer| answer.ok).count();
     Ok(Exit::done_if(answered >= call.payload.dispatch.len()))
@@ -90,9 +102,17 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
 fn suggest_next(call: &Call) {
     if call.payload.seeds.is_empty() {
-        ui::hint("try other words, or name a belief with --seed-id; `docket belief list` shows them");
-    } else if call.updates.iter().any(|update| update.direction != docket_events::Direction::Unsure) {
+        ui::hint(
+            "try other words, or name a belief with --seed-id; `docket belief list` shows them",
+        );
+    } else if call
+        .updates
+        .iter()
+        .any(|update| update.direction != docket_events::Direction::Unsure)
+    {
         let id = call.id.as_fields().0;
-        ui::hint(&format!("if the answer holds up, run `docket updates apply --call {id:08x}`"));
+        ui::hint(&format!(
+            "if the answer holds up, run `docket updates apply --call {id:08x}`"
+        ));
     }
 }

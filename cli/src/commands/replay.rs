@@ -15,7 +15,7 @@ use crate::ui::{self, Listing, Text};
   docket replay --check
   docket replay v1.4..v1.5 --reviewer codex")]
 pub struct Args {
-    /// A commit, a range, or a record's id; the whole log if there is none
+    /// A commit, a range, or the id of a record or a belief; the whole log if there is none
     #[arg(value_name = "REV|RANGE|ID")]
     targets: Vec<String>,
 

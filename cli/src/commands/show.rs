@@ -1,5 +1,5 @@
 use docket_engine::workflows::gate::recorded;
-use docket_engine::workflows::lookup;
+use docket_engine::workflows::reason::lookup::{Named, find_belief_history, find_named};
 use docket_engine::{Docket, Error, Result, Review};
 use docket_events::Body;
 use docket_projections::{Snapshot, Stored};
@@ -10,7 +10,7 @@ use crate::context::{Context, Exit};
 use crate::render;
 use crate::ui::{Row, Text};
 
-/// Print one record whole: a review with the reviewer's text, a finding, an event or a commit
+/// Print one record whole: a review, a finding, a reason call, a belief, an event or a commit
 #[derive(clap::Args)]
 pub struct Args {
     /// The record's id, or the start of it
@@ -20,14 +20,26 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let docket = context.open()?;
     let shown = docket.read(|snapshot| {
-        let found = lookup::find_event(snapshot, &args.id, |_| true)?;
-        found.map(|stored| record(snapshot, &stored)).transpose()
+        Ok(match find_named(snapshot, &args.id)? {
+            Some(Named::Event(stored)) => Some(record(snapshot, &stored)?),
+            Some(Named::Update(update)) => Some((
+                json!(update),
+                Text::of(|text| render::call::update(text, &update)),
+            )),
+            Some(Named::Belief(id)) => find_belief_history(snapshot, &id)?.map(|found| {
+                (
+                    json!(found),
+                    Text::of(|text| render::belief::whole(text, &found)),
+                )
+            }),
+            None => None,
+        })
     })?;
     let (value, whole) = shown.map_or_else(|| commit(&docket, &args.id), Ok)?;
     Ok(context.result(&value, |text| *text = whole))
 }
 
-/// A review and a finding are shown as they stand now, beside the event that began them.
+/// A review, a finding and a call are shown as they stand now, beside the event that began them.
 fn record(snapshot: &Snapshot, stored: &Stored) -> Result<(Value, Text)> {
     let event = &stored.event;
     let review = snapshot.review_of_finding(event.id)?;
@@ -37,6 +49,10 @@ fn record(snapshot: &Snapshot, stored: &Stored) -> Result<(Value, Text)> {
             render::review::section(text, "The reviewer's lines", &finding.text);
         });
         return Ok((with_fields(finding, json!({ "event": event })), text));
+    }
+    if let Some(call) = snapshot.call(event.id)? {
+        let text = Text::of(|text| render::call::whole(text, &call));
+        return Ok((with_fields(&call, json!({ "event": event })), text));
     }
     Ok(match &stored.body {
         Some(Body::ReviewStarted(_)) => {

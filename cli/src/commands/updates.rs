@@ -1,11 +1,11 @@
 use docket_engine::workflows::reason::lookup::find_belief_history;
-use docket_engine::{Result, Update, UpdateFilter};
+use docket_engine::{Result, UpdateFilter};
 use docket_events::{Direction, UpdateState, make};
 
 use super::feedback::Giving;
 use crate::args::{AsOf, PageArgs, Period};
 use crate::context::{Context, Exit};
-use crate::ui::{self, Format, Listing, Row, Text, dim};
+use crate::ui::{self, Format, Listing, Text, dim};
 use crate::{render, say};
 
 /// List the updates that reason calls suggested, or apply or dismiss them
@@ -70,7 +70,12 @@ enum Action {
         which: Which,
 
         /// Why
-        #[arg(short = 'm', long = "message", visible_alias = "reason", allow_hyphen_values = true)]
+        #[arg(
+            short = 'm',
+            long = "message",
+            visible_alias = "reason",
+            allow_hyphen_values = true
+        )]
         reason: Option<String>,
     },
 }
@@ -104,15 +109,17 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         },
     }?;
     if resolved.is_empty() {
-        ui::tell(&Text::of(|text| say!(text, dim("the call has no such update pending"))));
+        ui::tell(&Text::of(|text| {
+            say!(text, dim("the call has no such update pending"))
+        }));
     }
-    let write = |text: &mut Text, update: &Update| {
-        update.write(text);
-        render::belief::moves(text, &update.moves);
-    };
-    Ok(context.result(&serde_json::json!({ "updates": resolved }), |text| {
-        resolved.iter().for_each(|update| write(text, update));
-    }))
+    Ok(
+        context.result(&serde_json::json!({ "updates": resolved }), |text| {
+            resolved
+                .iter()
+                .for_each(|update| render::call::update(text, update));
+        }),
+    )
 }
 
 impl List {
@@ -125,8 +132,10 @@ impl List {
             || self.page.limit.is_some()
             || self.period.since()?.or(self.period.until()?).is_some();
         if is_filtered {
-            return Err(docket_engine::Error::input("filters only narrow the listing")
-                .with_hint("after `apply` or `dismiss`, name the updates, or give --call"));
+            return Err(
+                docket_engine::Error::input("filters only narrow the listing")
+                    .with_hint("after `apply` or `dismiss`, name the updates, or give --call"),
+            );
         }
         Ok(())
     }
@@ -144,11 +153,16 @@ fn list(args: List, context: &Context) -> Result<Exit> {
         limit: args.page.limit,
         newest_first: args.page.reverse,
     }))?;
-    args.listing.print(context, &docket, "updates", |snapshot, each| Ok(snapshot.updates(&filter, each)?))?;
+    args.listing
+        .print(context, &docket, "updates", |snapshot, each| {
+            Ok(snapshot.updates(&filter, each)?)
+        })?;
     if let (Some(belief), Format::Text) = (&filter.belief, args.listing.format(context))
         && let Some(found) = docket.read(|snapshot| find_belief_history(snapshot, belief))?
     {
-        context.out.text(&Text::of(|text| render::belief::history(text, &found)));
+        context
+            .out
+            .text(&Text::of(|text| render::belief::history(text, &found)));
     }
     Ok(Exit::Done)
 }

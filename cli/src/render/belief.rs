@@ -1,8 +1,11 @@
 //! Beliefs, their edges, and how their evidence moved.
 
-use docket_engine::{Belief, BeliefHistory, Evidence, EvidenceChange, GraphImport, Link, UpdateMove};
+use docket_engine::{
+    Belief, BeliefHistory, Evidence, EvidenceChange, GraphImport, Link, UpdateMove,
+};
+use serde_json::Value;
 
-use super::{count, short_id, when};
+use super::{count, listed, short_id, when};
 use crate::say;
 use crate::ui::{Row, Span, Text, bold, dim, id, plain, warning};
 
@@ -11,7 +14,10 @@ pub fn number(value: f64) -> String {
     if value.abs() >= 1e9 {
         return format!("{value:.3e}");
     }
-    format!("{value:.3}").trim_end_matches('0').trim_end_matches('.').to_owned()
+    format!("{value:.3}")
+        .trim_end_matches('0')
+        .trim_end_matches('.')
+        .to_owned()
 }
 
 /// Words of any length, on one line.
@@ -36,17 +42,36 @@ impl Row for Belief {
 
     fn write(&self, text: &mut Text) {
         let weight = dim(evidence(self.alpha, self.beta)).padded(22);
-        say!(text, id(&self.id).padded(16), "  ", weight, "  ", marks(self), brief(&self.content));
+        say!(
+            text,
+            id(&self.id).padded(16),
+            "  ",
+            weight,
+            "  ",
+            marks(self),
+            brief(&self.content)
+        );
     }
 }
 
 pub fn link(link: &Link) -> Vec<Span> {
-    vec![id(&link.src), bold(&link.kind), id(&link.dst), dim(format!("weight {}", number(link.weight)))]
+    vec![
+        id(&link.src),
+        bold(&link.kind),
+        id(&link.dst),
+        dim(format!("weight {}", number(link.weight))),
+    ]
 }
 
 pub fn whole(text: &mut Text, found: &BeliefHistory) {
     let belief = &found.belief;
-    say!(text, id(&belief.id), "  ", marks(belief), evidence(belief.alpha, belief.beta));
+    say!(
+        text,
+        id(&belief.id),
+        "  ",
+        marks(belief),
+        evidence(belief.alpha, belief.beta)
+    );
     text.block("  ", &belief.content);
     if !found.edges.is_empty() {
         say!(text);
@@ -63,7 +88,8 @@ pub fn history(text: &mut Text, found: &BeliefHistory) {
 }
 
 fn change(change: &EvidenceChange) -> Vec<Span> {
-    let pair = |evidence: Evidence| format!("{} / {}", number(evidence.alpha), number(evidence.beta));
+    let pair =
+        |evidence: Evidence| format!("{} / {}", number(evidence.alpha), number(evidence.beta));
     let moved = match change.before {
         None => pair(change.after),
         Some(before) if before == change.after => format!("{}, held by its lock", pair(before)),
@@ -74,7 +100,12 @@ fn change(change: &EvidenceChange) -> Vec<Span> {
         None => change.cause.to_owned(),
     };
     let mut row = vec![when(change.at), plain(moved), plain(cause)];
-    row.extend(change.call.into_iter().flat_map(|call| [dim("call"), short_id(call)]));
+    row.extend(
+        change
+            .call
+            .into_iter()
+            .flat_map(|call| [dim("call"), short_id(call)]),
+    );
     row
 }
 
@@ -96,5 +127,46 @@ pub fn imported(text: &mut Text, counts: &GraphImport) {
         gone => format!(", {gone} gone from the store"),
     };
     let (beliefs, edges) = (count(counts.beliefs, "belief"), count(counts.edges, "edge"));
-    say!(text, format!("Imported {beliefs} and {edges}; {} unchanged{removed}.", counts.unchanged));
+    say!(
+        text,
+        format!(
+            "Imported {beliefs} and {edges}; {} unchanged{removed}.",
+            counts.unchanged
+        )
+    );
+}
+
+/// What one step of a replay did to a belief or to an update.
+pub fn transition(text: &mut Text, margin: &str, before: &Value, after: &Value) {
+    let belief = |state: &Value| {
+        let belief = &state["belief"];
+        let marks = ["locked", "retired"]
+            .into_iter()
+            .filter(|mark| belief[mark] == true);
+        let numbers = evidence(belief["alpha"].as_f64()?, belief["beta"].as_f64()?);
+        Some(listed(
+            [numbers.as_str()]
+                .into_iter()
+                .chain(marks.map(|mark| -> &str { mark })),
+        ))
+    };
+    let update = |state: &Value| state["update"]["state"].as_str().map(str::to_owned);
+    for (subject, old, new) in [
+        ("belief", belief(before), belief(after)),
+        ("update", update(before), update(after)),
+    ] {
+        if let (Some(name), Some(new)) = (after[subject]["id"].as_str(), new) {
+            say!(
+                text,
+                margin,
+                subject,
+                " ",
+                id(name),
+                ": ",
+                old.as_deref().unwrap_or("none"),
+                " → ",
+                new
+            );
+        }
+    }
 }

@@ -89,7 +89,7 @@ pub fn summary(body: Option<&Body>) -> String {
         Some(Body::PullRequestImported(request)) => {
             format!("#{} {}", request.number, request.text.title)
         }
-        Some(_) => String::new(),
+        Some(other) => super::call::summary(other),
     }
 }
 

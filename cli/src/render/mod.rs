@@ -1,5 +1,7 @@
 //! How records read as text.
 
+pub mod belief;
+pub mod call;
 pub mod event;
 pub mod refusal;
 pub mod replay;

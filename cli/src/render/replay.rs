@@ -27,7 +27,7 @@ impl Row for Replayed {
             Some(Body::FindingRaised(raised)) => text.block(&quote, &raised.text.finding),
             Some(Body::DispositionRecorded(recorded)) => text.block(&quote, &recorded.text.reason),
             Some(Body::FindingRuled(ruled)) => text.block(&quote, &ruled.text.reason),
-            _ => {}
+            _ => super::belief::transition(text, MARGIN, &self.step.before, &self.step.after),
         }
     }
 }
@@ -182,16 +182,18 @@ fn asked(text: &mut Text, started: &ReviewStarted, attempt: Option<&Attempt>) {
 }
 
 impl Row for Difference {
-    const COLUMNS: &[&str] = &["review", "event", "decision", "recorded", "today"];
+    const COLUMNS: &[&str] = &["review", "event", "decision", "recorded", "today", "call"];
 
     fn write(&self, text: &mut Text) {
-        let subject = self
-            .review
-            .map_or_else(|| plain("event "), |_| plain("review "));
+        let (subject, named) = match (self.review, self.call) {
+            (Some(review), _) => ("review ", review),
+            (_, Some(call)) => ("call ", call),
+            _ => ("event ", self.event),
+        };
         say!(
             text,
             subject,
-            id(self.review.unwrap_or(self.event)),
+            id(named),
             ": ",
             bold(self.disagreement.decision),
             dim(format!("  (event {})", self.event))

@@ -80,6 +80,7 @@ pub fn stats(text: &mut Text, stats: &Stats, with_bars: bool) {
         say!(text);
         groups(text, stats, with_bars);
     }
+    super::call::counts(text, &stats.reason);
 }
 
 fn headline(figures: &Figures) -> Vec<(&'static str, String)> {

@@ -29,6 +29,7 @@ pub fn why(text: &mut Text, why: &Why) {
         );
     }
     say!(text, coverage(why.coverage), ": ", meaning(why));
+    super::call::asked_before(text, &why.reason_calls);
     for plan in &why.plans {
         say!(text);
         review::story(text, "Plan", plan);

@@ -48,7 +48,7 @@ pub struct Call {
 }
 
 /// A suggested update, and what became of it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Update {
     /// Its id.

@@ -20,7 +20,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let file = args.file.map_or_else(|| usual_store(&docket), Ok)?;
     let imported = if file == Path::new("-") {
         let unwritable = |cause| Error::unwritable(&env::temp_dir(), cause);
-        let mut spooled = tempfile::Builder::new().prefix("stdin-").tempfile().map_err(unwritable)?;
+        let mut spooled = tempfile::Builder::new()
+            .prefix("stdin-")
+            .tempfile()
+            .map_err(unwritable)?;
         io::copy(&mut open_input(&file)?, &mut spooled).map_err(unwritable)?;
         docket.import_aelfrice(spooled.path())?
     } else {
@@ -31,10 +34,16 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
 fn usual_store(docket: &Docket) -> Result<PathBuf> {
     let named = env::var_os("AELFRICE_DB").filter(|path| !path.is_empty());
-    let in_repo = docket.repo_if_any().map(|repo| repo.common_dir.join("aelfrice/memory.db"));
+    let in_repo = docket
+        .repo_if_any()
+        .map(|repo| repo.common_dir.join("aelfrice/memory.db"));
     let at_home = env::home_dir().map(|home| home.join(".aelfrice/memory.db"));
-    let found = in_repo.into_iter().chain(at_home).find(|path| path.exists());
+    let found = in_repo
+        .into_iter()
+        .chain(at_home)
+        .find(|path| path.exists());
     named.map(PathBuf::from).or(found).ok_or_else(|| {
-        Error::input("no aelfrice store was found").with_hint("name its file: `docket import aelfrice PATH/memory.db`")
+        Error::input("no aelfrice store was found")
+            .with_hint("name its file: `docket import aelfrice PATH/memory.db`")
     })
 }

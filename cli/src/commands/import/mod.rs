@@ -1,3 +1,5 @@
+mod aelfrice;
+mod beliefs;
 mod events;
 mod history;
 mod pr;
@@ -16,6 +18,8 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum What {
     Events(events::Args),
+    Beliefs(beliefs::Args),
+    Aelfrice(aelfrice::Args),
     History(history::Args),
     Pr(pr::Args),
 }
@@ -23,6 +27,8 @@ enum What {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     match args.what {
         What::Events(args) => events::run(args, context),
+        What::Beliefs(args) => beliefs::run(args, context),
+        What::Aelfrice(args) => aelfrice::run(args, context),
         What::History(args) => history::run(args, context),
         What::Pr(args) => pr::run(args, context),
     }

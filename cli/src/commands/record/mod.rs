@@ -1,4 +1,6 @@
+mod answer;
 mod batch;
+mod reason;
 mod review;
 
 use docket_engine::Result;
@@ -15,12 +17,16 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum What {
     Review(review::Args),
+    Reason(reason::Args),
+    Answer(answer::Args),
     Batch(batch::Args),
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     match args.what {
         What::Review(args) => review::run(args, context),
+        What::Reason(args) => reason::run(args, context),
+        What::Answer(args) => answer::run(args, context),
         What::Batch(args) => batch::run(&args, context),
     }
 }

@@ -1,71 +1,65 @@
 //! Runs today's rules over what a call, or the applying of an update, put on record.
 
-use docket_events::FeedbackGiven;
-use docket_projections::{Call, Payload, Update};
+use docket_events::{CallEvidence, FeedbackGiven, ReasonCalled};
+use docket_projections::{Payload, Update};
 use serde_json::{Value, json};
 
 use super::feedback::signal_of;
 use super::{Limits, Recorded};
+use crate::rules::recheck::Disagreement;
 
-/// A part of a decision that would now come out otherwise.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Departure {
-    pub what: &'static str,
-    pub recorded: Value,
-    pub now: Value,
-}
-
-/// Where a call's answer departs from today's. One made elsewhere has no evidence to run on.
-pub fn of_call(call: &Call) -> Vec<Departure> {
-    let Some(evidence) = &call.evidence else {
-        return Vec::new();
-    };
+/// The first part of a call's answer that would now come out otherwise.
+pub fn call(called: &ReasonCalled, evidence: &CallEvidence) -> Option<Disagreement> {
     let limits = Limits {
         depth: evidence.depth,
         fanout: evidence.fanout,
         budget: evidence.budget,
     };
-    let seeds: Vec<_> = call
-        .payload
-        .seeds
-        .iter()
-        .map(|seed| seed.id.clone())
-        .collect();
-    let graph = Recorded::new(evidence, &call.payload);
-    let now = match super::reason(&graph, &call.payload.query, &seeds, limits) {
-        Ok((now, _)) => now,
-        Err(refusal) => {
-            return departures([(
-                "verdict",
-                json!(call.payload.verdict),
-                json!(refusal.to_string()),
-            )]);
+    let recorded = Payload::of(called);
+    let seeds: Vec<_> = recorded.seeds.iter().map(|seed| seed.id.clone()).collect();
+    match super::reason(
+        &Recorded::new(evidence, &recorded),
+        &recorded.query,
+        &seeds,
+        limits,
+    ) {
+        Ok((today, _)) => {
+            let mut parts = facts(&recorded).into_iter().zip(facts(&today));
+            parts
+                .find_map(|((decision, recorded), (_, today))| compare(decision, &recorded, &today))
         }
+        Err(refusal) => compare(
+            "verdict",
+            &json!(recorded.verdict),
+            &json!(refusal.to_string()),
+        ),
+    }
+}
+
+/// How the feedback that applied an update departs from what that update gives today.
+pub fn applying(update: &Update, given: &FeedbackGiven) -> Option<Disagreement> {
+    let today = match signal_of(update.direction).filter(|_| update.owning_scope.is_none()) {
+        Some(signal) => format!("{} {signal}", update.belief_id),
+        None => "refused".to_owned(),
     };
-    let parts = facts(&call.payload).into_iter().zip(facts(&now));
-    departures(parts.map(|((what, recorded), (_, now))| (what, recorded, now)))
+    compare(
+        "update",
+        &json!(format!("{} {}", given.belief, given.signal)),
+        &json!(today),
+    )
 }
 
-/// Where the feedback that applied an update departs from what that update gives today.
-pub fn of_applying(update: &Update, given: &FeedbackGiven) -> Vec<Departure> {
-    let signal = signal_of(update.direction).filter(|_| update.owning_scope.is_none());
-    departures([
-        ("signal", json!(given.signal), json!(signal)),
-        ("belief", json!(given.belief), json!(update.belief_id)),
-    ])
-}
-
-fn departures(parts: impl IntoIterator<Item = (&'static str, Value, Value)>) -> Vec<Departure> {
-    let differing = parts
-        .into_iter()
-        .filter(|(_, recorded, now)| recorded != now);
-    differing
-        .map(|(what, recorded, now)| Departure {
-            what,
-            recorded,
-            now,
-        })
-        .collect()
+fn compare(decision: &'static str, recorded: &Value, today: &Value) -> Option<Disagreement> {
+    let words = |value: &Value| {
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
+    };
+    (recorded != today).then(|| Disagreement {
+        decision,
+        recorded: words(recorded),
+        today: words(today),
+    })
 }
 
 /// The parts of an answer without their words, which may have been masked or erased.

@@ -6,7 +6,6 @@ use docket_events::log::Draft;
 use docket_events::{BeliefAdded, BeliefMarked, EdgeSet, EdgeType, Mark, make};
 use docket_projections::{Belief, BeliefHistory, Horizon, Link};
 
-use super::live::moment;
 use super::lookup;
 use crate::rules::mask::mask;
 use crate::rules::reason::statement::{self, FACT, LOCK, double};
@@ -134,28 +133,14 @@ impl Docket {
 
     /// The beliefs that are in use, by id.
     pub fn beliefs(&self) -> Result<Vec<Belief>> {
-        let mut beliefs = Vec::new();
-        self.each_belief(|belief| {
-            beliefs.extend((!belief.retired).then_some(belief));
-            ControlFlow::Continue(())
-        })?;
-        Ok(beliefs)
-    }
-
-    /// Every belief, retired ones too, by id.
-    #[doc(hidden)]
-    pub fn each_belief(&self, mut each: impl FnMut(Belief) -> ControlFlow<()>) -> Result<()> {
-        // A reading that meets corrupt views starts again, and must not repeat itself.
-        let mut last = String::new();
         self.read(|snapshot| {
-            let time = moment(snapshot)?;
-            Ok(snapshot.beliefs(|belief| {
-                if belief.id <= last {
-                    return ControlFlow::Continue(());
-                }
-                last.clone_from(&belief.id);
-                each(belief.at(time))
-            })?)
+            let mut beliefs = Vec::new();
+            let keep = |belief| {
+                beliefs.push(belief);
+                ControlFlow::Continue(())
+            };
+            lookup::each_belief(snapshot, |belief| !belief.retired, keep)?;
+            Ok(beliefs)
         })
     }
 }

@@ -55,7 +55,7 @@ impl ReasonRequest {
 
 /// Where a call is made.
 #[derive(Clone, Debug, Default)]
-pub struct Place {
+pub(super) struct Place {
     pub(super) worktree: String,
     pub(super) head: Option<String>,
 }
@@ -102,8 +102,7 @@ impl Docket {
     }
 
     /// This worktree, and the commit that it has checked out.
-    #[doc(hidden)]
-    pub fn place(&self) -> Result<Place> {
+    pub(super) fn place(&self) -> Result<Place> {
         let Some(repo) = self.repo_if_any() else {
             return Ok(Place::default());
         };

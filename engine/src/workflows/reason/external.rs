@@ -6,11 +6,15 @@ use docket_events::{Body, Digest, WorkerFinished, make};
 use docket_projections::{Call, Mention, Payload, Snapshot, ViewError, WorkerAnswer};
 use uuid::Uuid;
 
-pub use super::call::Place;
+use super::call::Place;
 use super::lookup;
 use crate::reviewer::command::STDOUT_BYTES_MAX;
 use crate::rules::reason::record;
+use crate::workflows::record::reference_digest;
 use crate::{Docket, Error, Result};
+
+/// What the record calls a worker that ran elsewhere and was given no name.
+pub const UNNAMED_WORKER: &str = "external";
 
 /// When a call or an answer was made elsewhere, and what the caller knows it by.
 #[derive(Clone, Debug, Default)]
@@ -20,17 +24,6 @@ pub struct Provenance {
     pub at: Option<DateTime<Utc>>,
     /// The caller's own name for it. What is recorded under one name is recorded once.
     pub reference: Option<String>,
-}
-
-impl Provenance {
-    fn digest(&self) -> Result<Option<Digest>> {
-        match self.reference.as_deref().map(str::trim) {
-            Some("") => {
-                Err(Error::input("the ref is empty").with_hint("give a name, or leave it out"))
-            }
-            reference => Ok(reference.map(Digest::of)),
-        }
-    }
 }
 
 impl Docket {
@@ -72,15 +65,19 @@ impl Docket {
 }
 
 /// The event for a call that was made elsewhere.
-pub fn call_draft(payload: Payload, place: &Place, provenance: &Provenance) -> Result<Draft> {
+pub(super) fn call_draft(
+    payload: Payload,
+    place: &Place,
+    provenance: &Provenance,
+) -> Result<Draft> {
     let mut called = record::event(&record::complete(payload)?, Uuid::new_v4);
     (called.worktree, called.head) = (place.worktree.clone(), place.head.clone());
-    called.reference = provenance.digest()?;
+    called.reference = reference_digest(provenance.reference.as_deref())?;
     Ok(Draft::new(called).at(provenance.at))
 }
 
 /// The event for an answer to a call that has this many dispatch rows.
-pub fn answer_draft(
+pub(super) fn answer_draft(
     (call, rows): (Uuid, usize),
     row: u32,
     worker: &str,
@@ -105,7 +102,7 @@ pub fn answer_draft(
     let finished = make!(WorkerFinished {
         call,
         row,
-        reference: provenance.digest()?,
+        reference: reference_digest(provenance.reference.as_deref())?,
         text.worker: worker.to_owned(),
         text.answer: answer.replace("\r\n", "\n"),
     });
@@ -113,10 +110,10 @@ pub fn answer_draft(
 }
 
 /// A ref names one call, or one answer to each row of a call.
-pub type RefKey = (Digest, Option<(Uuid, u32)>);
+pub(super) type RefKey = (Digest, Option<(Uuid, u32)>);
 
 /// What makes two records the same one, if the caller gave a ref.
-pub fn ref_key(body: &Body) -> Option<RefKey> {
+pub(super) fn ref_key(body: &Body) -> Option<RefKey> {
     match body {
         Body::ReasonCalled(called) => Some((called.reference?, None)),
         Body::WorkerFinished(finished) => {
@@ -127,7 +124,7 @@ pub fn ref_key(body: &Body) -> Option<RefKey> {
 }
 
 /// The event that is on record under a ref.
-pub fn recorded_under(snapshot: &Snapshot, key: RefKey) -> Result<Option<Uuid>> {
+pub(super) fn recorded_under(snapshot: &Snapshot, key: RefKey) -> Result<Option<Uuid>> {
     let mut events = snapshot.mentioning(Mention::reference(&key.0))?.into_iter();
     let found = events.find(|stored| stored.body.as_ref().and_then(ref_key) == Some(key));
     Ok(found.map(|stored| stored.event.id))

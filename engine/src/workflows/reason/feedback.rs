@@ -80,18 +80,22 @@ impl Docket {
         ids: &[impl ToString],
         options: &FeedbackOptions,
     ) -> Result<Vec<Update>> {
-        self.resolve(|snapshot| applying(snapshot, pending(snapshot, ids)?, options))
+        self.resolve(
+            |snapshot| pending(snapshot, ids),
+            |graph, update| applying(graph, update, options),
+        )
     }
 
     /// Applies every pending `+1` and `-1` that a call suggested for a local belief.
     pub fn apply_call(&self, call: &str, options: &FeedbackOptions) -> Result<Vec<Update>> {
-        self.resolve(|snapshot| {
+        let applicable = |snapshot: &Snapshot| {
             let mut updates = pending_of(snapshot, call)?;
             updates.retain(|update| {
                 signal_of(update.direction).is_some() && update.owning_scope.is_none()
             });
-            applying(snapshot, updates, options)
-        })
+            Ok(updates)
+        };
+        self.resolve(applicable, |graph, update| applying(graph, update, options))
     }
 
     /// Turns down all of these updates or none.
@@ -100,12 +104,18 @@ impl Docket {
         ids: &[impl ToString],
         reason: Option<&str>,
     ) -> Result<Vec<Update>> {
-        self.resolve(|snapshot| dismissing(pending(snapshot, ids)?, reason))
+        self.resolve(
+            |snapshot| pending(snapshot, ids),
+            |_, update| dismissing(update, reason),
+        )
     }
 
     /// Turns down every pending update of a call.
     pub fn dismiss_call(&self, call: &str, reason: Option<&str>) -> Result<Vec<Update>> {
-        self.resolve(|snapshot| dismissing(pending_of(snapshot, call)?, reason))
+        self.resolve(
+            |snapshot| pending_of(snapshot, call),
+            |_, update| dismissing(update, reason),
+        )
     }
 
     /// The same filter, with its abbreviations spelled out.
@@ -127,10 +137,19 @@ impl Docket {
     /// Decides under the log's lock, so that two processes cannot both find an update pending.
     fn resolve(
         &self,
-        decide: impl Fn(&Snapshot) -> Result<Vec<(Draft, Uuid)>>,
+        choose: impl Fn(&Snapshot) -> Result<Vec<Update>>,
+        decide: impl Fn(&mut Live, &Update) -> Result<Draft>,
     ) -> Result<Vec<Update>> {
-        let ids: Vec<Uuid> = self.store.write(self.actor()?, |snapshot| {
-            Ok(decide(snapshot)?.into_iter().unzip::<_, _, Vec<_>, _>())
+        let ids = self.store.write(self.actor()?, |snapshot| {
+            let (updates, mut graph) = (choose(snapshot)?, Live::new(snapshot));
+            let drafts: Result<Vec<_>> = updates
+                .iter()
+                .map(|update| decide(&mut graph, update))
+                .collect();
+            Ok((
+                drafts?,
+                Vec::from_iter(updates.iter().map(|update| update.id)),
+            ))
         })?;
         self.store.read(Horizon::Now, |snapshot| {
             ids.iter()
@@ -189,57 +208,46 @@ fn pending_of(snapshot: &Snapshot, call: &str) -> Result<Vec<Update>> {
     Ok(updates)
 }
 
-fn applying(
-    snapshot: &Snapshot,
-    updates: Vec<Update>,
+pub(super) fn applying(
+    graph: &mut Live,
+    update: &Update,
     options: &FeedbackOptions,
-) -> Result<Vec<(Draft, Uuid)>> {
-    let (mut graph, mut drafts) = (Live::new(snapshot), Vec::new());
-    for Update {
-        id,
-        call,
-        belief_id,
-        direction,
-        owning_scope,
-        ..
-    } in updates
-    {
-        let dismiss = format!("close it with `docket updates dismiss {id}`");
-        if let Some(scope) = owning_scope {
-            let refusal = format!(
-                "the update {id} is for a foreign belief, which `{scope}` owns and is read-only here"
-            );
-            return Err(Error::refused(refusal)
-                .with_hint(format!("give the feedback there, and {dismiss}")));
-        }
-        let signal = signal_of(direction).ok_or_else(|| {
-            Error::refused(format!(
-                "the update {id} is a `?`, which has no direction to apply"
-            ))
-            .with_hint(format!("decide with `docket feedback`, and {dismiss}"))
-        })?;
-        let mut given = give(&mut graph, &belief_id, signal, options)?.ok_or_else(|| {
-            Error::input(format!(
-                "the update {id} is for the belief `{belief_id}`, which is missing or retired"
-            ))
-            .with_hint(format!(
-                "bring it in with `docket import aelfrice`, or {dismiss}"
-            ))
-        })?;
-        given.update = Some(make!(UpdateRef { call, id }));
-        drafts.push((Draft::new(given), id));
+) -> Result<Draft> {
+    let Update { id, belief_id, .. } = update;
+    let dismiss = format!("close it with `docket updates dismiss {id}`");
+    if let Some(scope) = &update.owning_scope {
+        let refusal = format!("the update {id} is for a foreign belief, which `{scope}` owns");
+        return Err(
+            Error::refused(refusal).with_hint(format!("give the feedback there, and {dismiss}"))
+        );
     }
-    Ok(drafts)
+    let signal = signal_of(update.direction).ok_or_else(|| {
+        Error::refused(format!(
+            "the update {id} is a `?`, which has no direction to apply"
+        ))
+        .with_hint(format!("decide with `docket feedback`, and {dismiss}"))
+    })?;
+    let mut given = give(graph, belief_id, signal, options)?.ok_or_else(|| {
+        Error::input(format!(
+            "the update {id} is for the belief `{belief_id}`, which is missing or retired"
+        ))
+        .with_hint(format!(
+            "bring it in with `docket import aelfrice`, or {dismiss}"
+        ))
+    })?;
+    given.update = Some(cited(update));
+    Ok(Draft::new(given))
 }
 
-fn dismissing(updates: Vec<Update>, reason: Option<&str>) -> Result<Vec<(Draft, Uuid)>> {
-    let reason = reason_given(reason)?;
-    let draft = |Update { id, call, .. }| {
-        let update = make!(UpdateRef { call, id });
-        (
-            Draft::new(make!(UpdateDismissed { update, text.reason: reason.clone() })),
-            id,
-        )
-    };
-    Ok(updates.into_iter().map(draft).collect())
+pub(super) fn dismissing(update: &Update, reason: Option<&str>) -> Result<Draft> {
+    Ok(Draft::new(
+        make!(UpdateDismissed { update: cited(update), text.reason: reason_given(reason)? }),
+    ))
+}
+
+fn cited(update: &Update) -> UpdateRef {
+    make!(UpdateRef {
+        call: update.call,
+        id: update.id
+    })
 }

@@ -1,7 +1,9 @@
 //! Turns what a user typed into a belief, a call or an update.
 
+use std::ops::ControlFlow;
+
 use docket_events::Body;
-use docket_projections::{Belief, BeliefHistory, Call, Snapshot, Update};
+use docket_projections::{Belief, BeliefHistory, Call, Snapshot, Stored, Update};
 
 use super::live::moment;
 use crate::workflows::lookup::{ambiguous, find_event};
@@ -10,6 +12,52 @@ use crate::{Error, Result};
 /// Imported ids can be as short as `b1`, where a slip must not pass for the start of `b12`.
 const ABBREVIATION_CHARS_MIN: usize = 4;
 const EXAMPLES_MAX: u32 = 4;
+
+/// Any record that has an id.
+pub enum Named {
+    Event(Box<Stored>),
+    Update(Box<Update>),
+    Belief(String),
+}
+
+/// Whether `typed` is the whole id of a belief, which wins over any abbreviation.
+pub fn is_belief_id(snapshot: &Snapshot, typed: &str) -> Result<bool> {
+    Ok(snapshot.belief(typed)?.is_some())
+}
+
+/// The one event, update or belief whose id is, or begins with, `typed`.
+pub fn find_named(snapshot: &Snapshot, typed: &str) -> Result<Option<Named>> {
+    if is_belief_id(snapshot, typed)? {
+        return Ok(Some(Named::Belief(typed.to_owned())));
+    }
+    let event = find_event(snapshot, typed, |_| true)?;
+    let found = [
+        event.map(|stored| (stored.event.id.to_string(), Named::Event(stored.into()))),
+        find_update(snapshot, typed)?
+            .map(|update| (update.id.to_string(), Named::Update(update.into()))),
+        find_belief_history(snapshot, typed)?
+            .map(|found| (found.belief.id.clone(), Named::Belief(found.belief.id))),
+    ];
+    let (ids, mut named): (Vec<_>, Vec<_>) = found.into_iter().flatten().unzip();
+    if ids.len() > 1 {
+        return Err(ambiguous(typed, &ids));
+    }
+    Ok(named.pop())
+}
+
+/// The beliefs that are wanted, by id, with their locks as they count at the horizon.
+pub fn each_belief(
+    snapshot: &Snapshot,
+    is_wanted: impl Fn(&Belief) -> bool,
+    mut each: impl FnMut(Belief) -> ControlFlow<()>,
+) -> Result<()> {
+    let time = moment(snapshot)?;
+    Ok(snapshot.beliefs(|belief| {
+        Some(belief.at(time))
+            .filter(&is_wanted)
+            .map_or(ControlFlow::Continue(()), &mut each)
+    })?)
+}
 
 /// The whole id of a belief that the graph or an update knows. An exact id wins.
 pub fn find_belief_id(snapshot: &Snapshot, typed: &str) -> Result<Option<String>> {
@@ -78,7 +126,7 @@ pub fn call(snapshot: &Snapshot, typed: &str) -> Result<Call> {
     })
 }
 
-pub fn find_update(snapshot: &Snapshot, typed: &str) -> Result<Option<Update>> {
+fn find_update(snapshot: &Snapshot, typed: &str) -> Result<Option<Update>> {
     let mut updates = snapshot.updates_beginning(typed.trim(), EXAMPLES_MAX)?;
     if updates.len() > 1 {
         return Err(ambiguous(

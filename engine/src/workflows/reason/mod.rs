@@ -1,6 +1,7 @@
 //! The belief graph, the calls made on it, and the updates that they suggest.
 
 mod aelfrice;
+pub(crate) mod batch;
 mod beliefs;
 mod call;
 pub mod dispatch;

@@ -1,4 +1,4 @@
-//! `record batch`: JSON Lines of reviews and dispositions, stored all or not at all.
+//! `record batch`: JSON Lines of reviews, dispositions and reason calls, stored all or not at all.
 
 use std::collections::{HashMap, HashSet};
 use std::io::{BufRead, Read, Seek};
@@ -17,6 +17,7 @@ use crate::progress::Task;
 use crate::store::Sink;
 use crate::workflows::answer::checked_reason;
 use crate::workflows::lookup;
+use crate::workflows::reason::batch::{AnswerLine, Calls, ReasonLine, UpdateLine};
 use crate::{Docket, Error, Result};
 
 const LINE_BYTES_MAX: usize = 8 << 20;
@@ -29,6 +30,9 @@ const CHUNK_BYTES: usize = 16 << 20;
 enum Line {
     Review(ReviewLine),
     Disposition(DispositionLine),
+    Reason(ReasonLine),
+    Answer(AnswerLine),
+    Update(UpdateLine),
 }
 
 #[derive(Deserialize)]
@@ -62,6 +66,9 @@ struct DispositionLine {
 pub struct Recorded {
     pub reviews: u64,
     pub dispositions: u64,
+    pub reason_calls: u64,
+    pub answers: u64,
+    pub updates: u64,
     /// Lines that were on record already.
     pub known: u64,
     pub events: u64,
@@ -84,6 +91,7 @@ struct Batch<'a> {
     answered: HashSet<Uuid>,
     /// For a disposition that names no review.
     latest: Option<Findings>,
+    calls: Calls<'a>,
 }
 
 pub fn record_batch(docket: &Docket, input: impl Read) -> Result<Recorded> {
@@ -104,6 +112,7 @@ pub fn record_batch(docket: &Docket, input: impl Read) -> Result<Recorded> {
                 dispositions,
                 answered,
                 latest: None,
+                calls: Calls::new(snapshot),
             };
             let mut number = 0;
             while let chunk @ [_, ..] = &read_chunk(&mut input, &mut number)?[..] {
@@ -206,6 +215,18 @@ impl Batch<'_> {
         let (is_new, count) = match line {
             Line::Review(line) => (self.review(line)?, &mut self.recorded.reviews),
             Line::Disposition(line) => (self.disposition(line)?, &mut self.recorded.dispositions),
+            Line::Reason(line) => (
+                push(self.sink, self.calls.reason(self.docket, line)?)?,
+                &mut self.recorded.reason_calls,
+            ),
+            Line::Answer(line) => (
+                push(self.sink, self.calls.answer(line)?)?,
+                &mut self.recorded.answers,
+            ),
+            Line::Update(line) => (
+                push(self.sink, self.calls.update(line)?)?,
+                &mut self.recorded.updates,
+            ),
         };
         *count += u64::from(is_new);
         self.recorded.known += u64::from(!is_new);
@@ -335,6 +356,11 @@ impl Batch<'_> {
             .filter_map(|stored| stored.body);
         Ok(bodies.any(|body| matches!(body, Body::DispositionRecorded(held) if held.reference == Some(reference))))
     }
+}
+
+/// Whether there was anything new to push.
+fn push(sink: &mut Sink, draft: Option<Draft>) -> Result<bool> {
+    draft.map_or(Ok(false), |draft| sink.push([draft]).map(|()| true))
 }
 
 fn findings_of(review: Review) -> Findings {

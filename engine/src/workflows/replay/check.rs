@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::for_each_event;
 use crate::progress::Task;
+use crate::rules::reason;
 use crate::rules::recheck::{self, Disagreement};
 use crate::{Docket, Result};
 
@@ -17,6 +18,8 @@ use crate::{Docket, Result};
 pub struct Difference {
     /// The review that it was made about, if it was made about one.
     pub review: Option<Uuid>,
+    /// The reason call, for a decision about one.
+    pub call: Option<Uuid>,
     /// The id of the event that records it.
     pub event: Uuid,
     #[serde(flatten)]
@@ -54,6 +57,7 @@ pub fn check(
             checked.differing += 1;
             each(Difference {
                 review: stored.review(),
+                call: stored.call(),
                 event: stored.event.id,
                 disagreement,
             })
@@ -97,6 +101,16 @@ fn decide_again(snapshot: &Snapshot, stored: &Stored) -> Result<Option<Option<Di
                     settled.settlement,
                 ))
             }),
+        Some(Body::ReasonCalled(called)) => called
+            .evidence
+            .as_ref()
+            .map(|evidence| reason::check::call(called, evidence)),
+        Some(Body::FeedbackGiven(given)) => match given.update {
+            Some(cited) => snapshot
+                .call(cited.call)?
+                .and_then(|call| Some(reason::check::applying(call.update(cited.id)?, given))),
+            None => None,
+        },
         _ => None,
     })
 }

@@ -1,4 +1,4 @@
-//! Steps through a history: the whole log's, or that of some commits, a review or a finding.
+//! Steps through a history: the whole log's, or that of some commits or of one record.
 
 mod attempt;
 mod check;
@@ -17,6 +17,7 @@ pub use check::{Checked, Difference, check};
 pub use trial::{Comparison, Trial, trial};
 
 use super::lookup::{self, Located};
+use super::reason::lookup::{Named, find_belief_id, find_named, is_belief_id};
 use super::why::{Why, stories, story};
 use crate::git::is_range;
 use crate::{Docket, Result};
@@ -56,6 +57,9 @@ impl History {
                     .filter(|stored| stored.review() == Some(review.id)),
             );
         }
+        for call in &why.reason_calls {
+            self.add(snapshot.call_events(call.id)?);
+        }
         for id in why
             .sources
             .iter()
@@ -74,6 +78,28 @@ impl History {
         Ok(())
     }
 
+    fn add_named(&mut self, snapshot: &Snapshot, named: Named) -> Result<()> {
+        match named {
+            Named::Event(stored) => self.add_record(snapshot, *stored)?,
+            Named::Belief(id) => self.add(snapshot.belief_events(&id)?),
+            Named::Update(update) => {
+                let is_step = |stored: &Stored| {
+                    stored.event.id == update.call
+                        || stored
+                            .resolves()
+                            .is_some_and(|resolved| resolved.id == update.id)
+                };
+                self.add(
+                    snapshot
+                        .call_events(update.call)?
+                        .into_iter()
+                        .filter(is_step),
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// Adds the history of whatever an event belongs to.
     fn add_record(&mut self, snapshot: &Snapshot, named: Stored) -> Result<()> {
         if let Some(review) = named.review() {
@@ -83,6 +109,9 @@ impl History {
                 None => stored.reviews().contains(&review),
             };
             self.add(steps.into_iter().filter(is_wanted));
+        }
+        if let Some(call) = named.call() {
+            self.add(snapshot.call_events(call)?);
         }
         self.add([named]);
         Ok(())
@@ -96,15 +125,21 @@ pub fn replay(
     targets: &[String],
     mut each: impl FnMut(Replayed) -> ControlFlow<()>,
 ) -> Result<()> {
+    // Feedback can move many beliefs; the replay of one shows how that one moved.
+    let belief = match targets {
+        [target] => find_belief_id(snapshot, target).ok().flatten(),
+        _ => None,
+    };
     for_each_event(docket, snapshot, targets, |stored| {
+        let mut step = snapshot.step(stored)?;
+        if belief.is_some() && stored.beliefs().len() > 1 {
+            (step.before, step.after) = snapshot.reason_states(stored, belief.as_deref())?;
+        }
         let attempt = match &stored.body {
             Some(Body::ReviewStarted(started)) => Attempt::of(snapshot, stored, started)?,
             _ => None,
         };
-        Ok(each(Replayed {
-            step: snapshot.step(stored)?,
-            attempt,
-        }))
+        Ok(each(Replayed { step, attempt }))
     })
 }
 
@@ -146,15 +181,15 @@ fn history(docket: &Docket, snapshot: &Snapshot, targets: &[String]) -> Result<H
         // As in git, a revision wins over the start of an id that happens to spell the same.
         let commit: Result<Located> = lookup::commit(docket, snapshot, target);
         match commit {
+            Ok(commit) if commit.id().starts_with(target) && is_belief_id(snapshot, target)? => {
+                history.add(snapshot.belief_events(target)?);
+            }
             Ok(commit) => history.add_commit(snapshot, &story(docket, snapshot, commit)?)?,
             Err(unknown) => {
                 let unknown = unknown.with_hint(
                     "give a commit, a range, or an id from `docket log`, `ledger` or `findings`",
                 );
-                history.add_record(
-                    snapshot,
-                    lookup::find_event(snapshot, target, |_| true)?.ok_or(unknown)?,
-                )?;
+                history.add_named(snapshot, find_named(snapshot, target)?.ok_or(unknown)?)?;
             }
         }
     }
