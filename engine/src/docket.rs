@@ -4,10 +4,12 @@ use std::cell::OnceCell;
 use std::env;
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::time::Instant;
 
 use docket_events::{Actor, Disposition, Event};
 use docket_projections::{Filter, Finding, Horizon, Review, Snapshot};
 
+use crate::agents::ticket::Ticket;
 use crate::git::{Config, Git, Repo};
 use crate::store::Store;
 use crate::{Error, Result, Why, workflows};
@@ -19,6 +21,10 @@ pub struct Docket {
     /// How much of the log queries see.
     #[doc(hidden)]
     pub horizon: Horizon,
+    /// When a reviewer must have answered, whatever its own time-out.
+    pub(crate) deadline: Option<Instant>,
+    /// What an agent's door said of the commit under way. It is set before anything is written.
+    pub(crate) ticket: OnceCell<Ticket>,
     repo: Option<Repo>,
     git: Git,
     actor: OnceCell<Actor>,
@@ -98,6 +104,8 @@ impl Docket {
         Self {
             store,
             horizon: Horizon::Now,
+            deadline: None,
+            ticket: OnceCell::new(),
             repo,
             git,
             actor: OnceCell::new(),
@@ -157,7 +165,8 @@ impl Docket {
             Actor::new(email.unwrap_or_else(|| self.git.email_of("GIT_COMMITTER_IDENT")));
         actor.agent = env::var("DOCKET_AGENT")
             .ok()
-            .filter(|agent| !agent.trim().is_empty());
+            .filter(|agent| !agent.trim().is_empty())
+            .or_else(|| self.ticket.get().map(|ticket| ticket.agent.clone()));
         Ok(self.actor.get_or_init(|| actor))
     }
 }

@@ -7,6 +7,8 @@ mod docket;
 mod error;
 
 #[doc(hidden)]
+pub mod agents;
+#[doc(hidden)]
 pub mod git;
 #[doc(hidden)]
 pub mod hooks;

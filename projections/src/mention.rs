@@ -151,6 +151,7 @@ pub(crate) fn mentions(stored: &Stored) -> Vec<Mention> {
         Some(Body::DispositionRecorded(recorded)) => {
             found.extend(recorded.reference.as_ref().map(Mention::reference));
         }
+        Some(Body::AgentRefused(refused)) => found.push(Mention::reference(&refused.command)),
         Some(Body::ResponsesImported(_)) => found.push(Mention::message_only()),
         None if stored.event.critical => found.push(Mention::unreadable_critical()),
         _ => {}

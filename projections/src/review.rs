@@ -30,6 +30,8 @@ pub struct Review {
     pub author: String,
     /// The coding agent that asked for it.
     pub agent: Option<String>,
+    /// That agent's own id for its run.
+    pub agent_run: Option<String>,
     /// When it began.
     #[serde(serialize_with = "timestamp")]
     pub at: DateTime<Utc>,
@@ -196,6 +198,7 @@ impl Review {
             purpose: started.purpose,
             reviewer: started.text.reviewer.clone(),
             model: started.model.clone(),
+            agent_run: started.agent_run.clone(),
             author: started.author.clone(),
             agent: event.agent.clone(),
             at: event.at,

@@ -1,3 +1,5 @@
+use docket_engine::agents::Agent;
+use docket_engine::agents::install::{self, Installation};
 use docket_engine::hooks::{self, State};
 use docket_engine::reviewer::{Preset, Reviewer};
 use docket_engine::rules::mask::mask;
@@ -16,12 +18,16 @@ use crate::ui::{self, good};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   docket init
-  docket init --reviewer claude:sonnet
+  docket init --reviewer claude:sonnet --agent claude
   docket init --reviewer 'my-model-client --quiet'")]
 pub struct Args {
     /// builtin, a preset (claude, codex, gemini, pi, llm or ollama, with :MODEL if you like), or a command
     #[arg(long)]
     reviewer: Option<String>,
+
+    /// Also gate this coding agent's tool calls, and give it the reason skill: claude, codex, gemini or pi
+    #[arg(long, value_delimiter = ',')]
+    agent: Vec<Agent>,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -31,6 +37,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let reviewer = Reviewer::configured(repo.config()?, args.reviewer.as_deref())?;
     let binary = std::env::current_exe()
         .map_err(|error| Error::input(format!("cannot find this program: {error}")))?;
+    // An agent whose hook has lost its binary is pointed at this one, as git's hooks are.
+    let is_wanted = |agent: &Agent| args.agent.contains(agent) || install::is_stale(repo, *agent);
+    let agents = Agent::ALL
+        .into_iter()
+        .filter(is_wanted)
+        .map(|agent| Installation::prepare(repo, agent, &binary));
+    let agents = agents.collect::<Result<Vec<_>>>()?;
     // It is set first, so that it need not be typed again after a hook manager's lines are added.
     if let Some(name) = &args.reviewer {
         repo.git.run(&[
@@ -42,6 +55,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         ])?;
     }
     let installed = hooks::install(repo, &binary)?;
+    let agents = agents
+        .into_iter()
+        .map(Installation::write)
+        .collect::<Result<Vec<_>>>()?;
 
     let name = mask(&reviewer.name);
     let presets: Vec<_> = Preset::on_path().map(Preset::usage).collect();
@@ -50,6 +67,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         "reviewer": name,
         "presets_found": presets,
         "hooks": installed.hooks,
+        "agents": agents,
         "notes": installed.notes,
     });
     context.result(&result, |text| {
@@ -65,6 +83,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             .filter(|hook| hook.state == State::Chained)
         {
             say!(text, format!("Your {} hook still runs.", hook.name));
+        }
+        for agent in &agents {
+            say!(text, format!("Set up for {}: {}.", agent.agent, agent.next));
+            agent
+                .files
+                .iter()
+                .for_each(|file| say!(text, "  ", file.display()));
         }
     });
     context.out.flush();

@@ -1,17 +1,20 @@
+use std::path::PathBuf;
+
 use docket_engine::rules::message::Message;
 use docket_engine::workflows::gate::{Proposal, preview};
+use docket_engine::workflows::plan::{PLAN_BYTES_MAX, review_plan};
 use docket_engine::workflows::review_landed::review_landed;
 use docket_engine::{Docket, Error, Result, Review};
 use docket_events::Outcome;
 use serde_json::json;
 
-use crate::args::MessageArgs;
+use crate::args::{MessageArgs, read_input};
 use crate::context::{Context, Exit};
 use crate::render::{self, count, short_commit};
 use crate::say;
 use crate::ui::{Row, Text};
 
-/// Review commits that have landed, or the next one ahead of time
+/// Review commits that have landed, the next one ahead of time, or a plan
 ///
 /// Commits that already have a completed review are passed over, so a stopped run resumes where
 /// it was. Exits 1 if there is something to read.
@@ -19,6 +22,7 @@ use crate::ui::{Row, Text};
 #[command(after_help = "Examples:
   docket review main..topic
   docket review --all
+  docket review --plan PLAN.md
   docket review --staged -m 'Retry uploads that time out'")]
 pub struct Args {
     /// A commit, or a range such as main..topic
@@ -45,13 +49,27 @@ pub struct Args {
     #[arg(long)]
     staged: bool,
 
+    /// Review a plan. Unless it is clean, this exits 1 the first time and 0 for the same plan
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["staged", "revisions", "all", "again"])]
+    plan: Option<PathBuf>,
+
     #[command(flatten)]
     message: MessageArgs,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let docket = context.open()?;
-    if args.staged {
+    if let Some(file) = &args.plan {
+        let (plan, run) = (
+            read_input(file, PLAN_BYTES_MAX)?,
+            std::env::var("DOCKET_AGENT_RUN").ok(),
+        );
+        let plan = review_plan(&docket, &plan, args.reviewer.as_deref(), run)?;
+        context.result(&plan.review, |text| {
+            render::agent::plan(text, &plan.review, plan.is_paused)
+        });
+        Ok(Exit::done_if(!plan.is_paused))
+    } else if args.staged {
         staged(args, &docket, context)
     } else {
         landed(&args, &docket, context)

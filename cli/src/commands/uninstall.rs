@@ -1,4 +1,4 @@
-use docket_engine::{Result, hooks};
+use docket_engine::{Result, agents, hooks};
 
 use crate::context::{Context, Exit};
 use crate::render::listed;
@@ -14,7 +14,8 @@ pub struct Args {}
 
 pub fn run(_: Args, context: &Context) -> Result<Exit> {
     let docket = context.open()?;
-    let removed = hooks::uninstall(docket.repo()?)?;
+    let mut removed = hooks::uninstall(docket.repo()?)?;
+    removed.agent_files = agents::install::uninstall(docket.repo()?, &mut removed.notes)?;
     Ok(context.result(&removed, |text| {
         if removed.removed.is_empty() {
             say!(text, "No git hook here was Docket's own.");
@@ -24,6 +25,10 @@ pub fn run(_: Args, context: &Context) -> Result<Exit> {
         if !removed.restored.is_empty() {
             say!(text, "Put back: ", listed(&removed.restored));
         }
+        removed
+            .agent_files
+            .iter()
+            .for_each(|file| say!(text, "Taken out of ", file.display()));
         removed.notes.iter().for_each(|note| say!(text, note));
         if docket.store.dir().exists() {
             say!(text, "The log stays in ", docket.store.dir().display());

@@ -58,6 +58,12 @@ pub fn summary(body: Option<&Body>) -> String {
             .detail
             .clone()
             .unwrap_or_else(|| gate_step(Some(refused.refusal), &listed(&refused.questions))),
+        Some(Body::AgentRefused(refused)) => {
+            format!("{}: {}", refused.rule, first(&refused.text.command))
+        }
+        Some(Body::AgentUnreviewed(passed)) => {
+            format!("not reviewed: {}", first(&passed.text.command))
+        }
         Some(Body::CommitAllowed(allowed)) => first(&allowed.text.message),
         Some(Body::CommitLanded(landed)) => format!(
             "{} {}: {}",

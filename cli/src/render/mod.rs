@@ -1,5 +1,6 @@
 //! How records read as text.
 
+pub mod agent;
 pub mod belief;
 pub mod call;
 pub mod event;

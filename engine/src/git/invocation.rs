@@ -20,35 +20,16 @@ pub struct Invocation {
 impl Invocation {
     /// The nearest ancestor that is git, if this system lets us see it.
     pub fn find() -> Option<Self> {
-        let mut system = System::new();
-        let wanted = ProcessRefreshKind::nothing()
-            .without_tasks()
-            .with_cmd(UpdateKind::Always);
-        let mut pid = Pid::from_u32(std::os::unix::process::parent_id());
-        for _ in 0..ANCESTORS_MAX {
-            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
-            let process = system.process(pid)?;
-            let program = process
-                .cmd()
+        let is_git = |words: &[String]| {
+            let program = words
                 .first()
                 .and_then(|program| Path::new(program).file_name());
-            if program.is_some_and(|name| name == "git" || name == "git-commit") {
-                let words = process
-                    .cmd()
-                    .iter()
-                    .map(|word| word.to_string_lossy().into_owned());
-                let words: Vec<String> = words.collect();
+            program.is_some_and(|name| name == "git" || name == "git-commit")
                 // `git hook run` is only a go-between.
-                if GitCall::split(&words).is_none_or(|call| call.subcommand != "hook") {
-                    return Some(Self {
-                        pid: pid.as_u32(),
-                        words,
-                    });
-                }
-            }
-            pid = process.parent()?;
-        }
-        None
+                && GitCall::split(words).is_none_or(|call| call.subcommand != "hook")
+        };
+        let (pid, words) = ancestors().find(|(_, words)| is_git(words))?;
+        Some(Self { pid, words })
     }
 
     /// Its arguments, if it is `git commit`.
@@ -56,4 +37,25 @@ impl Invocation {
         let call = GitCall::split(&self.words).filter(|call| call.subcommand == "commit")?;
         Some(CommitArgs::parse(call.args))
     }
+}
+
+/// The id and the words of each process above this one, nearest first.
+pub fn ancestors() -> impl Iterator<Item = (u32, Vec<String>)> {
+    let mut system = System::new();
+    let wanted = ProcessRefreshKind::nothing()
+        .without_tasks()
+        .with_cmd(UpdateKind::Always);
+    let mut next = Some(Pid::from_u32(std::os::unix::process::parent_id()));
+    let ancestors = std::iter::from_fn(move || {
+        let pid = next.take()?;
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
+        let process = system.process(pid)?;
+        next = process.parent();
+        let words = process
+            .cmd()
+            .iter()
+            .map(|word| word.to_string_lossy().into_owned());
+        Some((pid.as_u32(), words.collect()))
+    });
+    ancestors.take(ANCESTORS_MAX)
 }

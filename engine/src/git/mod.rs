@@ -12,7 +12,7 @@ mod run;
 
 pub use changes::{Changes, Delta};
 pub use config::Config;
-pub use invocation::Invocation;
+pub use invocation::{Invocation, ancestors};
 pub use objects::{CommitObject, Object, Objects};
 pub use repo::Repo;
 pub use revisions::is_range;

@@ -15,7 +15,7 @@ use serde::Serialize;
 use crate::git::Repo;
 use crate::{Error, Result};
 use folder::Folder;
-pub use status::{HookStatus, State, status};
+pub use status::{HookStatus, State, is_active, status};
 
 /// The hook that can refuse a commit.
 pub const GATE: &str = "commit-msg";
@@ -47,6 +47,8 @@ pub struct Removed {
     pub removed: Vec<&'static str>,
     /// The hooks that are back in their place.
     pub restored: Vec<&'static str>,
+    /// The coding agents' files that were changed or removed.
+    pub agent_files: Vec<PathBuf>,
     pub notes: Vec<String>,
 }
 

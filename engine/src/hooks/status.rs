@@ -56,6 +56,12 @@ pub fn status(repo: &Repo) -> Result<Vec<HookStatus>> {
     NAMES.into_iter().map(hook).collect()
 }
 
+/// Whether the gate's hook is in place. It is only read, so none of the user's hooks run.
+pub fn is_active(repo: &Repo) -> Result<bool> {
+    let (state, _) = read(repo, &Folder::active(repo)?, GATE);
+    Ok(!matches!(state, State::Absent | State::Broken))
+}
+
 fn read(repo: &Repo, folder: &Folder, name: &str) -> (State, String) {
     let path = folder.path.join(name);
     let shown = path.display();

@@ -108,19 +108,22 @@ impl Session {
         for attempt in 1..=attempts {
             let began = Instant::now();
             let shell = reviewer.command.as_deref().unwrap_or_default();
-            let (cause, detail, output) =
-                match command::run(shell, prompt, reviewer.timeout, stop.flag()) {
-                    Ok(text) if read(&text, &self.started.asked).is_review() => {
-                        return Ok(Ok(text));
-                    }
-                    Ok(text) => (FailureCause::NoAnswer, no_answer(&text), text),
-                    Err(Failure::Failed {
-                        cause,
-                        detail,
-                        output,
-                    }) => (cause, detail, output),
-                    Err(Failure::Stopped) => return Ok(Err(Outcome::Interrupted)),
-                };
+            let left = docket
+                .deadline
+                .map(|deadline| deadline.saturating_duration_since(began));
+            let timeout = left.map_or(reviewer.timeout, |left| left.min(reviewer.timeout));
+            let (cause, detail, output) = match command::run(shell, prompt, timeout, stop.flag()) {
+                Ok(text) if read(&text, &self.started.asked).is_review() => {
+                    return Ok(Ok(text));
+                }
+                Ok(text) => (FailureCause::NoAnswer, no_answer(&text), text),
+                Err(Failure::Failed {
+                    cause,
+                    detail,
+                    output,
+                }) => (cause, detail, output),
+                Err(Failure::Stopped) => return Ok(Err(Outcome::Interrupted)),
+            };
             let failed = make!(AttemptFailed {
                 review: self.id,
                 part,

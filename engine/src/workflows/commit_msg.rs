@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::gate::{Gated, Proposal, gate};
+use crate::agents::ticket::Ticket;
 use crate::git::{Config, Invocation, Repo};
 use crate::rules::cleanup::Cleanup;
 use crate::rules::git_args::CommitArgs;
@@ -45,6 +46,8 @@ pub struct Pending {
     pub diff: Digest,
     /// Git removes the files that name a squash's or a pick's sources before `post-commit`.
     pub made_from: Option<(Rewrite, Vec<String>)>,
+    /// From the agent's door, if the commit came through one.
+    pub ticket: Option<Ticket>,
 }
 
 /// How to try again without typing the message anew.
@@ -88,12 +91,16 @@ fn gate_message(docket: &Docket, file: &Path, retry: &mut Option<Retry>) -> Resu
     let (diff, new_questions) = (delta.change.diff, staged_questions(&delta.change));
     let author =
         env::var("GIT_AUTHOR_EMAIL").unwrap_or_else(|_| repo.git.email_of("GIT_AUTHOR_IDENT"));
+    let found = Ticket::find(repo, diff, Digest::of(&message.reviewed));
+    let ticket = found.map(|ticket| docket.ticket.get_or_init(|| ticket));
     let proposal = Proposal {
         delta,
         message,
         author,
         reviewer: None,
-        agent_run: env::var("DOCKET_AGENT_RUN").ok(),
+        agent_run: env::var("DOCKET_AGENT_RUN")
+            .ok()
+            .or_else(|| ticket?.run.clone()),
     };
     let gated = gate(docket, proposal).and_then(|gated| {
         if let Gated::Allowed { review } = gated {
@@ -103,6 +110,7 @@ fn gate_message(docket: &Docket, file: &Path, retry: &mut Option<Retry>) -> Resu
                 review,
                 diff,
                 made_from: made_from(repo),
+                ticket: ticket.map(Ticket::spend),
             }
             .leave(repo)?;
             warn_of_broken_questions(docket, new_questions)?;

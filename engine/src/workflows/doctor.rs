@@ -6,6 +6,7 @@ use std::io::Read;
 use docket_projections::Snapshot;
 use serde::Serialize;
 
+use crate::agents::{self, Agent};
 use crate::git::Repo;
 use crate::progress::Task;
 use crate::reviewer::{Reviewer, checkup};
@@ -59,6 +60,12 @@ pub fn doctor(docket: &Docket) -> Result<Vec<Check>> {
             Check::of(hook.name, found)
         })),
         Err(error) => checks.push(Check::of(hooks::GATE, Err(error))),
+    }
+    for agent in Agent::ALL {
+        checks.extend(
+            agents::install::check(repo, agent)
+                .map(|found| Check::of(format!("agent {agent}"), found)),
+        );
     }
     checks.push(Check::of("reviewer", reviewer(docket, repo)));
     checks.push(Check::of("questions", tracked_questions(repo)));

@@ -163,8 +163,23 @@ fn obtain_review(docket: &Docket, proposal: Proposal) -> Result<Result<Reviewed,
     let is_retry = standing
         .as_ref()
         .is_some_and(|standing| seen.is_some_and(|seen| seen.id == standing.id));
+    // The retry that an agent's door let through a moment ago has had its one more try.
+    let has_passed_door = |review: &Review| {
+        docket
+            .ticket
+            .get()
+            .is_some_and(|ticket| ticket.review == Some(review.id))
+            && review
+                .decisions
+                .last()
+                .is_some_and(|decision| decision.refusal.is_none())
+    };
     match standing {
-        Some(failed) if is_retry && failed.outcome == Some(Outcome::Unreviewed) => {
+        Some(failed)
+            if is_retry
+                && failed.outcome == Some(Outcome::Unreviewed)
+                && !has_passed_door(&failed) =>
+        {
             request.retry_of = Some(failed.id)
         }
         Some(review) => {

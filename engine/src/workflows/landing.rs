@@ -25,6 +25,9 @@ pub fn post_commit(docket: &Docket) -> Result<()> {
     let repo = docket.repo()?;
     repo.expect_config()?;
     let pending = Pending::take(repo);
+    if let Some(ticket) = pending.as_ref().and_then(|pending| pending.ticket.clone()) {
+        docket.ticket.get_or_init(|| ticket);
+    }
     let commit = repo.objects.require_commit("HEAD")?;
     let delta = repo.delta(&commit)?;
     let claim = pending

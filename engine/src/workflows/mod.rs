@@ -9,6 +9,7 @@ pub mod gate;
 pub mod history;
 pub mod landing;
 pub mod lookup;
+pub mod plan;
 pub mod pull_requests;
 pub mod reason;
 pub mod record;

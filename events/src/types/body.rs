@@ -82,6 +82,8 @@ bodies! {
     FindingRuled = "finding_ruled", critical: true;
     ResponsesImported = "responses_imported", critical: false;
     PullRequestImported = "pull_request_imported", critical: false;
+    AgentRefused = "agent_refused", critical: false;
+    AgentUnreviewed = "agent_unreviewed", critical: false;
     BeliefAdded = "belief_added", critical: false;
     BeliefImported = "belief_imported", critical: false;
     BeliefMarked = "belief_marked", critical: false;

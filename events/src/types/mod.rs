@@ -3,6 +3,7 @@
 #[macro_use]
 mod macros;
 
+mod agent;
 mod belief;
 mod body;
 mod change;
@@ -17,6 +18,7 @@ mod question;
 mod reason;
 mod review;
 
+pub use agent::*;
 pub use belief::*;
 pub use body::*;
 pub use change::*;

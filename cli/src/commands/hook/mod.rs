@@ -1,3 +1,5 @@
+mod agent;
+
 use std::path::{Path, PathBuf};
 
 use docket_engine::workflows::gate::Gated;
@@ -22,6 +24,8 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Hook {
+    /// Gate the tool call that a coding agent gives on standard input
+    Agent(agent::Args),
     /// Gate the commit whose message is in FILE
     CommitMsg { file: PathBuf },
     /// Record that a commit has landed
@@ -42,6 +46,7 @@ enum Hook {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let recorded = match args.hook {
+        Hook::Agent(args) => return Ok(agent::run(&args, context)),
         Hook::CommitMsg { file } => return gate(&context.open()?, &file, context),
         Hook::PostCommit | Hook::PostApplypatch => landing::post_commit(&context.open()?),
         Hook::PostMerge { .. } => landing::post_merge(&context.open()?),

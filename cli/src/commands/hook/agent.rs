@@ -1,0 +1,82 @@
+//! Agents run the command after exit status 1 or a time-out, so every failure here is a denial.
+
+use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use docket_engine::agents::door::judge;
+use docket_engine::agents::protocol::{Action, Call, denial};
+use docket_engine::agents::{Agent, HOST_TIMEOUT_SECONDS};
+use docket_engine::{Error, Result};
+
+use crate::args::read_input;
+use crate::context::{Context, Exit};
+use crate::render::agent::{failure, reason};
+
+const CALL_BYTES_MAX: usize = 64 << 20;
+const STACK_BYTES: usize = 16 << 20;
+/// Kept back from the reviewer, for recording what became of it.
+const RECORDING_TIME: Duration = Duration::from_secs(20);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// claude, codex, gemini or pi
+    agent: Agent,
+
+    /// Answer within this time. It must be less than the agent's time-out for the hook
+    #[arg(long, value_name = "SECONDS", default_value_t = HOST_TIMEOUT_SECONDS - 30, value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    deadline: u64,
+}
+
+pub fn run(args: &Args, context: &Context) -> Exit {
+    let call =
+        read_input(Path::new("-"), CALL_BYTES_MAX).and_then(|json| Call::parse(args.agent, &json));
+    let is_plan = matches!(
+        &call,
+        Ok(Call {
+            action: Action::Plan(_),
+            ..
+        })
+    );
+    let denied = match call.and_then(|call| within(Duration::from_secs(args.deadline), call)) {
+        Ok(reason) => reason,
+        // A plan goes before a person in any case.
+        Err(error) if is_plan => {
+            context
+                .progress
+                .warn(&format!("the plan was not reviewed: {error}"));
+            None
+        }
+        Err(error) => Some(failure(&error).unstyled()),
+    };
+    if let Some(reason) = denied {
+        context.out.json(&denial(args.agent, &reason));
+    }
+    Exit::Done
+}
+
+/// The reason to deny the call, if there is one.
+fn within(limit: Duration, call: Call) -> Result<Option<String>> {
+    if let Action::Other = call.action {
+        return Ok(None);
+    }
+    let deadline = Instant::now() + limit - RECORDING_TIME.min(limit / 2);
+    let (sender, receiver) = mpsc::channel();
+    let work = move || {
+        sender
+            .send(judge(&call, deadline).map(|answer| reason(&answer).map(|text| text.unstyled())))
+    };
+    let started = thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
+    started.map_err(|error| Error::input(format!("cannot start a thread: {error}")))?;
+    receiver.recv_timeout(limit).unwrap_or_else(|error| {
+        Err(match error {
+            RecvTimeoutError::Timeout => Error::refused(format!(
+                "there was no decision within {} s",
+                limit.as_secs()
+            ))
+            .with_hint("run the same command again"),
+            RecvTimeoutError::Disconnected => Error::refused("Docket failed unexpectedly"),
+        })
+    })
+}

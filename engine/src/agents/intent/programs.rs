@@ -1,0 +1,165 @@
+//! What each program on the line can do to the commit that follows it.
+
+use docket_events::AgentRule;
+
+use super::Reader;
+use crate::agents::shell::{Input, Scope, UNKNOWN, is_known};
+
+pub const DECLARING: [&str; 5] = ["export", "declare", "typeset", "readonly", "local"];
+
+/// They change no file and run no other program, whatever their arguments.
+const INERT: [&str; 30] = [
+    ":", "[", "basename", "cat", "cmp", "cut", "date", "diff", "dirname", "echo", "exit", "false",
+    "grep", "head", "hostname", "ls", "man", "printf", "pwd", "set", "sleep", "stat", "tail",
+    "test", "tr", "true", "type", "wc", "which", "whoami",
+];
+/// They run the rest of their words as it is.
+const TRANSPARENT: [&str; 7] = ["builtin", "command", "env", "exec", "nice", "nohup", "time"];
+const SHELLS: [&str; 5] = ["bash", "dash", "ksh", "sh", "zsh"];
+const FOR_PEOPLE: [&str; 3] = ["rule", "uninstall", "waive"];
+
+fn name_of(word: &str) -> &str {
+    word.rsplit('/').next().unwrap_or(word)
+}
+
+impl Reader<'_> {
+    pub(super) fn run(&mut self, mut words: &[String], input: &Input) {
+        let outer = self.state.variables.len();
+        while let Some((first, rest)) = words.split_first() {
+            words = match (name_of(first), rest, first.split_once('=')) {
+                ("command", [flag, ..], _) if flag.eq_ignore_ascii_case("-v") => return,
+                (_, _, Some((name, value))) if !name.starts_with(['-', '/']) => {
+                    self.state
+                        .variables
+                        .push((name.to_owned(), value.to_owned()));
+                    rest
+                }
+                ("timeout", [limit, rest @ ..], _) if !limit.starts_with('-') => rest,
+                (name, [next, ..], _) if TRANSPARENT.contains(&name) && !next.starts_with('-') => {
+                    rest
+                }
+                _ => break,
+            };
+        }
+        let is_wrapped = self.state.variables.len() > outer;
+        self.program(words, input);
+        if is_wrapped {
+            self.state.variables.truncate(outer);
+        }
+    }
+
+    fn program(&mut self, words: &[String], input: &Input) {
+        let Some((first, args)) = words.split_first() else {
+            return;
+        };
+        match name_of(first) {
+            "git" | "git-commit" => self.git(words, input),
+            "docket" | "git-docket" => self.docket(args),
+            "cd" | "pushd" => {
+                self.state.dir = match args {
+                    [path] if !path.starts_with(['-', '+']) => self.state.resolve(path),
+                    [dashes, path] if dashes == "--" => self.state.resolve(path),
+                    _ => None,
+                }
+            }
+            "popd" => self.state.dir = None,
+            "eval" => self.nested(&args.join(" ")),
+            name if SHELLS.contains(&name) => self.shell(args, input),
+            name if INERT.contains(&name) => {}
+            name => {
+                self.doubt(format!(
+                    "`{}` runs first, and may change what is committed",
+                    name.replace(UNKNOWN, "…")
+                ));
+                if !is_known(name) && args.iter().any(|arg| arg == "commit") {
+                    // `$GIT commit`: what follows the unknown words may well be git's.
+                    let rest = args.iter().skip_while(|arg| !is_known(arg)).cloned();
+                    self.git(
+                        &Vec::from_iter(["git".to_owned()].into_iter().chain(rest)),
+                        input,
+                    );
+                } else {
+                    self.search(args);
+                }
+            }
+        }
+    }
+
+    /// A program such as `xargs` or `sudo` may run a command that is among its arguments.
+    pub(super) fn search(&mut self, words: &[String]) {
+        let is_of_note = |word: &String| {
+            ["git", "docket"]
+                .iter()
+                .chain(&SHELLS)
+                .any(|name| *name == name_of(word))
+        };
+        let Some((before, command)) = words
+            .iter()
+            .position(is_of_note)
+            .and_then(|at| words.split_at_checked(at))
+        else {
+            return;
+        };
+        let opened = self.open(Scope::Subshell);
+        let assigned = before.iter().filter_map(|word| word.split_once('='));
+        self.state
+            .variables
+            .extend(assigned.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        // Past the limit of nesting, a shell would lead back here.
+        if self.nesting < super::NESTING_MAX {
+            self.nesting += 1;
+            self.program(command, &Input::Unknown);
+            self.nesting -= 1;
+        } else if command.iter().any(|word| word.contains("commit")) {
+            self.unknown_commit();
+        }
+        self.close(opened);
+    }
+
+    fn shell(&mut self, args: &[String], input: &Input) {
+        let is_dash_c =
+            |arg: &String| arg.starts_with('-') && !arg.starts_with("--") && arg.contains('c');
+        let script = match (args.iter().position(is_dash_c), input) {
+            (Some(at), _) => args.iter().skip(at).find(|arg| !arg.starts_with('-')),
+            (None, Input::Text(text)) if args.iter().all(|arg| arg.starts_with('-')) => Some(text),
+            _ => None,
+        };
+        let Some(script) = script else {
+            return self.doubt("a script runs first, and may change what is committed");
+        };
+        let opened = self.open(Scope::Subshell);
+        self.nested(script);
+        self.close(opened);
+    }
+
+    pub(super) fn nested(&mut self, script: &str) {
+        if !is_known(script) {
+            self.doubt("part of it comes from an expansion");
+        }
+        self.script(&script.replace(UNKNOWN, "${unknown}"));
+    }
+
+    pub(super) fn docket(&mut self, args: &[String]) {
+        let mut words = args.iter().map(String::as_str);
+        let mut subcommand = "";
+        while let Some(word) = words.next() {
+            if word == "-C" {
+                words.next();
+            } else if !word.starts_with('-') && is_known(word) {
+                subcommand = word;
+                break;
+            }
+        }
+        let rest: Vec<_> = words.collect();
+        if matches!(rest[..], ["-h" | "--help"]) {
+            return;
+        }
+        if FOR_PEOPLE.contains(&subcommand) {
+            self.breach(AgentRule::ForPeople, &format!("docket {subcommand}"));
+        } else if subcommand == "init" && rest.iter().any(|arg| arg.starts_with("--reviewer")) {
+            self.breach(AgentRule::SkipsHooks, "docket init --reviewer");
+        } else if subcommand == "report" {
+            self.doubt("`docket report` runs first, and writes a file");
+        }
+    }
+}
