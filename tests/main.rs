@@ -2,6 +2,9 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod audit;
+mod gate;
 mod install;
 mod reason;
+mod record;
 mod support;

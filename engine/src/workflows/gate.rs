@@ -100,6 +100,10 @@ pub fn gate(docket: &Docket, proposal: Proposal) -> Result<Gated> {
         trace_disposition(&findings, &message, &decision);
     }
     let Decision::Refuse(refusal, questions) = decision else {
+        if review.concluded.outcome == Outcome::Unreviewed {
+            let warning = "the reviewer failed again, so this commit lands as unreviewed";
+            docket.store.progress.warn(warning);
+        }
         return Ok(Gated::Allowed { review: review.id });
     };
     docket.read(|snapshot| {

@@ -1,0 +1,9 @@
+//! The gate, through real git hooks.
+
+mod bad_input;
+mod concurrency;
+mod landing;
+mod outcomes;
+mod questions;
+mod responses;
+mod statuses;

@@ -1,0 +1,180 @@
+use serde_json::json;
+
+use crate::support::{CLEAN, Repo, column, flagged, items, text};
+
+fn ungated() -> Repo {
+    let repo = Repo::plain();
+    repo.commit("a.txt", "a\n", "Add a");
+    repo
+}
+
+#[test]
+fn a_recorded_review_covers_its_commit_once_it_is_answered() {
+    let repo = ungated();
+    repo.write(
+        "review.json",
+        r#"{"J1":"PASS","J3":{"answer":"FAIL","reason":"no test"}}"#,
+    );
+    let review = repo.json(&[
+        "record",
+        "review",
+        "HEAD",
+        "review.json",
+        "--reviewer",
+        "ci-model",
+    ]);
+    assert_eq!(
+        [&review["purpose"], &review["outcome"], &review["reviewer"]],
+        ["external", "flagged", "ci-model"]
+    );
+    repo.docket(&["audit", "HEAD"])
+        .exits(1)
+        .says("docket respond");
+    repo.docket(&[
+        "respond",
+        text(&review["findings"][0]["id"]),
+        "accepted",
+        "-m",
+        "next",
+    ])
+    .ok();
+    repo.docket(&["audit", "HEAD", "--reviewer", "ci-model"])
+        .ok()
+        .says("by ci-model");
+    repo.docket(&["why"]).ok().says("reviewed elsewhere");
+    assert_eq!(repo.json(&["stats"])["findings"]["accepted"], 1);
+}
+
+#[test]
+fn a_review_of_the_staged_change_finds_its_commit_without_hooks() {
+    let repo = ungated();
+    repo.stage("b.txt", "b\n");
+    repo.docket_fed(
+        &[
+            "record",
+            "review",
+            "--staged",
+            "-",
+            "--reviewer",
+            "ci-model",
+        ],
+        CLEAN,
+    )
+    .ok();
+    repo.try_commit(&["Add b"]).ok();
+    let why = repo.why("HEAD");
+    assert_eq!(
+        [&why["coverage"], &why["reviews"][0]["commit"]],
+        ["reviewed", &repo.head()]
+    );
+    repo.stage("b.txt", "something else\n");
+    repo.git(&["commit", "-q", "--amend", "--no-edit"]).ok();
+    assert_eq!(repo.why("HEAD")["coverage"], "unknown");
+}
+
+#[test]
+fn a_recorded_review_never_satisfies_the_gate() {
+    let repo = ungated().init();
+    repo.reviewer_says(&flagged(&["J3"]));
+    repo.stage("b.txt", "b\n");
+    let reviewer = repo.git(&["config", "docket.reviewer"]).ok().stdout;
+    repo.docket_fed(
+        &[
+            "record",
+            "review",
+            "--staged",
+            "-",
+            "-m",
+            "Add b",
+            "--reviewer",
+            reviewer.trim(),
+        ],
+        CLEAN,
+    )
+    .ok();
+    repo.try_commit(&["Add b"])
+        .exits(1)
+        .says("trouble number 3");
+}
+
+#[test]
+fn one_ref_from_eight_processes_is_stored_once() {
+    let repo = ungated();
+    let record = || {
+        repo.docket_fed(
+            &[
+                "record",
+                "review",
+                "HEAD",
+                "-",
+                "--reviewer",
+                "r",
+                "--ref",
+                "build-1",
+                "--json",
+            ],
+            flagged(&["J2"]),
+        )
+        .ok()
+        .json()
+    };
+    let reviews = std::thread::scope(|scope| {
+        [(); 8]
+            .map(|()| scope.spawn(record))
+            .map(|process| process.join().unwrap())
+    });
+    assert!(reviews.iter().all(|review| *review == reviews[0]));
+    assert_eq!(repo.rows(&["log"]).len(), 3);
+}
+
+#[test]
+fn a_batch_is_stored_whole_and_only_once() {
+    let repo = ungated();
+    let lines = [
+        json!({"type": "review", "commit": "HEAD", "reviewer": "r", "text": flagged(&["J3", "J5"]), "ref": "r1", "at": "2026-02-03T04:05:06Z"}),
+        json!({"type": "disposition", "question": "J3", "disposition": "disputed", "reason": "première"}),
+        json!({"type": "review", "commit": "main", "reviewer": "r", "answers": {"J1": "PASS", "J2": "FAIL - two things"}, "ref": "r2"}),
+        json!({"type": "disposition", "review": "r1", "question": "J5", "disposition": "accepted", "reason": "second"}),
+    ];
+    let batch = lines.map(|line| line.to_string()).join("\r\n");
+    for bad in [
+        "{not json".to_owned(),
+        json!({"type": "review", "commit": "nowhere", "reviewer": "r", "text": "CLEAN"}).to_string(),
+        json!({"type": "review", "commit": "HEAD", "reviewer": "r", "txt": "CLEAN"}).to_string(),
+        json!({"type": "disposition", "review": "r1", "question": "J1", "disposition": "accepted", "reason": "x"}).to_string(),
+        json!({"type": "disposition", "review": "r1", "question": "J3", "disposition": "fixed", "reason": "x"}).to_string(),
+        json!({"type": "disposition", "review": "r1", "question": "J3", "disposition": "accepted", "reason": " "}).to_string(),
+    ] {
+        repo.docket_fed(&["record", "batch", "-"], format!("{batch}\n\n{bad}\n")).exits(2).says("line 6: ");
+        assert_eq!(repo.json(&["verify"])["events"], 0);
+    }
+    let record = || {
+        repo.docket_fed(
+            &["record", "batch", "-", "--json"],
+            format!("\u{feff}{batch}"),
+        )
+        .ok()
+        .json()
+    };
+    assert_eq!([&record()["events"], &record()["events"]], [9, 0]);
+    assert_eq!(
+        column(&repo.rows(&["findings"]), "reason"),
+        ["première", "second", "null"]
+    );
+    assert_eq!(
+        column(items(&repo.why("HEAD")["reviews"]), "at")[0],
+        "2026-02-03T04:05:06.000000Z"
+    );
+}
+
+#[test]
+fn a_bad_line_after_a_volume_of_good_ones_stores_nothing() {
+    let repo = ungated();
+    let line = json!({"type": "review", "commit": "HEAD", "reviewer": "r", "text": "CLEAN"})
+        .to_string()
+        + "\n";
+    repo.docket_fed(&["record", "batch", "-"], line.repeat(4100) + "oops\n")
+        .exits(2)
+        .says("line 4101: ");
+    assert_eq!(repo.json(&["verify"])["events"], 0);
+}
