@@ -138,7 +138,9 @@ fn flagged_then_forced() -> Repo {
 #[test]
 fn a_flagged_change_that_is_forced_in_and_reviewed_again_until_clean() {
     let rebased = "git checkout -q main; echo more >> shared.txt; git commit -qam More; git rebase -q main topic; docket review HEAD";
+    let unseen = rebased.replace("git rebase", "git -c core.hooksPath=/dev/null rebase");
     for again in [
+        &unseen,
         "docket review HEAD || true",
         "git commit -q --amend -m 'Reword it'",
         rebased,

@@ -175,6 +175,7 @@ fn a_large_diff_is_read_in_parts_and_the_worst_answer_wins() {
     assert_eq!(repo.prompts().len(), 3);
 
     repo.reviewer_runs(&reviewer("exit 1"));
+    repo.stage("fourth", "4\n");
     repo.try_commit(&["Add all three"])
         .exits(1)
         .says("not read: third");

@@ -19,7 +19,7 @@ fn last_prompt(repo: &Repo) -> String {
 fn a_commit_is_asked_its_parents_questions() {
     let repo = started();
     repo.commit(".docket.toml", QUESTIONS, "Choose the questions");
-    assert!(!last_prompt(&repo).contains("reversible"));
+    assert!(!last_prompt(&repo).contains("J12. "));
     repo.commit("a.txt", "a\n", "Add a");
     let prompt = last_prompt(&repo);
     assert!(

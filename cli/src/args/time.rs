@@ -8,6 +8,7 @@ use interim::{Dialect, Interval, parse_date_string, parse_duration};
 
 use crate::context::Context;
 
+const WORD_LETTERS_MAX: usize = 12;
 const FORMS: &str = "write it as 2026-09-30, 2026-09-30T14:00:00Z or `2 weeks ago`";
 
 /// A stretch of time.
@@ -72,9 +73,19 @@ fn parse_last_moment(typed: &str) -> Result<DateTime<Utc>> {
 fn read(typed: &str, now: DateTime<Local>) -> Result<DateTime<Local>> {
     let refuse =
         |cause: String| Err(Error::input(format!("`{}` {cause}", typed.trim())).with_hint(FORMS));
-    let words = typed.trim().to_uppercase();
+    // The library panics on a capital or a very long word in some places.
+    let mut words = typed.trim().to_lowercase();
+    if words
+        .split(|c: char| !c.is_ascii_alphabetic())
+        .any(|word| word.len() > WORD_LETTERS_MAX)
+    {
+        return refuse("is not a time".to_owned());
+    }
+    if words.get(10..11) == Some("t") && words.get(4..5) == Some("-") {
+        words.replace_range(10..11, " ");
+    }
     // The library would keep the time of day for these, but people mean the whole day.
-    let words = if ["TODAY", "YESTERDAY"].contains(&&*words) {
+    let words = if ["today", "yesterday"].contains(&&*words) {
         format!("{words} 00:00")
     } else {
         words
@@ -131,6 +142,14 @@ mod tests {
                 .contains(&Utc::now())
         );
         assert!(parse_time("2 weeks ago").unwrap() < Utc::now() - TimeDelta::days(13));
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn nothing_typed_causes_a_panic(typed in "([0-9]{1,5}|[-/:., +TZ]|[A-Za-zé]{1,20}|PM|days|years|ago|June|2026-01-02 ){0,8}") {
+            let refusal = parse_last_moment(&typed).err();
+            proptest::prop_assert!(refusal.is_none_or(|error| error.hint().is_some()));
+        }
     }
 
     #[test]

@@ -88,6 +88,12 @@ impl Objects {
         })
     }
 
+    /// The whole of a blob, unless it is missing or too large to be read as text.
+    pub fn blob(&self, name: &str) -> Option<Vec<u8>> {
+        let blob = self.read(name, FILE_BYTES_MAX).ok()??;
+        (blob.kind == "blob" && blob.size == blob.bytes.len() as u64).then_some(blob.bytes)
+    }
+
     /// Both sides of a changed path.
     pub fn contents(&self, entry: &Entry) -> Result<(Content, Content)> {
         let side = |mode, id| {

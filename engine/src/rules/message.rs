@@ -54,9 +54,7 @@ impl Message {
                 Some((token, path))
                     if token.eq_ignore_ascii_case("review-context") && line.starts_with(token) =>
                 {
-                    message
-                        .context
-                        .push(normalise(path.trim().trim_matches(['"', '\'', '`'])));
+                    message.context.push(context_path(path));
                 }
                 _ => {}
             }
@@ -71,6 +69,16 @@ impl Message {
     /// Whether it will be folded into another commit, whose message it need not describe.
     pub fn is_fixup(&self) -> bool {
         self.reviewed.starts_with("fixup!") || self.reviewed.starts_with("squash!")
+    }
+}
+
+/// An absolute path stays as it is, to be refused by its own name.
+fn context_path(written: &str) -> String {
+    let path = written.trim().trim_matches(['"', '\'', '`']);
+    if path.starts_with('/') {
+        path.to_owned()
+    } else {
+        normalise(path)
     }
 }
 

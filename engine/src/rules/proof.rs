@@ -52,9 +52,27 @@ impl From<&Entry> for Step {
     }
 }
 
+/// Proves that `landed` is the same patch as `sources` applied in turn.
+/// `load` gives a blob's bytes, if they can be had.
+pub fn prove(
+    sources: &[Change],
+    landed: &Change,
+    load: &dyn Fn(&str) -> Option<Vec<u8>>,
+) -> Result<(), Unproven> {
+    // A merge's own change is measured from the automatic merge, on both sides of the proof.
+    let merges_as_patches = landed.parents.len() > 1;
+    let mut net = Net {
+        load,
+        made: HashMap::new(),
+        steps: BTreeMap::new(),
+        merges_as_patches,
+    };
+    sources.iter().try_for_each(|source| net.apply(source))?;
+    net.prove(landed)
+}
+
 /// What several changes come to: each path's first old and last new version.
-pub struct Net<'a> {
-    /// Gives a blob's bytes, if the repository has it.
+struct Net<'a> {
     load: &'a dyn Fn(&str) -> Option<Vec<u8>>,
     /// Blobs that exist only as the result of a merge here.
     made: HashMap<String, Vec<u8>>,
@@ -63,18 +81,9 @@ pub struct Net<'a> {
     merges_as_patches: bool,
 }
 
-impl<'a> Net<'a> {
-    pub fn new(load: &'a dyn Fn(&str) -> Option<Vec<u8>>, merges_as_patches: bool) -> Self {
-        Self {
-            load,
-            made: HashMap::new(),
-            steps: BTreeMap::new(),
-            merges_as_patches,
-        }
-    }
-
+impl Net<'_> {
     /// Adds the next change.
-    pub fn apply(&mut self, change: &Change) -> Result<(), Unproven> {
+    fn apply(&mut self, change: &Change) -> Result<(), Unproven> {
         let both_sides = if self.merges_as_patches {
             &[][..]
         } else {
@@ -117,7 +126,7 @@ impl<'a> Net<'a> {
     }
 
     /// Succeeds if applying the changes so far to `landed`'s parent gives exactly `landed`.
-    pub fn prove(mut self, landed: &Change) -> Result<(), Unproven> {
+    fn prove(mut self, landed: &Change) -> Result<(), Unproven> {
         let mut steps = std::mem::take(&mut self.steps);
         let (mut removed, mut added) = (Vec::new(), Vec::new());
         for entry in &landed.entries {
@@ -227,6 +236,12 @@ impl<'a> Net<'a> {
     fn bytes(&self, id: &str) -> Option<Vec<u8>> {
         self.made.get(id).cloned().or_else(|| (self.load)(id))
     }
+}
+
+/// The three-way merge of these versions, if it is the blob `wanted`.
+pub fn remake(wanted: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    let merged = diffy::merge_bytes(base, ours, theirs).ok()?;
+    (blob_id(&merged, wanted.len()) == wanted).then_some(merged)
 }
 
 fn trivial_merge(base: &str, ours: &str, theirs: &str) -> Option<String> {

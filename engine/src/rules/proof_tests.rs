@@ -32,9 +32,7 @@ fn prove(sources: &[Change], landed: &Change, present: &[&str]) -> Result<(), Un
             .find(|text| blob_id(text.as_bytes(), 40) == id);
         found.map(|text| text.as_bytes().to_vec())
     };
-    let mut net = Net::new(&load, false);
-    sources.iter().try_for_each(|source| net.apply(source))?;
-    net.prove(landed)
+    super::prove(sources, landed, &load)
 }
 
 #[test]

@@ -21,6 +21,7 @@ pub struct Audit {
     /// How many commits have each coverage.
     pub coverage: BTreeMap<Coverage, u64>,
     /// How many events the log holds.
+    #[serde(skip)]
     pub events: u64,
     /// The types of the critical events that this release cannot read. Any fails the audit.
     pub unreadable: Vec<String>,

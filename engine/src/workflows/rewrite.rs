@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use docket_events::log::Draft;
-use docket_events::{Change, CommitRewritten, Rewrite, make};
+use docket_events::{CommitRewritten, Rewrite, make};
 use docket_projections::Snapshot;
 
 use crate::git::{CommitObject, Repo};
-use crate::rules::content::FILE_BYTES_MAX;
-use crate::rules::proof::{Net, Unproven};
+use crate::rules::proof::prove;
 use crate::{Docket, Result};
 
 /// `post-rewrite`: `pairs` holds a line of `old new` for each rewritten commit.
@@ -95,7 +94,7 @@ pub fn check(
     let is_proven = |count: &usize| {
         changes
             .get(..*count)
-            .is_some_and(|used| prove(Some(repo), used, &landed).is_ok())
+            .is_some_and(|used| prove(used, &landed, &|id| repo.objects.blob(id)).is_ok())
     };
     let used = (shortest..=changes.len()).rev().find(is_proven);
     Ok(Some(make!(CommitRewritten {
@@ -108,16 +107,4 @@ pub fn check(
         via,
         same_patch: used.is_some(),
     })))
-}
-
-/// Proves that `landed` is the same patch as `sources` applied in turn.
-pub fn prove(repo: Option<&Repo>, sources: &[Change], landed: &Change) -> Result<(), Unproven> {
-    let load = |id: &str| {
-        let blob = repo?.objects.read(id, FILE_BYTES_MAX).ok()??;
-        (blob.size == blob.bytes.len() as u64).then_some(blob.bytes)
-    };
-    // A merge's own change is measured from the automatic merge, on both sides of the proof.
-    let mut net = Net::new(&load, landed.parents.len() > 1);
-    sources.iter().try_for_each(|source| net.apply(source))?;
-    net.prove(landed)
 }

@@ -1,5 +1,6 @@
 //! Works out each commit's coverage from the log and, where there is one, the repository.
 
+mod recover;
 mod runs;
 
 use std::collections::{HashMap, HashSet};
@@ -9,11 +10,11 @@ use docket_events::{Change, Coverage, Digest, Outcome, Purpose};
 use docket_projections::{Review, Snapshot};
 
 use super::landing::is_external_review_of;
-use super::rewrite::prove;
 use crate::Result;
 use crate::git::{Changes, CommitObject, Delta, Repo};
 use crate::rules::audit::{Evidence, Policy};
 use crate::rules::message::Message;
+use crate::rules::proof::{Unproven, prove};
 use runs::Runs;
 
 /// How many rewrites deep a commit's sources are followed.
@@ -156,6 +157,17 @@ impl<'a> Assessor<'a> {
                 .filter(|review| review.commit.is_none())
                 .map(|review| review.id)
                 .collect();
+            // A second opinion on a rebased copy must not shed the findings of the original.
+            let is_gated = evidence
+                .record
+                .landings
+                .iter()
+                .any(|landing| landing.review.is_some());
+            if let Some(change) =
+                change.filter(|_| !is_gated && may_search && evidence.same_as.is_empty())
+            {
+                self.search(evidence, change, delta.as_ref(), &[runs::SINGLES])?;
+            }
             return Ok(Coverage::Reviewed);
         }
         let landed_as = evidence.record.landing().map(|landing| landing.coverage);
@@ -169,7 +181,7 @@ impl<'a> Assessor<'a> {
             && may_search
             && let Some(change) = change
         {
-            self.search(evidence, change, delta.as_ref())?;
+            self.search(evidence, change, delta.as_ref(), &runs::BREADTHS)?;
         }
         Ok(if is_carried(&evidence.same_as) {
             Coverage::Carried
@@ -218,15 +230,18 @@ impl<'a> Assessor<'a> {
         evidence: &mut Evidence,
         mut change: Change,
         delta: Option<&Delta>,
+        breadths: &[u32],
     ) -> Result<()> {
-        if !self.runs.may_exist(&change)? {
+        if change.entries.is_empty()
+            || (change.line_sum.is_empty() && !self.runs.may_exist(&change)?)
+        {
             return Ok(());
         }
         if let (Some(repo), Some(delta), true) = (self.repo, delta, change.line_sum.is_empty()) {
             change = repo.measure(delta)?;
         }
         let mut tried = HashSet::new();
-        for breadth in runs::BREADTHS {
+        for &breadth in breadths {
             for run in self.runs.adding_up_to(&change, breadth, &self.under_way)? {
                 if tried.insert(run.clone()) && self.try_run(evidence, &run, &change)? {
                     return Ok(());
@@ -247,7 +262,7 @@ impl<'a> Assessor<'a> {
         for id in run {
             changes.extend(self.snapshot.commit(id)?.change);
         }
-        if let Err(why) = prove(self.repo, &changes, landed) {
+        if let Err(why) = self.prove(&changes, landed)? {
             // Changes that add no line all sum to nothing, so that match says nothing.
             if landed.line_sum.bytes().any(|digit| digit != b'0') {
                 let names: Vec<_> = run.iter().map(|id| short(id)).collect();
@@ -270,6 +285,26 @@ impl<'a> Assessor<'a> {
             evidence.same_as = sources;
         }
         Ok(is_complete)
+    }
+
+    fn prove(&self, run: &[Change], landed: &Change) -> Result<Result<(), Unproven>> {
+        let mut remade = HashMap::new();
+        loop {
+            let load = |id: &str| {
+                remade
+                    .get(id)
+                    .cloned()
+                    .or_else(|| self.repo?.objects.blob(id))
+            };
+            let proof = prove(run, landed, &load);
+            let (Err(Unproven::BlobGone(path)), Some(repo)) = (&proof, self.repo) else {
+                return Ok(proof);
+            };
+            match recover::base_blob(repo, self.snapshot, path, run, landed)? {
+                Some((id, bytes)) if !remade.contains_key(&id) => remade.insert(id, bytes),
+                _ => return Ok(proof),
+            };
+        }
     }
 }
 

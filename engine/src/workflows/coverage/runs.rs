@@ -10,7 +10,9 @@ use crate::Result;
 use crate::rules::line_sum::LineSum;
 
 /// How many commits that share a path to start from. Most squashes are found in the first round.
-pub const BREADTHS: [u32; 3] = [0, 16, 1000];
+pub const BREADTHS: [u32; 3] = [SINGLES, 16, 1000];
+/// The breadth that looks only for one commit with the whole sum.
+pub const SINGLES: u32 = 0;
 /// How many commits in a row a run may have that share no path with the change.
 const STRANGERS_MAX: u32 = 8;
 const COMMITS_MAX: usize = 4000;
@@ -42,9 +44,7 @@ impl<'a> Runs<'a> {
             }
         }
         // A file renamed in between leaves no path in common, yet deserves an explanation.
-        Ok(!change.entries.is_empty()
-            && change.entries.len() <= 2
-            && self.snapshot.head()?.events > 0)
+        Ok(change.entries.len() <= 2 && self.snapshot.head()?.events > 0)
     }
 
     /// Candidate runs, each oldest commit first, leaving out any with a commit in `excluded`.
@@ -55,7 +55,7 @@ impl<'a> Runs<'a> {
         excluded: &HashSet<String>,
     ) -> Result<Vec<Vec<String>>> {
         let sum = LineSum::recorded(change);
-        if breadth == 0 {
+        if breadth == SINGLES {
             let singles = self.links(Mention::line_sum(sum.0))?;
             let singles = singles
                 .iter()
