@@ -2,12 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::{Connection, OptionalExtension, params_from_iter};
 
 use crate::{Result, Snapshot};
 
 /// A longer question is cut down to this many of its rarest words.
 const WORDS_MAX: usize = 3;
+/// Fewer matches than this are quicker to score than to rule out.
+const PRUNED_MATCHES_MIN: usize = 1000;
+
+/// A belief's BM25 score, which is negative and lowest for the best, and its position.
+type Match = (f64, i64);
 
 impl Snapshot<'_> {
     /// The ids of the `k` best matches among the beliefs now in use. Equal scores go by id.
@@ -28,18 +33,11 @@ impl Snapshot<'_> {
             .iter()
             .map(|word| format!("\"{}\"", word.replace('"', "\"\"")))
             .collect();
-        let sql = "SELECT bm25(belief_words), rowid FROM belief_words WHERE belief_words MATCH ?";
-        let mut select = self.connection.prepare(sql)?;
-        let found =
-            select.query_map([phrases.join(" OR ")], |row| Ok((row.get(0)?, row.get(1)?)))?;
-        let mut matches: Vec<(f64, i64)> = found.collect::<Result<_, _>>()?;
-
-        // Reading an id costs as much as scoring, so only those that can make the cut are read.
-        if k < matches.len() {
-            let (_, &mut (worst, _), _) =
-                matches.select_nth_unstable_by(k - 1, |a, b| a.0.total_cmp(&b.0));
-            matches.retain(|(score, _)| *score <= worst);
-        }
+        // Reading an id costs as much as scoring, so only those that make the cut are read.
+        let matches = match self.best_by_rare_phrases(&phrases, k)? {
+            Some(matches) => matches,
+            None => self.best(&phrases, None, k)?,
+        };
         let mut id_at = self
             .connection
             .prepare("SELECT id FROM belief_rows WHERE position = ?")?;
@@ -49,6 +47,71 @@ impl Snapshot<'_> {
         }
         best.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.cmp(&b.1)));
         Ok(best.into_iter().take(k).map(|(_, id)| id).collect())
+    }
+
+    /// The `k` best matches of any phrase, and all that tie with the last of them.
+    ///
+    /// `among` is a query that limits which beliefs are scored. It changes no score.
+    fn best(&self, phrases: &[String], among: Option<&str>, k: usize) -> Result<Vec<Match>> {
+        let limit = among.map_or("", |_| "AND +rowid IN (SELECT rowid FROM belief_words(?))");
+        let sql =
+            format!("SELECT bm25(belief_words), rowid FROM belief_words(?) WHERE true {limit}");
+        let mut select = self.connection.prepare_cached(&sql)?;
+        let query = phrases.join(" OR ");
+        let values = params_from_iter([query.as_str()].into_iter().chain(among));
+        let found = select.query_map(values, |row| Ok((row.get(0)?, row.get(1)?)))?;
+        let mut matches: Vec<Match> = found.collect::<Result<_, _>>()?;
+        if k < matches.len() {
+            let (_, &mut (worst, _), _) =
+                matches.select_nth_unstable_by(k - 1, |a, b| a.0.total_cmp(&b.0));
+            matches.retain(|(score, _)| *score <= worst);
+        }
+        Ok(matches)
+    }
+
+    /// The best matches, if scoring only the beliefs that hold the rarer phrases is sure to find them.
+    ///
+    /// A word such as "the" is in most beliefs, and scoring them all would be most of a call's time.
+    fn best_by_rare_phrases(&self, phrases: &[String], k: usize) -> Result<Option<Vec<Match>>> {
+        if phrases.len() < 2 {
+            return Ok(None);
+        }
+        let mut count = self
+            .connection
+            .prepare("SELECT count(*) FROM belief_words(?)")?;
+        let mut counted: Vec<(u32, &str)> = Vec::new();
+        for phrase in phrases {
+            counted.push((count.query_row([phrase], |row| row.get(0))?, phrase));
+        }
+        counted.sort_unstable();
+        let holders = |phrases: &[(u32, &str)]| {
+            phrases
+                .iter()
+                .map(|(count, _)| *count as usize)
+                .sum::<usize>()
+        };
+        if holders(&counted) < PRUNED_MATCHES_MIN {
+            return Ok(None);
+        }
+        // Counting the retired too only raises the ceiling.
+        let beliefs: u32 =
+            self.connection
+                .query_row("SELECT count(*) FROM belief_rows", [], |row| row.get(0))?;
+        for (rare, common) in (1..counted.len()).map(|split| counted.split_at(split)) {
+            if !(k..holders(common)).contains(&holders(rare)) {
+                continue;
+            }
+            let ceiling: f64 = common
+                .iter()
+                .map(|(count, _)| score_ceiling(beliefs, *count))
+                .sum();
+            let among: Vec<_> = rare.iter().map(|(_, phrase)| *phrase).collect();
+            let matches = self.best(phrases, Some(&among.join(" OR ")), k)?;
+            if matches.len() >= k && matches.iter().all(|(score, _)| -score > ceiling) {
+                return Ok(Some(matches));
+            }
+        }
+        Ok(None)
     }
 
     /// The words whose rarest term is in the fewest beliefs. One with no indexed term is dropped.
@@ -75,6 +138,12 @@ impl Snapshot<'_> {
             .filter_map(|word| words.get(word).copied())
             .collect())
     }
+}
+
+/// More than a phrase can add to any belief's score: FTS5's IDF, times its k1 + 1.
+fn score_ceiling(beliefs: u32, holders: u32) -> f64 {
+    let (beliefs, holders) = (f64::from(beliefs), f64::from(holders));
+    2.2 * ((beliefs - holders + 0.5) / (holders + 0.5)).ln().max(0.0) + 1e-5
 }
 
 /// Each term that the index's tokeniser makes of the words, with the words that hold it.

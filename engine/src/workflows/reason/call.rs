@@ -1,7 +1,10 @@
 //! Asking the belief graph a question, on the record.
 
-use docket_events::log::Draft;
-use docket_projections::{Call, Horizon, Snapshot};
+use std::path::Path;
+use std::thread;
+
+use docket_events::log::{Draft, Head};
+use docket_projections::{Call, Horizon, Snapshot, Views};
 use uuid::Uuid;
 
 use super::live::Live;
@@ -10,6 +13,9 @@ use crate::rules::reason::{self, Limits, record};
 use crate::{Docket, Error, Result};
 
 const QUERY_BYTES_MAX: usize = 64 << 10;
+
+/// The seeds that a search found, and how much of the log it saw.
+type Searched = (Head, Vec<String>);
 
 /// A question for the belief graph.
 #[derive(Clone, Debug)]
@@ -42,7 +48,38 @@ impl ReasonRequest {
         }
     }
 
-    fn seeds(&self, snapshot: &Snapshot) -> Result<Vec<String>> {
+    fn answer(&self, snapshot: &Snapshot, seeds: &[String], place: &Place) -> Result<Draft> {
+        let limits = Limits {
+            depth: self.depth,
+            fanout: self.fanout,
+            budget: self.budget,
+        };
+        let (payload, mut evidence) =
+            reason::reason(&Live::new(snapshot), &self.query, seeds, limits)?;
+        evidence.k = self.seed_ids.is_empty().then_some(self.k);
+        let mut called = record::event(&payload, Uuid::new_v4);
+        (called.worktree, called.head) = (place.worktree.clone(), place.head.clone());
+        called.evidence = Some(evidence);
+        Ok(Draft::new(called))
+    }
+
+    /// The search's result on the views as they are, without waiting for the log.
+    fn search_early(&self, store: &Path) -> Option<Searched> {
+        if !self.seed_ids.is_empty() {
+            return None;
+        }
+        // Whatever goes wrong here is met again, and dealt with, under the lock.
+        let views = Views::open(store).ok()??;
+        let snapshot = views.snapshot(Horizon::Now).ok()?;
+        Some((snapshot.head().ok()?, self.seeds(&snapshot, None).ok()?))
+    }
+
+    fn seeds(&self, snapshot: &Snapshot, early: Option<Searched>) -> Result<Vec<String>> {
+        if let Some((head, seeds)) = early
+            && head == snapshot.head()?
+        {
+            return Ok(seeds);
+        }
         if self.seed_ids.is_empty() {
             return Ok(snapshot.search_beliefs(&self.query, self.k as usize)?);
         }
@@ -69,23 +106,17 @@ impl Docket {
                 QUERY_BYTES_MAX >> 10
             )));
         }
-        let limits = Limits {
-            depth: request.depth,
-            fanout: request.fanout,
-            budget: request.budget,
-        };
-        let place = self.place()?;
-        let id = self.store.write(self.actor()?, |snapshot| {
-            let seeds = request.seeds(snapshot)?;
-            let (payload, mut evidence) =
-                reason::reason(&Live::new(snapshot), &request.query, &seeds, limits)?;
-            evidence.k = request.seed_ids.is_empty().then_some(request.k);
-            let mut called = record::event(&payload, Uuid::new_v4);
-            (called.worktree, called.head) = (place.worktree.clone(), place.head.clone());
-            called.evidence = Some(evidence);
-            let draft = Draft::new(called);
-            let id = draft.id;
-            Ok(([draft], id))
+        // The search takes about as long as asking git and opening the log, so it runs beside them.
+        let store = self.store.dir();
+        let id = thread::scope(|scope| {
+            let mut search = Some(scope.spawn(|| request.search_early(store)));
+            let place = self.place()?;
+            self.store.write(self.actor()?, |snapshot| {
+                let early = search.take().and_then(|search| search.join().ok()?);
+                let draft = request.answer(snapshot, &request.seeds(snapshot, early)?, &place)?;
+                let id = draft.id;
+                Ok(([draft], id))
+            })
         })?;
         self.recorded_call(id)
     }
