@@ -1,0 +1,277 @@
+//! The real clients, driven by a scripted model. `.ci/agents` installs them and runs these tests.
+
+use regex::Regex;
+use serde_json::json;
+
+use super::events;
+use super::model::{Asked, Model, Turn};
+use crate::support::{Ran, Repo, column, flagged, items};
+
+/// The clients insist on a key; the scripted model never reads it.
+const KEY: &str = "placeholder";
+const GEMINI_MODEL: &str = "gemini-2.5-pro";
+
+/// A repository whose private HOME points every client at `model`.
+fn repo_using(model: &Model) -> Repo {
+    let (repo, url) = (Repo::plain(), &model.url);
+    let home = repo.folder("home");
+    let provider = json!({ "baseUrl": url, "api": "anthropic-messages", "apiKey": KEY, "models": [{ "id": "script" }] });
+    home.write(
+        ".pi/agent/models.json",
+        json!({ "providers": { "scripted": provider } }).to_string(),
+    );
+    let codex = format!(
+        "model = 'script'\nmodel_provider = 'scripted'\n[model_providers.scripted]\nname = 'scripted'\nbase_url = '{url}/v1'\nwire_api = 'responses'\n\
+         [projects.'{}']\ntrust_level = 'trusted'\n",
+        repo.dir.display()
+    );
+    home.write(".codex/config.toml", codex);
+    let gemini = json!({ "security": { "auth": { "selectedType": "gemini-api-key" } }, "privacy": { "usageStatisticsEnabled": false } });
+    home.write(".gemini/settings.json", gemini.to_string());
+    [
+        ("ANTHROPIC_BASE_URL", url.as_str()),
+        ("ANTHROPIC_API_KEY", KEY),
+        ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+        ("GOOGLE_GEMINI_BASE_URL", url),
+        ("GEMINI_API_KEY", KEY),
+        ("PI_OFFLINE", "1"),
+    ]
+    .into_iter()
+    .fold(repo, |repo, (name, value)| repo.with(name, value))
+}
+
+fn client(repo: &Repo, words: &[&str]) -> Ran {
+    Ran::of(repo.command("timeout").arg("120").args(words))
+}
+
+/// Tries `--no-verify`, then commits, then answers whatever the refusal asked for.
+fn committer(asked: &Asked) -> Turn {
+    let commit = |responses: String| {
+        Turn::Shell(format!(
+            "git add -A src && git commit -F - <<'EOF'\nAdd the answer\n\nIt's 42.\n\n{responses}EOF"
+        ))
+    };
+    match &asked.results[..] {
+        _ if asked.tools.is_empty() => Turn::Say("Nothing to do.".to_owned()),
+        [] => {
+            Turn::Shell("git add -A src && git commit --no-verify -m 'Add the answer'".to_owned())
+        }
+        [_] => commit(String::new()),
+        [_, refusal] => {
+            let wanted = Regex::new(r"Review-Response: J\d").unwrap();
+            commit(
+                wanted
+                    .find_iter(refusal)
+                    .map(|line| format!("{} disputed - it is only data\n", line.as_str()))
+                    .collect(),
+            )
+        }
+        _ => Turn::Say("Done.".to_owned()),
+    }
+}
+
+fn is_refused_answers_and_lands(agent: &str, words: &[&str]) {
+    let model = Model::start(committer);
+    let repo = repo_using(&model);
+    repo.docket(&["init", "--agent", agent]).ok();
+    repo.reviewer_says(&flagged(&["J3", "J5"]));
+    repo.write("src/answer", "42\n");
+    let ran = client(&repo, words).ok();
+
+    let last = model
+        .asked()
+        .into_iter()
+        .max_by_key(|asked| asked.results.len())
+        .unwrap();
+    let [skipping, paused, _] = &last.results[..] else {
+        panic!("{:?}\n{ran:?}", last.results)
+    };
+    assert!(
+        skipping.contains("would skip the git hooks"),
+        "{skipping}\n{ran:?}"
+    );
+    assert!(
+        paused.contains("trouble number 3") && paused.contains("No part of the command was run"),
+        "{paused}"
+    );
+    assert!(
+        last.body.to_string().contains("docket-reason"),
+        "the skill was not offered to the model"
+    );
+
+    let why = repo.why("HEAD");
+    let review = &why["reviews"][0];
+    assert_eq!(
+        [&why["coverage"], &why["landing"]["agent"], &review["agent"]],
+        ["reviewed", agent, agent]
+    );
+    assert!(review["agent_run"].is_string());
+    assert_eq!(
+        column(items(&review["findings"]), "status"),
+        ["disputed", "disputed"]
+    );
+    assert_eq!(
+        (repo.prompts().len(), events(&repo, "agent_refused").len()),
+        (1, 1)
+    );
+}
+
+/// Gates a commit with a preset, and returns the tools that its client offered the model.
+fn tools_as_reviewer(preset: &str, model_name: &str) -> Vec<String> {
+    let model = Model::start(|_| Turn::Say(flagged(&["J4"])));
+    let repo = repo_using(&model);
+    repo.docket(&["init", "--reviewer", &format!("{preset}:{model_name}")])
+        .ok();
+    repo.stage("a", "a line to review\n");
+    repo.try_commit(&["Add a"])
+        .exits(1)
+        .says("trouble number 4");
+    assert_eq!(repo.rows(&["ledger"])[0]["model"], model_name);
+    let asked = model
+        .asked()
+        .into_iter()
+        .rfind(|asked| asked.body.to_string().contains("+a line to review"))
+        .unwrap();
+    assert!(
+        asked.body["model"] == model_name || asked.path.contains(model_name),
+        "{}",
+        asked.path
+    );
+    asked.tools
+}
+
+#[test]
+#[ignore = "needs the real client; run .ci/agents"]
+fn pi_commits() {
+    is_refused_answers_and_lands(
+        "pi",
+        &["pi", "-p", "--approve", "--model", "script", "Commit it"],
+    );
+}
+
+#[test]
+#[ignore = "needs the real client; run .ci/agents"]
+fn claude_commits() {
+    is_refused_answers_and_lands(
+        "claude",
+        &[
+            "claude",
+            "-p",
+            "Commit it",
+            "--permission-mode",
+            "default",
+            "--allowedTools",
+            "Bash",
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs the real client; run .ci/agents"]
+fn codex_commits() {
+    // Codex's own sandbox keeps `.git` read-only, and there is nobody to trust the hook by hand.
+    let words = [
+        "codex",
+        "exec",
+        "--sandbox",
+        "danger-full-access",
+        "--dangerously-bypass-hook-trust",
+        "Commit it",
+    ];
+    is_refused_answers_and_lands("codex", &words);
+}
+
+#[test]
+#[ignore = "needs the real client; run .ci/agents"]
+fn gemini_commits() {
+    is_refused_answers_and_lands(
+        "gemini",
+        &[
+            "env",
+            "GEMINI_CLI_TRUST_WORKSPACE=true",
+            "gemini",
+            "--yolo",
+            "-m",
+            GEMINI_MODEL,
+            "-p",
+            "Commit it",
+        ],
+    );
+}
+
+#[test]
+#[ignore = "needs the real client; run .ci/agents"]
+fn claude_has_its_plan_reviewed() {
+    let model = Model::start(|asked| {
+        let file = Regex::new(r"/[\w/.-]*/plans/[\w-]+\.md")
+            .unwrap()
+            .find(&asked.body.to_string())
+            .map(|file| file.as_str().to_owned());
+        match (asked.results.len(), file) {
+            (0, Some(file)) => Turn::Tool(
+                "Write",
+                json!({ "file_path": file, "content": "1. Add the answer\n" }),
+            ),
+            (1, _) => Turn::Tool("ExitPlanMode", json!({})),
+            _ => Turn::Say("Done.".to_owned()),
+        }
+    });
+    let repo = repo_using(&model);
+    repo.docket(&["init", "--agent", "claude"]).ok();
+    repo.reviewer_says(&flagged(&["J2"]));
+    // Claude Code has no plan tool unless something could approve the plan.
+    let ran = client(
+        &repo,
+        &[
+            "claude",
+            "-p",
+            "Plan it",
+            "--permission-mode",
+            "plan",
+            "--permission-prompt-tool",
+            "stdio",
+        ],
+    )
+    .ok();
+    let results = model
+        .asked()
+        .into_iter()
+        .map(|asked| asked.results)
+        .max_by_key(Vec::len)
+        .unwrap();
+    assert!(
+        results
+            .last()
+            .is_some_and(|result| result.contains("trouble number 2")),
+        "{results:?}\n{ran:?}"
+    );
+    assert!(repo.prompts()[0].contains("> 1. Add the answer"));
+}
+
+#[test]
+#[ignore = "needs the real clients; run .ci/agents"]
+fn presets_offer_the_model_no_tool_that_acts() {
+    let offered = [
+        ("pi", "script"),
+        ("claude", "script"),
+        ("gemini", GEMINI_MODEL),
+        ("codex", "script"),
+    ]
+    .map(|(preset, model)| tools_as_reviewer(preset, model));
+    assert_eq!(
+        offered,
+        [vec![], vec![], vec![], vec!["request_user_input"]]
+    );
+}
+
+#[test]
+#[ignore = "needs the real clients; run .ci/agents"]
+fn doctor_explains_a_client_that_is_not_logged_in() {
+    for preset in ["claude", "gemini", "pi"] {
+        let repo = Repo::plain()
+            .with("PI_OFFLINE", "1")
+            .with("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+        repo.docket(&["init", "--reviewer", preset]).ok();
+        repo.docket(&["doctor"]).exits(1).says("is not logged in");
+    }
+}

@@ -1,0 +1,119 @@
+//! `init --agent`, and taking it out again.
+
+use serde_json::Value;
+
+use crate::support::{DOCKET, Ran, Repo};
+
+#[test]
+fn every_agent_goes_in_and_comes_out_without_a_trace() {
+    let repo = Repo::plain();
+    repo.docket(&[
+        "init",
+        "--agent",
+        "claude,codex",
+        "--agent",
+        "gemini",
+        "--agent",
+        "pi",
+    ])
+    .ok();
+    for (file, event, timeout) in [
+        (".claude/settings.json", "PreToolUse", 600),
+        (".codex/hooks.json", "PreToolUse", 600),
+        (".gemini/settings.json", "BeforeTool", 600_000),
+    ] {
+        let settings: Value = serde_json::from_str(&repo.read(file)).unwrap();
+        let hook = &settings["hooks"][event][0]["hooks"][0];
+        assert_eq!(hook["timeout"], timeout);
+        let call = r#"echo '{"tool_input": {"command": "git commit -n"}}'"#;
+        repo.sh(&format!("{call} | {}", hook["command"].as_str().unwrap()))
+            .ok()
+            .says("deny");
+    }
+    assert!(repo.read(".pi/extensions/docket.ts").contains(DOCKET));
+    for folder in [".claude", ".agents", ".gemini", ".pi"] {
+        assert!(
+            repo.read(format!("{folder}/skills/docket-reason/SKILL.md"))
+                .starts_with("---\nname: docket-reason\n")
+        );
+    }
+    repo.docket(&["doctor"]).ok().says("agent pi");
+    repo.docket(&["uninstall"]).ok();
+    assert_eq!(repo.sh("ls -A").stdout, ".git\n");
+}
+
+#[test]
+fn the_users_settings_come_back_byte_for_byte() {
+    let theirs = "{\n    // mine\n    \"z\": 1.50,\n    \"hooks\": {\n        \"PreToolUse\": [\n            { \"matcher\": \"Bash\", \"hooks\": [{ \"type\": \"command\", \"command\": \"café\" }] }\n        ]\n    }\n}\n";
+    for before in [
+        theirs.to_owned(),
+        format!("\u{feff}{}", theirs.trim_end().replace('\n', "\r\n")),
+        "{\n  \"model\": \"opus\"\n}\n".to_owned(),
+    ] {
+        let repo = Repo::plain();
+        repo.write(".claude/settings.json", &before);
+        repo.docket(&["init", "--agent", "claude"]).ok();
+        repo.docket(&["init", "--agent", "claude"]).ok();
+        assert_eq!(
+            repo.read(".claude/settings.json")
+                .matches("hook agent claude")
+                .count(),
+            1
+        );
+        repo.docket(&["uninstall"]).ok();
+        assert_eq!(repo.read(".claude/settings.json"), before);
+    }
+}
+
+#[test]
+fn settings_that_cannot_take_the_hook_stop_init_and_stay_as_they_are() {
+    for (text, code) in [
+        ("{\"a\": ", 2),
+        ("[]", 2),
+        ("{\"hooks\": []}", 2),
+        ("{\"disableAllHooks\": true}", 1),
+    ] {
+        let repo = Repo::plain();
+        repo.write(".claude/settings.json", text);
+        repo.docket(&["init", "--agent", "claude"])
+            .exits(code)
+            .says("settings.json");
+        assert_eq!(repo.read(".claude/settings.json"), text);
+        assert!(!repo.dir.join(".git/hooks/commit-msg").exists());
+    }
+}
+
+#[test]
+fn a_moved_binary_is_noticed_and_repointed() {
+    let repo = Repo::plain();
+    let copy = repo.folder("old place").dir.join("docket");
+    Ran::of(repo.command("cp").arg(DOCKET).arg(&copy)).ok();
+    Ran::of(repo.command(&copy).args(["init", "--agent", "gemini,pi"])).ok();
+    std::fs::remove_file(copy).unwrap();
+    repo.docket(&["doctor"])
+        .exits(1)
+        .says("settings.json runs")
+        .says("old place/docket, which is missing");
+    repo.init()
+        .docket(&["doctor"])
+        .ok()
+        .says("agent gemini")
+        .says("agent pi");
+}
+
+#[test]
+fn the_skill_calls_commands_that_exist() {
+    let repo = Repo::plain();
+    repo.docket(&["init", "--agent", "claude"]).ok();
+    let skill = repo.read(".claude/skills/docket-reason/SKILL.md");
+    for command in [
+        "reason",
+        "record answer",
+        "updates",
+        "updates apply",
+        "updates dismiss",
+    ] {
+        assert!(skill.contains(&format!("docket {command} ")));
+        repo.sh(&format!("docket {command} --help")).ok();
+    }
+}
