@@ -1,0 +1,134 @@
+//! Work over the whole log.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::measure::{once, per_second, row, side_by_side};
+use crate::stores::Stores;
+
+pub fn log(stores: &Stores) {
+    let large = stores.large();
+    let verify = side_by_side(3, &[&|| large.docket(&["verify"])])[0];
+    row(
+        &format!("`verify`, {}", large.name),
+        verify,
+        &per_second(large.events(), verify),
+        "250,000 a second, 100 MB",
+    );
+    let rebuild = once(large.docket(&["rebuild"]));
+    row(
+        &format!("`rebuild`, {}", large.name),
+        rebuild,
+        &per_second(large.events(), rebuild),
+        "40,000 a second, 300 MB",
+    );
+
+    let mut export = large
+        .docket(&["export"])
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let exported =
+        std::io::copy(export.stdout.as_mut().unwrap(), &mut std::io::sink()).unwrap() as f64;
+    assert!(export.wait().unwrap().success());
+    let stored = bytes_under(&large.dir.join(".git/docket")) as f64;
+    println!(
+        "| Disk, {} | | | {:.2}× the export ({:.0} MB) | 5× |",
+        large.name,
+        stored / exported,
+        exported / 1e6
+    );
+}
+
+pub fn batch(stores: &Stores) {
+    let (source, scratch) = (stores.sample(stores.sizes[1]), stores.fresh("batch"));
+    let (path, commits) = (
+        scratch.dir.join("batch.jsonl"),
+        source.output(source.git(&["rev-list", "HEAD"])),
+    );
+    let mut file = BufWriter::new(File::create(&path).unwrap());
+    for (number, commit) in commits
+        .lines()
+        .cycle()
+        .take(stores.sizes[1] as usize / 2)
+        .enumerate()
+    {
+        let is_flagged = number % 4 == 0;
+        let answer = |id| {
+            format!(
+                "J{id}: {} - a line of reasons\n",
+                if is_flagged && id == 3 {
+                    "FAIL"
+                } else {
+                    "PASS"
+                }
+            )
+        };
+        let text: String = (1..=7).map(answer).collect();
+        writeln!(file, "{}", json!({"type": "review", "commit": commit, "reviewer": "bench", "text": text, "ref": number.to_string()})).unwrap();
+        if is_flagged {
+            writeln!(file, "{}", json!({"type": "disposition", "question": "J3", "disposition": "accepted", "reason": "so be it"})).unwrap();
+        }
+    }
+    drop(file);
+    let mut record = source.docket(&["record", "batch", path.to_str().unwrap()]);
+    record.env("DOCKET_DIR", scratch.dir.join(".git/docket"));
+    let sample = once(record);
+    let work = format!(
+        "`record batch` of {} events",
+        indicatif::HumanCount(scratch.events())
+    );
+    row(
+        &work,
+        sample,
+        &per_second(scratch.events(), sample),
+        "10,000 a second, 300 MB",
+    );
+}
+
+pub fn scaling(stores: &Stores) {
+    let (middling, large) = (stores.sample(stores.sizes[1]), stores.large());
+    let commands = [
+        "verify",
+        "rebuild",
+        "export",
+        "log --json",
+        "ledger --json",
+        "findings --json",
+        "stats --by path,month",
+        "replay --check",
+        "audit HEAD",
+    ];
+    for command in commands {
+        let args: Vec<_> = command.split(' ').collect();
+        let (smaller, larger) = (
+            side_by_side(1, &[&|| middling.docket(&args)])[0],
+            once(large.docket(&args)),
+        );
+        let against = format!(
+            "{:.1}× the time at {} ({:.0} MB)",
+            larger.ms / smaller.ms,
+            middling.name,
+            smaller.peak_mb
+        );
+        row(
+            &format!("`{command}`, {}", large.name),
+            larger,
+            &against,
+            "12×",
+        );
+    }
+}
+
+fn bytes_under(path: &Path) -> u64 {
+    match fs::read_dir(path) {
+        Ok(entries) => entries
+            .map(|entry| bytes_under(&entry.unwrap().path()))
+            .sum(),
+        Err(_) => fs::metadata(path).unwrap().len(),
+    }
+}
