@@ -92,7 +92,8 @@ fn is_refused_answers_and_lands(agent: &str, words: &[&str]) {
     );
     assert!(
         paused.contains("trouble number 3") && paused.contains("No part of the command was run"),
-        "{paused}"
+        "{:?}\n{ran:?}",
+        last.results
     );
     assert!(
         last.body.to_string().contains("docket-reason"),
@@ -260,7 +261,12 @@ fn presets_offer_the_model_no_tool_that_acts() {
     .map(|(preset, model)| tools_as_reviewer(preset, model));
     assert_eq!(
         offered,
-        [vec![], vec![], vec![], vec!["request_user_input"]]
+        [
+            vec![],
+            vec![],
+            vec![],
+            vec!["request_user_input", "message_user"]
+        ]
     );
 }
 

@@ -80,8 +80,8 @@ impl Ticket {
             ) {
                 (Some(true), Some(true)) => 3,
                 (Some(true), None) | (None, Some(true)) => 2,
-                (Some(false), Some(false) | None) | (None, Some(false)) => return None,
-                // Another hook has changed the files or the message, or the door saw neither.
+                (Some(false), Some(false) | None) => return None,
+                // Another hook has changed the files or the message, or the door could not see them.
                 _ if ancestors().any(|(pid, _)| Some(pid) == ticket.pid) => 1,
                 _ => return None,
             };

@@ -2,6 +2,8 @@
 
 mod output;
 mod redirects;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use tree_sitter::{Node, Parser};
@@ -65,7 +67,10 @@ pub fn steps(source: &str, home: Option<&str>) -> Vec<Step> {
     let is_ready = parser
         .set_language(&tree_sitter_bash::LANGUAGE.into())
         .is_ok();
-    let Some(tree) = is_ready.then(|| parser.parse(source, None)).flatten() else {
+    let Some(tree) = is_ready
+        .then(|| parser.parse(smoothed(source), None))
+        .flatten()
+    else {
         return vec![Step::Garbled];
     };
     let is_garbled = tree.root_node().has_error() || !is_known(source);
@@ -81,6 +86,31 @@ pub fn steps(source: &str, home: Option<&str>) -> Vec<Step> {
         walk.steps.insert(0, Step::Garbled);
     }
     walk.steps
+}
+
+/// A copy of the same length for the parser, without the few things that it reads unlike bash.
+/// Words are always taken from the original.
+fn smoothed(source: &str) -> Vec<u8> {
+    let mut smooth = Vec::with_capacity(source.len());
+    let mut rest = source.as_bytes();
+    while let Some((&first, after)) = rest.split_first() {
+        let is_spaced = |rest: &[u8]| rest.first().is_none_or(|next| b" \t\n\r".contains(next));
+        let plain: &[u8] = match rest {
+            // To bash these are letters.
+            [b'\\', b' ' | b'\t' | b'\r', ..] => b"..",
+            [b'\r' | b'\x0b' | b'\x0c', ..] => b".",
+            [b'$', ..] if is_spaced(after) => b".",
+            [b'\\', next, ..] => &[first, *next],
+            // The parser drops a lone dash before a here-document, as in `-F - <<EOF`.
+            [b' ', b'-', tail @ ..] if is_spaced(tail) => b" .",
+            // It cannot take a pipe after a here-document and this, which changes nothing here.
+            [b' ', b'2', b'>', b'&', b'1', tail @ ..] if is_spaced(tail) => b"     ",
+            _ => &[first],
+        };
+        smooth.extend_from_slice(plain);
+        rest = rest.get(plain.len()..).unwrap_or_default();
+    }
+    smooth
 }
 
 struct Walk<'a> {

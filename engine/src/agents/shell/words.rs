@@ -62,18 +62,8 @@ impl<'a> Walk<'a> {
         for piece in pieces {
             self.piece(*piece, &mut word, &mut bare);
         }
-        // The parser skips these as if they were spaces; to bash they are part of the word.
-        let is_cut = self.between(0, start).ends_with("\\ ")
-            || self
-                .between(end, self.source.len())
-                .starts_with(['\r', '\x0b', '\x0c'])
-            || ["\\ ", "\\\t", "\\\r"].iter().any(|gap| {
-                self.between(end, self.source.len())
-                    .trim_start_matches(' ')
-                    .starts_with(gap)
-            });
         let has_braces = bare.contains('{') && (bare.contains(',') || bare.contains(".."));
-        if is_cut || has_braces || bare.contains(['*', '?', '[']) {
+        if has_braces || bare.contains(['*', '?', '[']) {
             word.unknown(true);
         }
         let written = self.between(start, end);
