@@ -289,3 +289,50 @@ fn a_linked_worktree_and_a_concluded_merge_are_predicted() {
         (1, &json!("reviewed"))
     );
 }
+
+/// Gemini's shell runs no git hooks, so its own hook is asked before the command and told after.
+fn as_gemini(repo: &Repo, command: &str) -> String {
+    let hook = |event: &str| {
+        let call = json!({ "hook_event_name": event, "tool_name": "run_shell_command", "tool_input": { "command": command } });
+        repo.docket_fed(&["hook", "agent", "gemini"], call.to_string())
+            .ok()
+            .stdout
+    };
+    let denial = hook("BeforeTool");
+    if denial.is_empty() {
+        let settings = [
+            ("GIT_CONFIG_COUNT", "1"),
+            ("GIT_CONFIG_KEY_0", "core.hooksPath"),
+            ("GIT_CONFIG_VALUE_0", ""),
+        ];
+        settings
+            .iter()
+            .fold(repo.clone(), |repo, (name, value)| repo.with(name, value))
+            .sh(command)
+            .ok();
+        assert_eq!(hook("AfterTool"), "");
+    }
+    denial
+}
+
+#[test]
+fn under_gemini_nothing_is_left_to_the_git_hooks() {
+    let repo = flagged_repo();
+    assert!(as_gemini(&repo, COMMIT).contains("J3"));
+    assert_eq!(as_gemini(&repo, ANSWERED), "");
+    let why = repo.why("HEAD");
+    assert_eq!(
+        [&why["coverage"], &why["landing"]["agent"]],
+        ["reviewed", "gemini"]
+    );
+
+    repo.reviewer_says(CLEAN);
+    assert_eq!(as_gemini(&repo, "git commit --amend -m Reworded"), "");
+    assert_eq!(events(&repo, "commit_rewritten").len(), 1);
+
+    let unpredictable = "touch b && git add b && git commit -m 'Add b'";
+    assert!(as_gemini(&repo, unpredictable).contains("cannot tell"));
+    assert_eq!(as_gemini(&repo, unpredictable), "");
+    assert_eq!(repo.why("HEAD")["coverage"], "ungated");
+    assert_eq!(events(&repo, "commit_landed").len(), 3);
+}

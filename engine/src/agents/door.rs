@@ -11,9 +11,9 @@ use docket_events::{
 use docket_projections::{Mention, Review};
 
 use super::intent::{self, Commit, Surroundings};
-use super::predict;
 use super::protocol::{Action, Call};
 use super::ticket::{Ticket, agent_pid};
+use super::{aftermath, predict};
 use crate::git::{Delta, Git};
 use crate::rules::mask::mask;
 use crate::workflows::gate::{Gated, Proposal, Refused, gate};
@@ -39,7 +39,7 @@ pub enum Answer {
 pub fn judge(call: &Call, deadline: Instant) -> Result<Answer> {
     let line = match &call.action {
         Action::Other => return Ok(Answer::Pass),
-        Action::Shell(line) => line,
+        Action::Shell(line) | Action::Ran(line) => line,
         Action::Plan(plan) => {
             let Some(docket) = open(call, &call.dir, deadline)? else {
                 return Ok(Answer::Pass);
@@ -78,6 +78,14 @@ pub fn judge(call: &Call, deadline: Instant) -> Result<Answer> {
             alias: &alias,
         },
     );
+    if let Action::Ran(_) = call.action {
+        for commit in &intent.commits {
+            if let Some(docket) = open_nearest(call, commit.before.dir.as_deref(), deadline)? {
+                aftermath::record(&docket, line)?;
+            }
+        }
+        return Ok(Answer::Pass);
+    }
     if let Some((rule, words)) = intent.breach {
         let dir = intent
             .commits
@@ -101,6 +109,8 @@ pub fn judge(call: &Call, deadline: Instant) -> Result<Answer> {
             agent: call.agent.to_string(),
             run: call.run.clone(),
             pid: agent_pid(),
+            line: Digest::of(line),
+            head: door.head()?,
             number,
             may_repeat: commit.may_repeat,
             ..Ticket::default()
@@ -224,7 +234,7 @@ impl Door<'_> {
     /// `may_be_here` is false for a commit that is known to be outside this repository and its hooks.
     fn without_key(&self, why: String, may_be_here: bool) -> Result<Answer> {
         let repo = self.docket.repo()?;
-        if may_be_here && hooks::is_active(repo)? {
+        if may_be_here && self.call.agent.runs_git_hooks() && hooks::is_active(repo)? {
             return Ok(Answer::Pass);
         }
         let command = self.command_digest()?;
@@ -267,15 +277,18 @@ impl Door<'_> {
         Ok(Answer::Rule(Box::new(refused)))
     }
 
-    /// The same words, in the same folder, on the same commit.
-    fn command_digest(&self) -> Result<Digest> {
-        let head = self
+    fn head(&self) -> Result<Option<String>> {
+        Ok(self
             .docket
             .repo()?
             .objects
             .commit("HEAD")?
-            .map(|head| head.id)
-            .unwrap_or_default();
+            .map(|head| head.id))
+    }
+
+    /// The same words, in the same folder, on the same commit.
+    fn command_digest(&self) -> Result<Digest> {
+        let head = self.head()?.unwrap_or_default();
         let dir = self.call.dir.as_os_str().as_encoded_bytes();
         Ok(Digest::of_parts([
             self.line.as_bytes(),

@@ -1,5 +1,6 @@
 //! The gate at a coding agent's tool call.
 
+mod aftermath;
 pub mod door;
 pub mod install;
 mod intent;
@@ -26,6 +27,11 @@ pub enum Agent {
 
 impl Agent {
     pub const ALL: [Self; 4] = [Self::Claude, Self::Codex, Self::Gemini, Self::Pi];
+
+    /// Gemini CLI empties `core.hooksPath` for every command that it runs.
+    pub fn runs_git_hooks(self) -> bool {
+        self != Self::Gemini
+    }
 }
 
 impl fmt::Display for Agent {

@@ -31,6 +31,8 @@ pub struct Call {
 pub enum Action {
     /// A command line that may concern the gate.
     Shell(String),
+    /// Such a line, once it has run.
+    Ran(String),
     Plan(String),
     Other,
 }
@@ -64,6 +66,12 @@ impl Call {
                 return Err(unreadable("it has no tool_input.command".to_owned()));
             }
             _ => Action::Other,
+        };
+        let action = match action {
+            Action::Shell(line) if text("/hook_event_name") == Some("AfterTool") => {
+                Action::Ran(line)
+            }
+            action => action,
         };
         let within = text("/tool_input/dir_path").or(text("/tool_input/workdir"));
         let dir: PathBuf = [Some("."), text("/cwd"), within]

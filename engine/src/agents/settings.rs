@@ -69,12 +69,17 @@ impl Settings {
     }
 
     pub fn add(&self, command: &str) -> Result<(), String> {
-        if let Some((hook, _)) = self.ours().first() {
+        self.events()
+            .iter()
+            .try_for_each(|event| self.add_to(event, command))
+    }
+
+    fn add_to(&self, event: &str, command: &str) -> Result<(), String> {
+        if let Some((hook, _)) = self.ours_under(event).first() {
             hook.get("command")
                 .inspect(|held| held.set_value(command.into()));
             return Ok(());
         }
-        let event = self.event();
         let hooks = self
             .root
             .object_value_or_create()
@@ -121,19 +126,26 @@ impl Settings {
         !ours.is_empty()
     }
 
-    fn event(&self) -> &'static str {
+    fn events(&self) -> &'static [&'static str] {
         if self.agent == Agent::Gemini {
-            "BeforeTool"
+            &["BeforeTool", "AfterTool"]
         } else {
-            "PreToolUse"
+            &["PreToolUse"]
         }
     }
 
     fn ours(&self) -> Vec<(CstObject, String)> {
+        self.events()
+            .iter()
+            .flat_map(|event| self.ours_under(event))
+            .collect()
+    }
+
+    fn ours_under(&self, event: &str) -> Vec<(CstObject, String)> {
         let groups = self
             .root
             .object_value()
-            .and_then(|top| top.object_value("hooks")?.array_value(self.event()));
+            .and_then(|top| top.object_value("hooks")?.array_value(event));
         let lists = groups
             .iter()
             .flat_map(|groups| groups.elements())

@@ -23,6 +23,10 @@ pub struct Ticket {
     pub run: Option<String>,
     /// The agent's process.
     pub pid: Option<u32>,
+    /// Of the command line.
+    pub line: Digest,
+    /// The commit that was checked out.
+    pub head: Option<String>,
     pub diff: Option<Digest>,
     /// Of the message as the reviewer sees it.
     pub message: Option<Digest>,
@@ -60,48 +64,64 @@ impl Ticket {
     /// A commit is known by its change and its message. Where those leave a doubt, it must also
     /// be running under the agent's process.
     pub fn find(repo: &Repo, diff: Digest, message: Digest) -> Option<Self> {
-        let files = fs::read_dir(repo.git_dir.join(FOLDER)).ok()?.flatten();
-        let tickets = files.filter_map(|file| {
-            let age = file
-                .metadata()
-                .ok()?
-                .modified()
-                .ok()?
-                .elapsed()
-                .unwrap_or_default();
+        let likeness = |ticket: &Self| match (
+            ticket.diff.map(|held| held == diff),
+            ticket.message.map(|held| held == message),
+        ) {
+            (Some(true), Some(true)) => Some(3),
+            (Some(true), None) | (None, Some(true)) => Some(2),
+            (Some(false), Some(false) | None) => None,
+            // Another hook has changed the files or the message, or the door could not see them.
+            _ => ancestors()
+                .any(|(pid, _)| Some(pid) == ticket.pid)
+                .then_some(1),
+        };
+        let ranked = Self::all(repo)
+            .into_iter()
+            .rev()
+            .filter_map(|ticket| Some((likeness(&ticket)?, ticket)));
+        ranked
+            .max_by_key(|(rank, _)| *rank)
+            .map(|(_, ticket)| ticket)
+    }
+
+    /// This worktree's tickets, newest first. Old ones are thrown away.
+    pub fn all(repo: &Repo) -> Vec<Self> {
+        let files = fs::read_dir(repo.git_dir.join(FOLDER))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let read = |file: fs::DirEntry| {
+            let (age, file) = (
+                file.metadata()
+                    .ok()?
+                    .modified()
+                    .ok()?
+                    .elapsed()
+                    .unwrap_or_default(),
+                file.path(),
+            );
             if age > LIFETIME {
-                let _ = fs::remove_file(file.path());
+                let _ = fs::remove_file(file);
                 return None;
             }
-            let ticket: Self = serde_json::from_slice(&fs::read(file.path()).ok()?).ok()?;
-            let likeness = match (
-                ticket.diff.map(|held| held == diff),
-                ticket.message.map(|held| held == message),
-            ) {
-                (Some(true), Some(true)) => 3,
-                (Some(true), None) | (None, Some(true)) => 2,
-                (Some(false), Some(false) | None) => return None,
-                // Another hook has changed the files or the message, or the door could not see them.
-                _ if ancestors().any(|(pid, _)| Some(pid) == ticket.pid) => 1,
-                _ => return None,
-            };
-            Some((
-                (likeness, std::cmp::Reverse(age)),
-                Self {
-                    file: file.path(),
-                    ..ticket
-                },
-            ))
-        });
-        tickets
-            .max_by_key(|(rank, ..)| *rank)
-            .map(|(_, ticket)| ticket)
+            let ticket = serde_json::from_slice(&fs::read(&file).ok()?).ok()?;
+            Some((age, Self { file, ..ticket }))
+        };
+        let mut tickets: Vec<_> = files.filter_map(read).collect();
+        tickets.sort_by_key(|(age, _)| *age);
+        tickets.into_iter().map(|(_, ticket)| ticket).collect()
+    }
+
+    pub fn discard(&self) {
+        // One that stays is thrown away when it is old.
+        let _ = fs::remove_file(&self.file);
     }
 
     /// Uses the ticket up, so that it cannot name the agent for someone else's commit.
     pub fn spend(&self) -> Self {
         if !self.may_repeat {
-            let _ = fs::remove_file(&self.file);
+            self.discard();
         }
         self.clone()
     }

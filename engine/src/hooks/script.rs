@@ -98,6 +98,11 @@ fn missing(name: &str, removal: &str) -> String {
 
 fn chained(name: &str, earlier: &Earlier) -> String {
     let folder = shlex::try_quote(earlier.folder).unwrap_or_default();
+    let hooks = earlier
+        .folder
+        .rsplit_once('.')
+        .map_or("", |(hooks, _)| hooks);
+    let hooks = shlex::try_quote(hooks).unwrap_or_default();
     let ours = NAMES.join("|");
     let called_back = if earlier.is_pre_commit {
         format!("  {name}.legacy) earlier= ;;\n")
@@ -135,8 +140,7 @@ for path in "${{0%/*}}"/* "${{0%/*}}"/.[!.]*; do
   file=${{path##*/}}
   case $file in {ours}) continue ;; esac
   if [ -e "$path" ] && [ -d "$kept" ] && [ ! -e "$kept/$file" ] && [ ! -L "$kept/$file" ]; then
-    folder={folder}
-    ln -s "../${{folder%.*}}/$file" "$kept/$file" 2>/dev/null
+    ln -s ../{hooks}/"$file" "$kept/$file" 2>/dev/null
   fi
 done
 case ${{0##*/}} in

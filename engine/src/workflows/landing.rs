@@ -1,8 +1,9 @@
 //! The hooks that run once a commit exists: tie it to its review, by content.
 
 use docket_events::log::Draft;
-use docket_events::{CommitLanded, Coverage, Digest, Purpose, make};
+use docket_events::{CommitLanded, Coverage, Digest, Purpose, Rewrite, make};
 use docket_projections::{Review, Snapshot};
+use uuid::Uuid;
 
 use super::commit_msg::{Pending, made_from};
 use super::gate::earlier_attempts;
@@ -29,26 +30,35 @@ pub fn post_commit(docket: &Docket) -> Result<()> {
         docket.ticket.get_or_init(|| ticket);
     }
     let commit = repo.objects.require_commit("HEAD")?;
-    let delta = repo.delta(&commit)?;
     let claim = pending
         .as_ref()
         .map_or_else(|| made_from(repo), |pending| pending.made_from.clone());
+    let allowed = pending.map(|pending| (pending.review, pending.diff));
+    record_landing(docket, &commit, allowed, claim)
+}
+
+/// `allowed` is the review and the diff that the gate let through; `claim` is what git made it from.
+pub(crate) fn record_landing(
+    docket: &Docket,
+    commit: &CommitObject,
+    allowed: Option<(Uuid, Digest)>,
+    claim: Option<(Rewrite, Vec<String>)>,
+) -> Result<()> {
+    let repo = docket.repo()?;
+    let delta = repo.delta(commit)?;
     let link = match claim {
-        Some((via, sources)) => rewrite::check(repo, &commit, via, &sources)?,
+        Some((via, sources)) => rewrite::check(repo, commit, via, &sources)?,
         None => None,
     };
-    let is_as_reviewed = pending
-        .as_ref()
-        .is_none_or(|pending| pending.diff == delta.change.diff);
+    let is_as_reviewed = allowed.is_none_or(|(_, diff)| diff == delta.change.diff);
     docket.store.write(docket.actor()?, |snapshot| {
-        let passed = pending
-            .as_ref()
+        let passed = allowed
             .filter(|_| is_as_reviewed)
-            .map(|pending| snapshot.review(pending.review));
+            .map(|(review, _)| snapshot.review(review));
         let landed = landing(
             docket,
             snapshot,
-            &commit,
+            commit,
             &delta,
             passed.transpose()?.flatten(),
         )?;

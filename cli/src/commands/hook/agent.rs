@@ -32,20 +32,16 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context) -> Exit {
     let call =
         read_input(Path::new("-"), CALL_BYTES_MAX).and_then(|json| Call::parse(args.agent, &json));
-    let is_plan = matches!(
-        &call,
-        Ok(Call {
-            action: Action::Plan(_),
-            ..
-        })
-    );
+    // A plan goes before a person in any case, and a command that has run cannot be stopped.
+    let only_warns = call
+        .as_ref()
+        .is_ok_and(|call| matches!(call.action, Action::Plan(_) | Action::Ran(_)));
     let denied = match call.and_then(|call| within(Duration::from_secs(args.deadline), call)) {
         Ok(reason) => reason,
-        // A plan goes before a person in any case.
-        Err(error) if is_plan => {
+        Err(error) if only_warns => {
             context
                 .progress
-                .warn(&format!("the plan was not reviewed: {error}"));
+                .warn(&format!("nothing was recorded: {error}"));
             None
         }
         Err(error) => Some(failure(&error).unstyled()),
