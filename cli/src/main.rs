@@ -27,7 +27,7 @@ Exit codes: 0 done, 1 refused or a check failed, 2 bad usage or input,
 
 /// Gate git commits on a cold review, and keep an audit trail of every answer
 #[derive(Parser)]
-#[command(name = "docket", version, after_help = EXAMPLES, disable_help_subcommand = false, max_term_width = 100)]
+#[command(name = "docket", version, after_help = EXAMPLES, max_term_width = 100)]
 struct Cli {
     /// Run as if started in DIR
     #[arg(short = 'C', global = true, value_name = "DIR", display_order = 900)]
@@ -43,7 +43,8 @@ struct Cli {
 
 /// The whole command line, with the commands grouped by job in its help.
 fn definition() -> clap::Command {
-    let command = Cli::command();
+    let mut command = Cli::command();
+    command.build();
     let listing = commands::grouped_listing(&command);
     command.help_template(format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n{listing}\nOptions:\n{{options}}{{after-help}}"
@@ -51,8 +52,9 @@ fn definition() -> clap::Command {
 }
 
 fn main() -> ExitCode {
-    let cli =
-        Cli::from_arg_matches(&definition().get_matches()).unwrap_or_else(|error| error.exit());
+    // Only help and errors need every command defined, and hooks should not pay for that.
+    let cli = Cli::try_parse().or_else(|_| Cli::from_arg_matches(&definition().get_matches()));
+    let cli = cli.unwrap_or_else(|error| error.exit());
     start_tracing();
     let context = Context::new(cli.json);
     let done = run(cli, &context);

@@ -53,9 +53,11 @@ impl FromStr for Digest {
 
     fn from_str(digits: &str) -> Result<Self, Self::Err> {
         let mut bytes = [0; 32];
-        hex::decode_to_slice(digits, &mut bytes)
-            .map_err(|_| crate::Invalid::new(digits, "64 hex digits"))?;
-        Ok(Self(bytes))
+        // The library would also take them behind `0x`.
+        match hex::decode_to_slice(digits, &mut bytes) {
+            Ok(()) if digits.len() == 64 => Ok(Self(bytes)),
+            _ => Err(crate::Invalid::new(digits, "64 hex digits")),
+        }
     }
 }
 
@@ -67,8 +69,21 @@ impl Serialize for Digest {
 
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?
-            .parse()
-            .map_err(de::Error::custom)
+        deserializer.deserialize_str(Digits)
+    }
+}
+
+/// Reads the digits in place: every event has several digests.
+struct Digits;
+
+impl de::Visitor<'_> for Digits {
+    type Value = Digest;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("64 hex digits")
+    }
+
+    fn visit_str<E: de::Error>(self, digits: &str) -> Result<Digest, E> {
+        digits.parse().map_err(E::custom)
     }
 }

@@ -125,12 +125,16 @@ fn index(arrivals: &Arrivals) -> Result<()> {
     let mut paths = Vec::new();
     for stored in arrivals.events {
         let changed = change_of(stored).into_iter().flat_map(Change::paths);
-        paths.extend(changed.map(|path| (path, stored.position.cast_signed())));
+        let (at, position) = (
+            stored.event.at.timestamp_micros(),
+            stored.position.cast_signed(),
+        );
+        paths.extend(changed.map(|path| (path, at, position)));
     }
     paths.sort_unstable();
     let mut insert = arrivals
         .connection
-        .prepare_cached("INSERT OR IGNORE INTO path_rows VALUES (?, ?)")?;
+        .prepare_cached("INSERT OR IGNORE INTO path_rows VALUES (?, ?, ?)")?;
     for row in paths {
         insert.execute(row)?;
     }

@@ -13,6 +13,9 @@ use uuid::Uuid;
 
 use crate::{Finding, Horizon, Result, Review, Snapshot, Stored, ViewError};
 
+/// Past this many rows, a path fills a page sooner from reading in order than from its index.
+const BUSY_PATH_ROWS: u32 = 1000;
+
 /// Which reviews or findings to list. An empty list allows any value.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -126,23 +129,49 @@ impl Conditions {
         self.contains("r.author", filter.author.as_ref());
         self.contains("r.reviewer", filter.reviewer.as_ref());
         self.add("r.agent = ?", filter.agent.clone());
-        let mut matches = Vec::new();
-        for path in filter.paths.iter().map(|path| path.trim_end_matches('/')) {
+    }
+
+    /// Keeps the reviews that touch one of `paths`.
+    fn touching(&mut self, snapshot: &Snapshot, paths: &[String]) -> Result<()> {
+        let paths = paths.iter().map(|path| path.trim_end_matches('/'));
+        let is_glob = |path: &str| path.contains(['*', '?', '[']);
+        let mut by_index = Self::default();
+        for path in paths.clone() {
             // `0` is the character after `/`, so the range is everything below the folder.
-            matches.push("path = ? OR (path > ? AND path < ?)");
-            self.values
-                .extend([path.to_owned(), format!("{path}/"), format!("{path}0")].map(Value::Text));
-            if path.contains(['*', '?', '[']) {
-                matches.push("path GLOB ?");
-                self.values.push(Value::Text(path.to_owned()));
-            }
+            by_index.add("path = ?", Some(path.to_owned()));
+            by_index.add("(path > ? AND path < ?)", Some(format!("{path}/")));
+            by_index.values.push(format!("{path}0").into());
+            by_index.add("path GLOB ?", is_glob(path).then(|| path.to_owned()));
         }
-        if !matches.is_empty() {
-            let any = matches.join(" OR ");
+        if by_index.clauses.is_empty() {
+            return Ok(());
+        }
+        let positions = format!(
+            "SELECT position FROM path_rows WHERE {}",
+            by_index.clauses.join(" OR ")
+        );
+        let mut count = snapshot.connection.prepare(&format!(
+            "SELECT count(*) FROM ({positions} LIMIT {BUSY_PATH_ROWS})"
+        ))?;
+        if paths.clone().any(is_glob)
+            || count.query_row(params_from_iter(&by_index.values), |row| {
+                row.get::<_, u32>(0)
+            })? < BUSY_PATH_ROWS
+        {
+            self.clauses.push(format!("r.position IN ({positions})"));
+            self.values.extend(by_index.values);
+        } else {
+            let needles = paths.flat_map(|path| [format!("\0{path}\0"), format!("\0{path}/")]);
+            let needles: Vec<_> = needles
+                .map(|needle| Value::Blob(needle.into_bytes()))
+                .collect();
             self.clauses.push(format!(
-                "r.position IN (SELECT position FROM path_rows WHERE {any})"
+                "({})",
+                vec!["instr(r.paths, ?)"; needles.len()].join(" OR ")
             ));
+            self.values.extend(needles);
         }
+        Ok(())
     }
 }
 
@@ -197,6 +226,7 @@ impl Snapshot<'_> {
         conditions.within("r", self.horizon);
         conditions.between("r.at", filter.since, filter.until);
         conditions.about_review(filter);
+        conditions.touching(self, &filter.paths)?;
         if !(filter.statuses.is_empty() && filter.rulings.is_empty()) {
             conditions.one_of("r.outcome", &[Outcome::Flagged]);
         } else if !filter.questions.is_empty() {
@@ -227,18 +257,19 @@ impl Snapshot<'_> {
         conditions.within("f", self.horizon);
         conditions.between("f.at", filter.since, filter.until);
         conditions.about_review(filter);
+        conditions.touching(self, &filter.paths)?;
         conditions.one_of("f.question", &filter.questions);
         if filter.is_answered {
             conditions
                 .clauses
-                .push("(f.reason IS NOT NULL OR f.ruling IS NOT NULL)".to_owned());
+                .push("(f.status IN ('disputed', 'accepted') OR f.ruling IS NOT NULL)".to_owned());
         }
         if self.horizon == Horizon::Now {
             conditions.one_of("f.status", &filter.statuses);
             conditions.one_of("f.ruling", &filter.rulings);
         }
         let page = Page {
-            select: "SELECT r.id, f.id FROM finding_rows AS f
+            select: "SELECT r.id, f.id, f.finding FROM finding_rows AS f
                      CROSS JOIN review_rows AS r ON r.position = f.review",
             conditions,
             order: &["f.clock", "r.origin", "f.position"],
@@ -246,6 +277,10 @@ impl Snapshot<'_> {
             newest_first: filter.newest_first,
         };
         let load = |row: &Row| {
+            if self.horizon == Horizon::Now {
+                let cached = serde_json::from_str(&row.get::<_, String>(2)?);
+                return cached.map(Some).map_err(|_| ViewError::Garbled);
+            }
             let (review, id) = (self.review(id_in(row, 0)?)?, id_in(row, 1)?);
             let mut findings = review.into_iter().flat_map(|review| review.findings);
             Ok(findings.find(|finding| finding.id == id && filter.allows_finding(finding)))

@@ -12,10 +12,9 @@ FROM review_rows LEFT JOIN line_rows USING (position)
 WHERE outcome IS NOT NULL AND purpose NOT IN ('plan', 'trial');
 
 CREATE TEMP VIEW findings AS
-SELECT f.id, r.id AS review, r."commit", r.author, r.agent, r.reviewer, line ->> 'at' AS at,
-       question, text, status, reason, ruling
-FROM finding_rows AS f JOIN review_rows AS r ON r.position = f.review
-LEFT JOIN line_rows ON line_rows.position = f.position;
+SELECT f.id, r.id AS review, r."commit", r.author, r.agent, r.reviewer, finding ->> 'at' AS at,
+       question, finding ->> 'text' AS text, status, finding ->> 'reason' AS reason, ruling
+FROM finding_rows AS f JOIN review_rows AS r ON r.position = f.review;
 
 CREATE TEMP VIEW review_paths AS
 SELECT id AS review, path FROM review_rows JOIN path_rows USING (position)

@@ -7,7 +7,7 @@ use docket_events::{
     Answer, Body, CommitLanded, Digest, Event, FailureCause, Outcome, Purpose, QuestionId, Refusal,
     ReviewConcluded, ReviewStarted, Ruling, Status, Via,
 };
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use uuid::Uuid;
 
 use crate::Stored;
@@ -100,7 +100,7 @@ pub struct GateDecision {
 }
 
 /// Something that a review flagged, and what was done about it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
     /// The id of its `finding_raised` event.

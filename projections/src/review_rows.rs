@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use crate::apply::Arrivals;
 use crate::stats::Tally;
-use crate::{Mention, Result, Review};
+use crate::{Mention, Result, Review, ViewError};
 
 pub(crate) fn refold(arrivals: &Arrivals, id: Uuid) -> Result<()> {
     let history = arrivals.history(Mention::id(id))?;
@@ -46,7 +46,9 @@ fn insert(connection: &Connection, review: &Review, touched: u64) -> Result<()> 
     let position = review.source.position.cast_signed();
     let clock = review.source.order.0.cast_signed();
     connection
-        .prepare_cached("INSERT INTO review_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+        .prepare_cached(
+            "INSERT INTO review_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        )?
         .execute(params![
             position,
             clock,
@@ -60,6 +62,7 @@ fn insert(connection: &Connection, review: &Review, touched: u64) -> Result<()> 
             review.commit,
             review.outcome.map(Outcome::as_str),
             review.duration_ms.map(u64::cast_signed),
+            format!("\0{}\0", review.paths.join("\0")).as_bytes(),
             touched.cast_signed(),
         ])?;
     let Some(tally) = Tally::of(review) else {
@@ -69,7 +72,7 @@ fn insert(connection: &Connection, review: &Review, touched: u64) -> Result<()> 
     insert.execute(params![position, tally.pack()?])?;
     for finding in &review.findings {
         connection
-            .prepare_cached("INSERT INTO finding_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .prepare_cached("INSERT INTO finding_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?
             .execute(params![
                 finding.position.cast_signed(),
                 position,
@@ -79,8 +82,7 @@ fn insert(connection: &Connection, review: &Review, touched: u64) -> Result<()> 
                 finding.question.map(String::from),
                 finding.status.as_str(),
                 finding.ruling.map(Ruling::as_str),
-                finding.text,
-                finding.reason,
+                serde_json::to_string(finding).map_err(|_| ViewError::Garbled)?,
             ])?;
     }
     Ok(())

@@ -17,7 +17,10 @@ CREATE TABLE mentions (
 ) WITHOUT ROWID;
 
 -- The paths of each review_started and commit_landed event.
-CREATE TABLE path_rows (path TEXT, position INTEGER, PRIMARY KEY (path, position)) WITHOUT ROWID;
+CREATE TABLE path_rows (
+    path TEXT, at INTEGER, position INTEGER,
+    PRIMARY KEY (path, at, position)
+) WITHOUT ROWID;
 
 -- One row per event that records a commit's change.
 CREATE TABLE commit_rows (
@@ -30,6 +33,8 @@ CREATE TABLE review_rows (
     clock INTEGER NOT NULL, origin BLOB NOT NULL, at INTEGER NOT NULL,
     id TEXT NOT NULL, purpose TEXT NOT NULL, reviewer TEXT NOT NULL, author TEXT NOT NULL,
     agent TEXT, "commit" TEXT, outcome TEXT, duration_ms INTEGER,
+    -- Each between two NULs.
+    paths BLOB NOT NULL,
     -- The last arrival that changed this review or its findings.
     touched INTEGER NOT NULL
 );
@@ -39,7 +44,8 @@ CREATE TABLE finding_rows (
     position INTEGER PRIMARY KEY,
     review INTEGER NOT NULL, clock INTEGER NOT NULL, at INTEGER NOT NULL,
     id TEXT NOT NULL, question TEXT, status TEXT NOT NULL, ruling TEXT,
-    text TEXT NOT NULL, reason TEXT
+    -- The whole finding as JSON, so that a page of them needs no folding.
+    finding TEXT NOT NULL
 );
 
 -- What each review adds to the statistics, packed so that one scan serves any grouping.

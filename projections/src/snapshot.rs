@@ -177,13 +177,43 @@ impl<'a> Snapshot<'a> {
 
     /// Up to `limit` recorded commits whose record makes a mention, latest arrival first.
     pub fn links_mentioning(&self, mention: Mention, limit: u32) -> Result<Vec<CommitLink>> {
-        let source = "mentions WHERE topic = ?4 AND key = ?5";
-        self.links(source, limit, &[&(mention.topic as i64), &mention.key])
+        let sql = r#"SELECT "commit", parent, line_sum, path_bits FROM mentions
+            CROSS JOIN commit_rows USING (position) CROSS JOIN event_rows USING (position)
+            WHERE topic = ? AND key = ? AND mentions.position <= ? AND at <= ?
+            ORDER BY mentions.position DESC LIMIT ?"#;
+        let (position, at) = (
+            self.horizon.last_position().cast_signed(),
+            self.horizon.last_time_us(),
+        );
+        self.links(
+            sql,
+            [
+                mention.topic as i64,
+                mention.key,
+                position,
+                at,
+                limit.into(),
+            ],
+        )
     }
 
-    /// Up to `limit` recorded commits that change a path, latest arrival first.
-    pub fn links_changing(&self, path: &str, limit: u32) -> Result<Vec<CommitLink>> {
-        self.links("path_rows WHERE path = ?4", limit, &[&path])
+    /// The last `limit` commits that change a path, of those recorded by the time `until`.
+    pub fn links_changing(
+        &self,
+        path: &str,
+        until: Option<DateTime<Utc>>,
+        limit: u32,
+    ) -> Result<Vec<CommitLink>> {
+        let sql = r#"SELECT "commit", parent, line_sum, path_bits
+            FROM path_rows CROSS JOIN commit_rows USING (position)
+            WHERE path = ? AND at <= ? AND position <= ? ORDER BY at DESC LIMIT ?"#;
+        let at = until
+            .map_or(i64::MAX, |until| until.timestamp_micros())
+            .min(self.horizon.last_time_us());
+        self.links(
+            sql,
+            params![path, at, self.horizon.last_position().cast_signed(), limit],
+        )
     }
 
     /// The origin, length and last hash of every chain.
@@ -200,24 +230,9 @@ impl<'a> Snapshot<'a> {
             && stored.event.at.timestamp_micros() <= self.horizon.last_time_us()
     }
 
-    fn links(
-        &self,
-        source: &str,
-        limit: u32,
-        keys: &[&dyn rusqlite::ToSql],
-    ) -> Result<Vec<CommitLink>> {
-        let mut select = self.connection.prepare_cached(&format!(
-            r#"SELECT "commit", parent, line_sum, path_bits
-               FROM (SELECT position FROM {source}) AS found
-               CROSS JOIN commit_rows USING (position) CROSS JOIN event_rows USING (position)
-               WHERE found.position <= ?1 AND at <= ?2 ORDER BY found.position DESC LIMIT ?3"#
-        ))?;
-        let last = (
-            self.horizon.last_position().cast_signed(),
-            self.horizon.last_time_us(),
-        );
-        let values = [params![last.0, last.1, limit], keys].concat();
-        let links = select.query_map(values.as_slice(), |row| {
+    fn links(&self, sql: &str, values: impl Params) -> Result<Vec<CommitLink>> {
+        let mut select = self.connection.prepare_cached(sql)?;
+        let links = select.query_map(values, |row| {
             Ok(CommitLink {
                 commit: row.get(0)?,
                 parent: row.get(1)?,

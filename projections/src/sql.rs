@@ -49,11 +49,7 @@ impl Views {
         if !select.readonly() || select.column_count() == 0 {
             return Err(ViewError::Query("only one SELECT can be run".to_owned()));
         }
-        let columns: Vec<String> = select
-            .column_names()
-            .into_iter()
-            .map(str::to_owned)
-            .collect();
+        let columns: Vec<String> = select.column_names().map(str::to_owned).collect();
         let mut rows = select.query([]).map_err(refused)?;
         while let Some(row) = rows.next().map_err(refused)? {
             let cells = (0..columns.len()).map(|column| row.get_ref(column).map(cell));

@@ -149,10 +149,11 @@ pub(crate) fn head(connection: &Connection) -> Result<Head> {
     let mut select = connection.prepare_cached("SELECT events, hash FROM head")?;
     let (events, hash): (i64, String) =
         select.query_row([], |row| Ok((row.get(0)?, row.get(1)?)))?;
-    let mut head = Head::default();
-    head.events = events.cast_unsigned();
-    head.hash = hash.parse().map_err(|_| ViewError::Garbled)?;
-    Ok(head)
+    let hash = hash.parse().map_err(|_| ViewError::Garbled)?;
+    Ok(Head {
+        events: events.cast_unsigned(),
+        hash,
+    })
 }
 
 /// Differs between any two releases whose views could differ.

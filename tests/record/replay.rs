@@ -34,7 +34,8 @@ fn each_step_has_the_state_before_and_after() {
 fn check_names_each_review_that_todays_rules_would_decide_differently() {
     let repo = eventful();
     let reviews = column(&repo.rows(&["ledger"]), "id");
-    let forgeries: [(&str, &str, fn(&mut serde_json::Value)); 4] = [
+    type Forge = fn(&mut serde_json::Value);
+    let forgeries: [(&str, &str, Forge); 4] = [
         ("outcome", &reviews[1], |event| {
             if event["data"]["declared"] == 2 {
                 event["data"]["outcome"] = "clean".into();

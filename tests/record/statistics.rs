@@ -220,6 +220,13 @@ fn every_figure_equals_an_independent_count_of_the_sample_history() {
         assert_eq!(memberships, expected.sum::<usize>(), "{by}");
     }
     demo.docket(&["replay", "--check"]).ok();
+    // A busy folder is filtered without its index, and a glob with it.
+    let [in_folder, by_glob] =
+        ["sample", "sample/*"].map(|path| demo.rows(&["findings", "--path", path]));
+    assert_eq!(
+        (in_folder.len() + 2, &in_folder),
+        (demo.rows(&["findings"]).len(), &by_glob)
+    );
     // The invented changes are what git itself reports for the sample commits.
     let gated = demo
         .rows(&[

@@ -40,6 +40,7 @@ use crate::context::{Context, Exit};
 macro_rules! commands {
     ($($job:literal { $($variant:ident => $module:ident,)* })*) => {
         #[derive(clap::Subcommand)]
+        #[command(defer = true)]
         pub enum Command {
             $($($variant(Box<$module::Args>),)*)*
         }

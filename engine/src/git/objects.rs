@@ -12,6 +12,7 @@ use crate::rules::content::{Content, FILE_BYTES_MAX, SUBMODULE_MODE, is_absent};
 use crate::{Error, Result};
 
 const COMMIT_BYTES_MAX: usize = 16 << 20;
+const COMMITS_AT_ONCE: usize = 20_000;
 
 /// An object, or as much of it as was asked for.
 #[derive(Debug)]
@@ -88,6 +89,26 @@ impl Objects {
         })
     }
 
+    /// The commits with these whole ids, without a round trip to git for each.
+    pub fn commits(&self, ids: &[&str]) -> Result<Vec<CommitObject>> {
+        let mut commits = Vec::with_capacity(ids.len());
+        for ids in ids.chunks(COMMITS_AT_ONCE) {
+            let input = ids.join("\n") + "\n";
+            let output = self
+                .git
+                .feed(&["cat-file", "--batch", "--buffer"], input.as_bytes())?;
+            let mut output = output.as_slice();
+            for id in ids {
+                let object = read_object(&mut output, COMMIT_BYTES_MAX).ok().flatten();
+                commits.push(object.map_or_else(
+                    || self.require_commit(id),
+                    |object| Ok(CommitObject::parse(object)),
+                )?);
+            }
+        }
+        Ok(commits)
+    }
+
     /// The whole of a blob, unless it is missing or too large to be read as text.
     pub fn blob(&self, name: &str) -> Option<Vec<u8>> {
         let blob = self.read(name, FILE_BYTES_MAX).ok()??;
@@ -125,10 +146,10 @@ impl Objects {
         let mut command = self.git.command(&args);
         command.stdin(Stdio::piped()).stderr(Stdio::null());
         let mut child = self.git.spawn(command, &args)?.into_child();
-        let output = child
-            .stdout
-            .take()
-            .ok_or_else(|| Error::input("git cat-file has no output"))?;
+        let Some(output) = child.stdout.take() else {
+            let _ = child.wait();
+            return Err(Error::input("git cat-file has no output"));
+        };
         Ok((child, BufReader::with_capacity(64 << 10, output)))
     }
 }
@@ -150,6 +171,10 @@ fn request(
 ) -> io::Result<Option<Object>> {
     let input = child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
     input.write_all(format!("{name}\n").as_bytes())?;
+    read_object(output, bytes_max)
+}
+
+fn read_object(output: &mut impl BufRead, bytes_max: usize) -> io::Result<Option<Object>> {
     let mut header = String::new();
     if output.read_line(&mut header)? == 0 {
         return Err(io::Error::other("no such revision, or a damaged object"));

@@ -27,10 +27,7 @@ impl Repo {
             self.objects.require_commit(spec)?;
         }
         let listed = self.git.text(&args).map_err(unknown)?;
-        listed
-            .lines()
-            .map(|id| self.objects.require_commit(id))
-            .collect()
+        self.objects.commits(&listed.lines().collect::<Vec<_>>())
     }
 
     /// Like [`Repo::range`], except that a lone revision means just that commit.

@@ -27,6 +27,14 @@ pub struct Store {
     pub progress: Arc<dyn Progress>,
 }
 
+/// When the views take in an append.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Follow {
+    Now,
+    /// On their next use. This saves a round of syncs when another append is about to come.
+    Later,
+}
+
 impl Store {
     pub fn at(dir: impl Into<PathBuf>) -> Self {
         Self {
@@ -79,6 +87,16 @@ impl Store {
     pub fn write<T, Drafts: IntoIterator<Item = Draft>>(
         &self,
         actor: &Actor,
+        decide: impl FnMut(&Snapshot) -> Result<(Drafts, T)>,
+    ) -> Result<T> {
+        self.write_and(Follow::Now, actor, decide)
+    }
+
+    /// Like [`Store::write`], with a choice of when the views take in what was appended.
+    pub fn write_and<T, Drafts: IntoIterator<Item = Draft>>(
+        &self,
+        follow: Follow,
+        actor: &Actor,
         mut decide: impl FnMut(&Snapshot) -> Result<(Drafts, T)>,
     ) -> Result<T> {
         let mut writer = self.log.lock()?;
@@ -90,7 +108,9 @@ impl Store {
         let mut drafts = drafts.into_iter().peekable();
         if drafts.peek().is_some() {
             writer.append(actor, mask, drafts)?;
-            self.follow(&mut writer, Some(views));
+            if follow == Follow::Now {
+                self.follow(&mut writer, Some(views));
+            }
         }
         Ok(decided)
     }

@@ -17,7 +17,7 @@ use crate::reviewer::{Finished, Reviewer, conclude_abandoned};
 use crate::rules::gate::{Decision, Standing, binding_review, decide};
 use crate::rules::message::Message;
 use crate::rules::settle::{is_earlier_attempt, settle};
-use crate::store::KeyLock;
+use crate::store::{Follow, KeyLock};
 use crate::{Docket, Error, Result};
 
 const PRECEDENTS_MAX: usize = 3;
@@ -93,7 +93,13 @@ pub fn gate(docket: &Docket, proposal: Proposal) -> Result<Gated> {
         unsettled: &review.concluded.unsettled,
     };
     let decision = decide(standing, &message.responses, reviewed.is_retry);
-    record(docket, &reviewed, |snapshot| {
+    // A commit that is let through is about to land, and its landing brings the views along.
+    let follow = if matches!(decision, Decision::Allow(_)) {
+        Follow::Later
+    } else {
+        Follow::Now
+    };
+    record(docket, &reviewed, follow, |snapshot| {
         decision_events(snapshot, &reviewed, &decision, &message)
     })?;
     if !findings.is_empty() {
@@ -126,7 +132,7 @@ pub fn preview(docket: &Docket, proposal: Proposal) -> Result<Option<Review>> {
         return Ok(None);
     }
     let reviewed = obtain_review(docket, proposal)?.map_err(|obstacle| obstacle.error)?;
-    record(docket, &reviewed, |_| Ok(Vec::new()))?;
+    record(docket, &reviewed, Follow::Now, |_| Ok(Vec::new()))?;
     docket.read(|snapshot| recorded(snapshot, reviewed.review.id).map(Some))
 }
 
@@ -229,10 +235,11 @@ fn as_finished(review: Review) -> Finished {
 fn record(
     docket: &Docket,
     reviewed: &Reviewed,
+    follow: Follow,
     more: impl Fn(&Snapshot) -> Result<Vec<Draft>>,
 ) -> Result<()> {
     let review = &reviewed.review;
-    docket.store.write(docket.actor()?, |snapshot| {
+    docket.store.write_and(follow, docket.actor()?, |snapshot| {
         let mut drafts = conclude_abandoned(docket, snapshot, &reviewed.held, Some(review.id))?;
         if !review.drafts.is_empty() {
             drafts.extend_from_slice(&review.drafts);

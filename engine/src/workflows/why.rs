@@ -229,10 +229,10 @@ fn gather_prelude(snapshot: &Snapshot, commit: &Evidence, why: &mut Why) -> Resu
     Ok(())
 }
 
-fn sources_of(
-    assessor: &mut Assessor,
-    commit: &Evidence,
-) -> Result<Vec<(Rc<Evidence>, Option<Rewrite>, bool)>> {
+/// A source, the operation that git reported, and whether the patch is the same.
+type MadeFrom = (Rc<Evidence>, Option<Rewrite>, bool);
+
+fn sources_of(assessor: &mut Assessor, commit: &Evidence) -> Result<Vec<MadeFrom>> {
     let links = &commit.record.rewritten;
     let via = |id: &String| {
         links

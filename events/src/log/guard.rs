@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{io, panic, thread};
 
 /// Sled's own threads are named `sled-io-N`.
-const THREAD_PREFIX: &str = "sled-";
+pub(super) const THREAD_PREFIX: &str = "sled-";
 
 #[derive(Debug)]
 pub(super) enum Failure {

@@ -8,6 +8,7 @@ mod disk;
 mod draft;
 mod error;
 mod export;
+mod first_open;
 mod guard;
 mod head;
 mod import;

@@ -12,6 +12,7 @@ use sled::IVec;
 
 use super::chains::Chains;
 use super::error::At;
+use super::first_open::with_calm_start;
 use super::guard::{self, Failure};
 use super::{LogError, disk};
 
@@ -150,7 +151,7 @@ impl Volume {
             .segment_size(SEGMENT_BYTES)
             .cache_capacity(CACHE_BYTES)
             .flush_every_ms(None);
-        let db = place.call(move || open_when_free(&config))?;
+        let db = place.call(move || with_calm_start(|| open_when_free(&config)))?;
         Ok(Self {
             place,
             db: Some(Arc::new(db)),

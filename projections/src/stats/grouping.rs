@@ -1,7 +1,8 @@
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use chrono::DateTime;
 use docket_events::Answer;
+use foldhash::HashMap;
 use serde::Serialize;
 
 use super::figures::Counts;
@@ -68,8 +69,8 @@ pub(super) struct Grouping {
     keyed: Vec<Dimension>,
     total: Counts,
     /// Under the values of `keyed`, each ended by a NUL: the counts by question number.
-    groups: HashMap<String, Vec<(u16, Counts)>>,
-    key: String,
+    groups: HashMap<Vec<u8>, Vec<(u16, Counts)>>,
+    key: Vec<u8>,
     /// The day, week and month of the last day seen; neighbours mostly share one.
     dates: (i64, [String; 3]),
 }
@@ -90,24 +91,24 @@ impl Grouping {
                 .collect(),
             by: distinct,
             total: Counts::default(),
-            groups: HashMap::new(),
-            key: String::new(),
+            groups: HashMap::default(),
+            key: Vec::new(),
             dates: (i64::MIN, Default::default()),
         }
     }
 
     pub fn add(&mut self, tally: &Tally) {
         self.total.add(tally, None);
-        if self.by.contains(&Dimension::Path) && tally.paths().next().is_some() {
+        if self.by.contains(&Dimension::Path) && tally.has_paths() {
             for path in tally.paths() {
                 self.add_under(tally, path);
             }
         } else if !self.by.is_empty() {
-            self.add_under(tally, "");
+            self.add_under(tally, b"");
         }
     }
 
-    fn add_under(&mut self, tally: &Tally, path: &str) {
+    fn add_under(&mut self, tally: &Tally, path: &[u8]) {
         self.write_key(tally, path);
         let by_question = self.by.len() > self.keyed.len();
         let add = |group: &mut Vec<(u16, Counts)>| {
@@ -130,7 +131,7 @@ impl Grouping {
         }
     }
 
-    fn write_key(&mut self, tally: &Tally, path: &str) {
+    fn write_key(&mut self, tally: &Tally, path: &[u8]) {
         let day = tally.at_us.div_euclid(DAY_US);
         if day != self.dates.0 && self.keyed.iter().any(|by| *by >= Dimension::Day) {
             let time = DateTime::from_timestamp_micros(tally.at_us).unwrap_or_default();
@@ -143,17 +144,17 @@ impl Grouping {
         for dimension in &self.keyed {
             let [day, week, month] = &self.dates.1;
             let value = match dimension {
-                Dimension::Question => "",
+                Dimension::Question => &[],
                 Dimension::Reviewer => tally.reviewer,
                 Dimension::Author => tally.author,
                 Dimension::Agent => tally.agent.unwrap_or_default(),
                 Dimension::Path => path,
-                Dimension::Day => day,
-                Dimension::Week => week,
-                Dimension::Month => month,
+                Dimension::Day => day.as_bytes(),
+                Dimension::Week => week.as_bytes(),
+                Dimension::Month => month.as_bytes(),
             };
-            self.key.push_str(value);
-            self.key.push('\0');
+            self.key.extend_from_slice(value);
+            self.key.push(0);
         }
     }
 
@@ -161,6 +162,7 @@ impl Grouping {
         let by_question = self.by.len() > self.keyed.len();
         let mut groups = Vec::new();
         for (key, questions) in self.groups {
+            let key = String::from_utf8_lossy(&key);
             let keyed = key
                 .split('\0')
                 .map(|value| (!value.is_empty()).then(|| value.to_owned()));

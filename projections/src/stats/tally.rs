@@ -1,26 +1,31 @@
+use std::borrow::Cow;
+
 use docket_events::{Answer, Outcome, Purpose, Ruling, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, Review, ViewError};
 
-/// All that one review adds to any statistic. Lists are packed so that reading allocates nothing.
+/// All that one review adds to any statistic.
+///
+/// It is bytes and packed lists, so that reading one neither allocates nor checks UTF-8.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Tally<'a> {
     pub at_us: i64,
     pub outcome: Outcome,
-    pub reviewer: &'a str,
-    pub author: &'a str,
-    pub agent: Option<&'a str>,
+    pub reviewer: &'a [u8],
+    pub author: &'a [u8],
+    #[serde(borrow)]
+    pub agent: Option<&'a [u8]>,
     pub duration_ms: Option<u64>,
     pub attempts_to_land: Option<u32>,
     /// A gate review whose change never landed as it was.
     pub never_landed: bool,
     /// The paths, each ended by a NUL.
     #[serde(borrow)]
-    paths: std::borrow::Cow<'a, str>,
+    paths: Cow<'a, [u8]>,
     /// Per question asked: its number in two bytes, then its answer.
     #[serde(borrow)]
-    asked: std::borrow::Cow<'a, [u8]>,
+    asked: Cow<'a, [u8]>,
     pub findings: Vec<TalliedFinding>,
 }
 
@@ -44,13 +49,17 @@ impl<'a> Tally<'a> {
         Some(Self {
             at_us: review.at.timestamp_micros(),
             outcome,
-            reviewer: &review.reviewer,
-            author: &review.author,
-            agent: review.agent.as_deref(),
+            reviewer: review.reviewer.as_bytes(),
+            author: review.author.as_bytes(),
+            agent: review.agent.as_deref().map(str::as_bytes),
             duration_ms: review.duration_ms,
             attempts_to_land: review.source.attempts_to_land,
             never_landed: review.purpose == Purpose::Gate && review.commit.is_none(),
-            paths: review.paths.iter().flat_map(|path| [path, "\0"]).collect(),
+            paths: review
+                .paths
+                .iter()
+                .flat_map(|path| path.bytes().chain([0]))
+                .collect(),
             asked: asked.collect(),
             findings: (review.findings.iter())
                 .map(|finding| TalliedFinding {
@@ -62,8 +71,14 @@ impl<'a> Tally<'a> {
         })
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.paths.split_terminator('\0')
+    pub fn has_paths(&self) -> bool {
+        !self.paths.is_empty()
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
+        let mut start = 0;
+        memchr::memchr_iter(0, &self.paths)
+            .filter_map(move |end| self.paths.get(std::mem::replace(&mut start, end + 1)..end))
     }
 
     /// The number of each question asked, with its answer.

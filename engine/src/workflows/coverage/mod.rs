@@ -6,6 +6,7 @@ mod runs;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use chrono::TimeDelta;
 use docket_events::{Change, Coverage, Digest, Outcome, Purpose};
 use docket_projections::{Review, Snapshot};
 
@@ -15,7 +16,7 @@ use crate::git::{Changes, CommitObject, Delta, Repo};
 use crate::rules::audit::{Evidence, Policy};
 use crate::rules::message::Message;
 use crate::rules::proof::{Unproven, prove};
-use runs::Runs;
+use runs::{Reach, Runs};
 
 /// How many rewrites deep a commit's sources are followed.
 const DEPTH_MAX: usize = 200;
@@ -166,7 +167,7 @@ impl<'a> Assessor<'a> {
             if let Some(change) =
                 change.filter(|_| !is_gated && may_search && evidence.same_as.is_empty())
             {
-                self.search(evidence, change, delta.as_ref(), &[runs::SINGLES])?;
+                self.search(evidence, change, delta.as_ref(), &[Reach::Single])?;
             }
             return Ok(Coverage::Reviewed);
         }
@@ -181,7 +182,8 @@ impl<'a> Assessor<'a> {
             && may_search
             && let Some(change) = change
         {
-            self.search(evidence, change, delta.as_ref(), &runs::BREADTHS)?;
+            let reaches = reaches(evidence, object);
+            self.search(evidence, change, delta.as_ref(), &reaches)?;
         }
         Ok(if is_carried(&evidence.same_as) {
             Coverage::Carried
@@ -230,7 +232,7 @@ impl<'a> Assessor<'a> {
         evidence: &mut Evidence,
         mut change: Change,
         delta: Option<&Delta>,
-        breadths: &[u32],
+        reaches: &[Reach],
     ) -> Result<()> {
         if change.entries.is_empty()
             || (change.line_sum.is_empty() && !self.runs.may_exist(&change)?)
@@ -241,8 +243,8 @@ impl<'a> Assessor<'a> {
             change = repo.measure(delta)?;
         }
         let mut tried = HashSet::new();
-        for &breadth in breadths {
-            for run in self.runs.adding_up_to(&change, breadth, &self.under_way)? {
+        for &reach in reaches {
+            for run in self.runs.adding_up_to(&change, reach, &self.under_way)? {
                 if tried.insert(run.clone()) && self.try_run(evidence, &run, &change)? {
                     return Ok(());
                 }
@@ -305,6 +307,27 @@ impl<'a> Assessor<'a> {
                 _ => return Ok(proof),
             };
         }
+    }
+}
+
+/// A commit that a hook saw land was made here, from what had just been committed.
+fn reaches(evidence: &Evidence, object: Option<&CommitObject>) -> Vec<Reach> {
+    // Git's times are whole seconds, rounded down.
+    let made_at = object.and_then(|commit| {
+        commit
+            .committed_at
+            .checked_add_signed(TimeDelta::seconds(1))
+    });
+    match evidence.record.landing() {
+        Some(landing) => vec![Reach::Single, Reach::JustBefore(landing.at)],
+        None => [
+            Some(Reach::Single),
+            made_at.map(Reach::JustBefore),
+            Some(Reach::Far),
+        ]
+        .into_iter()
+        .flatten()
+        .collect(),
     }
 }
 

@@ -3,16 +3,26 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
+use chrono::{DateTime, Utc};
 use docket_events::Change;
 use docket_projections::{CommitLink, Mention, Snapshot};
 
 use crate::Result;
 use crate::rules::line_sum::LineSum;
 
-/// How many commits that share a path to start from. Most squashes are found in the first round.
-pub const BREADTHS: [u32; 3] = [SINGLES, 16, 1000];
-/// The breadth that looks only for one commit with the whole sum.
-pub const SINGLES: u32 = 0;
+/// How far a search goes. Each is tried only if those before it prove nothing.
+#[derive(Clone, Copy, Debug)]
+pub enum Reach {
+    /// One commit with the whole sum.
+    Single,
+    /// Runs around the last few commits to the same path before this time.
+    JustBefore(DateTime<Utc>),
+    /// Runs around many more, whenever they were recorded, since clocks can be wrong.
+    Far,
+}
+
+const NEAR_SEEDS: u32 = 12;
+const FAR_SEEDS: u32 = 1000;
 /// How many commits in a row a run may have that share no path with the change.
 const STRANGERS_MAX: u32 = 8;
 const COMMITS_MAX: usize = 4000;
@@ -39,7 +49,7 @@ impl<'a> Runs<'a> {
     /// Whether anything recorded could match, before a change's blobs are read for its sum.
     pub fn may_exist(&self, change: &Change) -> Result<bool> {
         for path in change.paths().take(SAMPLED_PATHS) {
-            if !self.snapshot.links_changing(path, 1)?.is_empty() {
+            if !self.snapshot.links_changing(path, None, 1)?.is_empty() {
                 return Ok(true);
             }
         }
@@ -51,26 +61,38 @@ impl<'a> Runs<'a> {
     pub fn adding_up_to(
         &mut self,
         change: &Change,
-        breadth: u32,
+        reach: Reach,
         excluded: &HashSet<String>,
     ) -> Result<Vec<Vec<String>>> {
         let sum = LineSum::recorded(change);
-        if breadth == SINGLES {
-            let singles = self.links(Mention::line_sum(sum.0))?;
-            let singles = singles
-                .iter()
-                .filter(|link| !excluded.contains(&link.commit));
-            return Ok(singles.map(|link| vec![link.commit.clone()]).collect());
-        }
+        let path_bits = CommitLink::path_bits(change);
+        let (until, limit) = match reach {
+            Reach::JustBefore(time) => (Some(time), NEAR_SEEDS),
+            Reach::Far => (None, FAR_SEEDS),
+            Reach::Single => {
+                let singles = self.links(Mention::line_sum(sum.0))?;
+                let singles = singles
+                    .iter()
+                    .filter(|link| !excluded.contains(&link.commit));
+                return Ok(singles.map(|link| vec![link.commit.clone()]).collect());
+            }
+        };
         // Every path of the change is changed by some commit of the run, so the rarest will do.
         let mut lists = Vec::new();
         for path in change.paths().take(SAMPLED_PATHS) {
-            let mut links = self.snapshot.links_changing(path, breadth)?;
+            let mut links = self.snapshot.links_changing(path, until, limit)?;
             links.retain(|link| !excluded.contains(&link.commit));
             lists.extend((!links.is_empty()).then_some(links));
         }
-        let seeds = lists.into_iter().min_by_key(Vec::len).unwrap_or_default();
-        let commits = self.neighbourhood(seeds, CommitLink::path_bits(change), excluded)?;
+        let mut seeds = lists.into_iter().min_by_key(Vec::len).unwrap_or_default();
+        // A commit that also changes other paths is in the run only if a later one undoes that.
+        let is_within = |seed: &CommitLink| seed.path_bits & !path_bits == 0;
+        let mut outsiders = 0;
+        seeds.retain(|seed| {
+            outsiders += u32::from(!is_within(seed));
+            is_within(seed) || outsiders <= limit / 6
+        });
+        let commits = self.neighbourhood(seeds, path_bits, excluded)?;
         Ok(runs_with_sum(&commits, sum))
     }
 

@@ -18,7 +18,7 @@ use plot::{Plot, Plots};
 /// The most events that one call invents.
 pub const EVENTS_MAX: u64 = 10_000_000;
 /// What an invented commit comes to on average, to spread them over the period.
-const EVENTS_PER_COMMIT: f64 = 5.05;
+const EVENTS_PER_COMMIT: f64 = 5.3;
 const PERIOD: TimeDelta = TimeDelta::days(180);
 
 /// Gives a repository with no commit a branch `main` of sample commits, and about `events` events

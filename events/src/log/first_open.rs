@@ -1,0 +1,46 @@
+//! Spares a process's first sled open several milliseconds.
+//!
+//! Sled starts seven threads while it holds a spin lock that each of them needs. With few cores
+//! they crowd out the thread that holds it, for whole time slices. Started on that thread's own
+//! core, they do not run until it has let go.
+
+/// Runs `open`, which may start sled's threads.
+#[cfg(target_os = "linux")]
+pub(super) fn with_calm_start<T>(open: impl FnOnce() -> T) -> T {
+    use std::fs;
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use rustix::thread::{CpuSet, Pid, sched_getaffinity, sched_getcpu, sched_setaffinity};
+
+    static HAS_STARTED: AtomicBool = AtomicBool::new(false);
+    let is_first = !HAS_STARTED.swap(true, Ordering::Relaxed);
+    let (core, allowed) = (sched_getcpu(), sched_getaffinity(None));
+    let Some(allowed) = allowed.ok().filter(|_| is_first && core < CpuSet::MAX_CPU) else {
+        return open();
+    };
+    let mut here = CpuSet::new();
+    here.set(core);
+    // Any failure here costs only time.
+    let _ = sched_setaffinity(None, &here);
+    let opened = open();
+    for thread in fs::read_dir("/proc/self/task")
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let name = fs::read(thread.path().join("comm")).unwrap_or_default();
+        let id = thread
+            .file_name()
+            .to_str()
+            .and_then(|id| Pid::from_raw(id.parse().ok()?));
+        if name.starts_with(super::guard::THREAD_PREFIX.as_bytes()) {
+            let _ = sched_setaffinity(id, &allowed);
+        }
+    }
+    opened
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn with_calm_start<T>(open: impl FnOnce() -> T) -> T {
+    open()
+}
