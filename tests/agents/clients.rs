@@ -9,6 +9,7 @@ use crate::support::{Ran, Repo, column, flagged, items};
 
 /// The clients insist on a key; the scripted model never reads it.
 const KEY: &str = "placeholder";
+const CODEX_MODEL: &str = "gpt-6.3-astra";
 const GEMINI_MODEL: &str = "gemini-2.5-pro";
 
 /// A repository whose private HOME points every client at `model`.
@@ -179,7 +180,9 @@ fn codex_commits() {
         "--dangerously-bypass-hook-trust",
         "Commit it",
     ];
-    is_refused_answers_and_lands("codex", &words);
+    for model in ["script", CODEX_MODEL] {
+        is_refused_answers_and_lands("codex", &[&words[..], &["--model", model]].concat());
+    }
 }
 
 #[test]
@@ -251,23 +254,23 @@ fn claude_has_its_plan_reviewed() {
 
 #[test]
 #[ignore = "needs the real clients; run .ci/agents"]
-fn presets_offer_the_model_no_tool_that_acts() {
-    let offered = [
+fn presets_turn_the_tools_off() {
+    for (preset, model) in [
         ("pi", "script"),
         ("claude", "script"),
         ("gemini", GEMINI_MODEL),
-        ("codex", "script"),
-    ]
-    .map(|(preset, model)| tools_as_reviewer(preset, model));
-    assert_eq!(
-        offered,
-        [
-            vec![],
-            vec![],
-            vec![],
-            vec!["request_user_input", "message_user"]
-        ]
-    );
+    ] {
+        assert_eq!(tools_as_reviewer(preset, model), [""; 0], "{preset}");
+    }
+    // Codex lists its script tool even when the host that would run it is off.
+    let listed = [
+        "exec",
+        "wait",
+        "request_user_input_async",
+        "send_message_to_user_async",
+        "functions",
+    ];
+    assert_eq!(tools_as_reviewer("codex", CODEX_MODEL), listed);
 }
 
 #[test]

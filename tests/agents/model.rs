@@ -110,7 +110,9 @@ fn results(body: &Value) -> Vec<String> {
     let parts = list(&body["contents"]).flat_map(|content| list(&content["parts"]));
     let is_result = |item: &&Value| {
         item["type"] == "tool_result"
-            || item["type"] == "function_call_output"
+            || item["type"]
+                .as_str()
+                .is_some_and(|kind| kind.ends_with("call_output"))
             || item.get("functionResponse").is_some()
     };
     blocks
@@ -164,6 +166,12 @@ fn openai(turn: Turn, asked: &Asked) -> Vec<Value> {
     let item = match turn {
         Turn::Say(text) => {
             json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": text }] })
+        }
+        // The models that Codex knows reach the shell through a script.
+        Turn::Shell(command) if asked.tools.contains(&"exec".to_owned()) => {
+            let args = json!({ "cmd": command, "login": false, "yield_time_ms": 30_000 });
+            let input = format!("text(await tools.exec_command({args}))");
+            json!({ "type": "custom_tool_call", "call_id": id, "name": "exec", "input": input })
         }
         Turn::Shell(command) => tool(
             "exec_command",

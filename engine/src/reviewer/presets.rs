@@ -31,7 +31,8 @@ pub const PRESETS: [Preset; 6] = [
         command: "exec codex exec --sandbox read-only --skip-git-repo-check --ephemeral --color never \
                   -c web_search=disabled -c features.shell_tool=false -c features.view_image=false \
                   -c features.multi_agent=false -c features.goals=false -c features.apps=false \
-                  -c features.plugins=false -c features.hooks=false -c features.image_generation=false",
+                  -c features.plugins=false -c features.hooks=false -c features.image_generation=false \
+                  -c features.sleep_tool=false -c features.code_mode_host=false -c agents.enabled=false",
         model_flag: Some("--model="),
         login: "run `codex login`",
     },

@@ -106,6 +106,7 @@ impl Reader<'_> {
                 _ => {}
             },
             "docket" => self.docket(call.args),
+            "branch" if call.args.iter().all(|arg| arg.starts_with('-')) => {}
             "checkout" if is_branching("-b") => {}
             "switch" if is_branching("-c") => {}
             name if READING.contains(&name) => {}
@@ -185,7 +186,13 @@ impl Reader<'_> {
         if REPORTING.iter().any(|name| args.has(name)) {
             return;
         }
-        if args.has("no-verify") {
+        // An argument that is an expansion may be one of the line's own variables.
+        let is_skipping = |(_, value): &(String, String)| {
+            value.starts_with('-')
+                && CommitArgs::parse(&shlex::split(value).unwrap_or_default()).has("no-verify")
+        };
+        let has_expansion = args.paths.iter().any(|path| !is_known(path));
+        if args.has("no-verify") || has_expansion && self.state.variables.iter().any(is_skipping) {
             self.breach(AgentRule::SkipsHooks, "--no-verify");
         }
         self.check_overrides(settings);

@@ -135,7 +135,7 @@ impl Reader<'_> {
             });
             let words: Vec<_> = words
                 .iter()
-                .map(|word| word.trim_matches(['(', ')', ';']).to_owned())
+                .map(|word| word.trim_matches(['$', '`', '(', ')', ';']).to_owned())
                 .collect();
             for words in words.split(|word| ["&&", "||", "|"].contains(&word.as_str())) {
                 self.search(words);

@@ -8,10 +8,14 @@ use crate::agents::shell::{Input, Scope, UNKNOWN, is_known};
 pub const DECLARING: [&str; 5] = ["export", "declare", "typeset", "readonly", "local"];
 
 /// They change no file and run no other program, whatever their arguments.
-const INERT: [&str; 30] = [
+const INERT: [&str; 32] = [
     ":", "[", "basename", "cat", "cmp", "cut", "date", "diff", "dirname", "echo", "exit", "false",
-    "grep", "head", "hostname", "ls", "man", "printf", "pwd", "set", "sleep", "stat", "tail",
-    "test", "tr", "true", "type", "wc", "which", "whoami",
+    "grep", "head", "hostname", "jq", "mkdir", "ls", "man", "printf", "pwd", "set", "sleep",
+    "stat", "tail", "test", "tr", "true", "type", "wc", "which", "whoami",
+];
+/// Their arguments are files and patterns, so `git` among them is not a command.
+const ON_FILES: [&str; 11] = [
+    "ag", "awk", "chmod", "cp", "ln", "mv", "rg", "rm", "sed", "tee", "touch",
 ];
 /// They run the rest of their words as it is.
 const TRANSPARENT: [&str; 7] = ["builtin", "command", "env", "exec", "nice", "nohup", "time"];
@@ -78,7 +82,7 @@ impl Reader<'_> {
                         &Vec::from_iter(["git".to_owned()].into_iter().chain(rest)),
                         input,
                     );
-                } else {
+                } else if !ON_FILES.contains(&name) {
                     self.search(args);
                 }
             }

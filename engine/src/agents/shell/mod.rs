@@ -13,6 +13,7 @@ pub use output::printed;
 /// Stands in a word for whatever only running the command could tell. No real argument holds it.
 pub const UNKNOWN: &str = "\0";
 const DEPTH_MAX: usize = 200;
+const PARSES_MAX: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
@@ -64,28 +65,39 @@ pub fn is_known(word: &str) -> bool {
 /// `home` is what `~` stands for.
 pub fn steps(source: &str, home: Option<&str>) -> Vec<Step> {
     let mut parser = Parser::new();
-    let is_ready = parser
+    if parser
         .set_language(&tree_sitter_bash::LANGUAGE.into())
-        .is_ok();
-    let Some(tree) = is_ready
-        .then(|| parser.parse(smoothed(source), None))
-        .flatten()
-    else {
+        .is_err()
+    {
         return vec![Step::Garbled];
-    };
-    let is_garbled = tree.root_node().has_error() || !is_known(source);
-    let mut walk = Walk {
-        source,
-        home,
-        steps: Vec::new(),
-        depth: 0,
-        is_garbled,
-    };
-    walk.sequence(tree.root_node());
-    if walk.is_garbled {
-        walk.steps.insert(0, Step::Garbled);
     }
-    walk.steps
+    let (mut smooth, mut steps) = (smoothed(source), vec![Step::Garbled]);
+    for _ in 0..PARSES_MAX {
+        let Some(tree) = parser.parse(&smooth, None) else {
+            break;
+        };
+        let is_garbled = tree.root_node().has_error() || !is_known(source);
+        let mut walk = Walk {
+            source,
+            home,
+            steps: Vec::new(),
+            depth: 0,
+            is_garbled,
+            false_end: None,
+        };
+        walk.sequence(tree.root_node());
+        steps = walk
+            .is_garbled
+            .then_some(Step::Garbled)
+            .into_iter()
+            .chain(walk.steps)
+            .collect();
+        match walk.false_end.and_then(|at| smooth.get_mut(at)) {
+            Some(letter) => *letter = b'.',
+            None => break,
+        }
+    }
+    steps
 }
 
 /// A copy of the same length for the parser, without the few things that it reads unlike bash.
@@ -97,9 +109,10 @@ fn smoothed(source: &str) -> Vec<u8> {
         let is_spaced = |rest: &[u8]| rest.first().is_none_or(|next| b" \t\n\r".contains(next));
         let plain: &[u8] = match rest {
             // To bash these are letters.
-            [b'\\', b' ' | b'\t' | b'\r', ..] => b"..",
+            [b'\\', b' ' | b'\t' | b'\r' | b'\\', ..] => b"..",
             [b'\r' | b'\x0b' | b'\x0c', ..] => b".",
             [b'$', ..] if is_spaced(after) => b".",
+            [b'#', ..] if is_mid_word(&smooth) => b".",
             [b'\\', next, ..] => &[first, *next],
             // The parser drops a lone dash before a here-document, as in `-F - <<EOF`.
             [b' ', b'-', tail @ ..] if is_spaced(tail) => b" .",
@@ -113,12 +126,26 @@ fn smoothed(source: &str) -> Vec<u8> {
     smooth
 }
 
+/// Whether a backslash and a line break have just cut a word in two.
+fn is_mid_word(before: &[u8]) -> bool {
+    let mut joined = before;
+    while let Some(shorter) = joined.strip_suffix(b"\\\n") {
+        joined = shorter;
+    }
+    joined.len() < before.len()
+        && joined
+            .last()
+            .is_some_and(|last| !b" \t\n;&|(".contains(last))
+}
+
 struct Walk<'a> {
     source: &'a str,
     home: Option<&'a str>,
     steps: Vec<Step>,
     depth: usize,
     is_garbled: bool,
+    /// Where the parser ended a here-document at a line that only begins with its delimiter.
+    false_end: Option<usize>,
 }
 
 /// One command of a chain such as `a | b && c`.

@@ -102,9 +102,12 @@ impl<'a> Walk<'a> {
             .map(|line| line.len() + 1)
             .sum();
         if start + length != end {
+            self.false_end.get_or_insert(closing.start_byte());
             return None;
         }
         let text = if written == delimiter {
+            // Bash joins such lines before it looks for the delimiter or takes off tabs.
+            self.is_garbled |= self.between(start, end).contains("\\\n");
             self.expanded(*body, start, end, "$`\\")
         } else {
             self.between(start, end).to_owned()

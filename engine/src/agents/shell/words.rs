@@ -108,7 +108,7 @@ impl<'a> Walk<'a> {
                 while let Some(c) = chars.next() {
                     match c {
                         '\\' => word.text.extend(chars.next().filter(|next| *next != '\n')),
-                        '$' | '`' | '\n' => word.unknown(true),
+                        '$' | '`' | '\n' | ' ' | '\t' => word.unknown(true),
                         _ => {
                             word.text.push(c);
                             bare.push(c);
@@ -138,6 +138,10 @@ impl<'a> Walk<'a> {
             let written = self.text(part);
             let begins = part.end_byte() - written.trim_start().len();
             text += &unescaped(self.between(at, begins), special);
+            if text.ends_with('$') {
+                // To bash this may be `$$`, and what follows no expansion.
+                text += UNKNOWN;
+            }
             let printed = if part.kind() == "command_substitution" {
                 let printed = self.within(Scope::Subshell, |walk| walk.sequence(part));
                 // Backquotes have their own rules for backslashes.
