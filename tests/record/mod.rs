@@ -6,6 +6,7 @@ mod external;
 mod log;
 mod outputs;
 mod replay;
+mod report;
 mod statistics;
 
 use serde_json::Value;

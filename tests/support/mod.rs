@@ -2,6 +2,7 @@
 
 #![allow(dead_code)]
 
+pub mod browser;
 mod ran;
 mod reviewer;
 

@@ -20,6 +20,7 @@ mod reason;
 mod rebuild;
 mod record;
 mod replay;
+mod report;
 mod respond;
 mod review;
 mod rule;
@@ -88,6 +89,7 @@ commands! {
         Ledger => ledger,
         Findings => findings,
         Stats => stats,
+        Report => report,
         Query => query,
         Log => log,
         Show => show,

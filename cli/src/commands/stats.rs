@@ -43,6 +43,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         by: args.by,
         since: args.period.since()?,
         until: args.period.until()?,
+        only: None,
     };
     let counted = args
         .as_of

@@ -6,6 +6,7 @@ pub mod call;
 pub mod event;
 pub mod refusal;
 pub mod replay;
+pub mod report;
 pub mod review;
 pub mod stats;
 pub mod trial;

@@ -12,7 +12,7 @@ use docket_engine::Error;
 pub use listing::{Format, Listing, Row};
 pub use output::Output;
 pub use terminal::Terminal;
-pub use text::{Span, Text, bad, bold, dim, good, id, plain, warning};
+pub use text::{Span, Text, bad, bold, dim, escaped, good, id, plain, warning};
 
 use crate::say;
 

@@ -15,6 +15,8 @@ macro_rules! say {
 #[derive(Clone, Debug, Default)]
 pub struct Span {
     style: Style,
+    /// The style's name, for HTML.
+    class: &'static str,
     text: String,
 }
 
@@ -26,7 +28,7 @@ pub struct Text {
 macro_rules! styles {
     ($($name:ident = $style:expr;)*) => {$(
         pub fn $name(text: impl Display) -> Span {
-            Span { style: $style, text: escaped(&text.to_string()) }
+            Span { style: $style, class: stringify!($name), text: escaped(&text.to_string()) }
         }
     )*};
 }
@@ -115,13 +117,31 @@ impl Text {
         anstream::adapter::strip_str(&self.styled()).to_string()
     }
 
+    /// Each line's spans, with the name of any style that they have.
+    pub fn into_classed(self) -> Vec<Vec<(&'static str, String)>> {
+        let classed = |span: Span| {
+            (
+                if span.style.is_plain() {
+                    ""
+                } else {
+                    span.class
+                },
+                span.text,
+            )
+        };
+        self.lines
+            .into_iter()
+            .map(|line| line.into_iter().map(classed).collect())
+            .collect()
+    }
+
     pub(super) fn styled(&self) -> String {
         let mut styled = String::new();
         for spans in &self.lines {
             let last = spans
                 .iter()
                 .rposition(|span| !span.text.trim_end().is_empty());
-            for (index, Span { style, text }) in spans
+            for (index, Span { style, text, .. }) in spans
                 .iter()
                 .enumerate()
                 .take(last.map_or(0, |last| last + 1))
@@ -144,7 +164,7 @@ pub(super) fn is_active(c: char) -> bool {
     (c.is_control() && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-pub(super) fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
         if is_active(c) {

@@ -14,6 +14,7 @@ pub mod pull_requests;
 pub mod reason;
 pub mod record;
 pub mod replay;
+pub mod report;
 pub mod review_landed;
 pub mod rewrite;
 pub mod sample;

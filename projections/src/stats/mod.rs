@@ -4,7 +4,7 @@ mod figures;
 mod grouping;
 mod tally;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::ControlFlow;
 
 use chrono::{DateTime, Utc};
@@ -15,7 +15,7 @@ pub use figures::{Figures, Rate};
 pub use grouping::{Dimension, Group};
 pub(crate) use tally::Tally;
 
-use crate::{Filter, Horizon, Mention, Result, Review, Snapshot, ViewError};
+use crate::{Filter, Horizon, Mention, Result, Snapshot, ViewError};
 use grouping::Grouping;
 
 /// What to count, and how to group it.
@@ -24,9 +24,17 @@ pub struct Request {
     pub by: Vec<Dimension>,
     pub since: Option<DateTime<Utc>>,
     pub until: Option<DateTime<Utc>>,
+    /// Count only the reviews that start at these positions.
+    pub only: Option<HashSet<u64>>,
 }
 
 impl Request {
+    fn admits(&self, position: u64) -> bool {
+        self.only
+            .as_ref()
+            .is_none_or(|only| only.contains(&position))
+    }
+
     pub(crate) fn covers(&self, at_us: i64) -> bool {
         self.since
             .is_none_or(|since| at_us >= since.timestamp_micros())
@@ -50,17 +58,6 @@ pub struct Stats {
     pub reason: crate::ReasonCounts,
 }
 
-impl Stats {
-    /// The figures of just these reviews.
-    pub fn of<'a>(reviews: impl IntoIterator<Item = &'a Review>, by: &[Dimension]) -> Self {
-        let mut grouping = Grouping::new(by);
-        for tally in reviews.into_iter().filter_map(Tally::of) {
-            grouping.add(&tally);
-        }
-        grouping.finish()
-    }
-}
-
 impl Snapshot<'_> {
     pub fn stats(&self, request: &Request) -> Result<Stats> {
         let mut grouping = Grouping::new(&request.by);
@@ -73,7 +70,8 @@ impl Snapshot<'_> {
                 ..Filter::default()
             };
             self.reviews(&filter, |review| {
-                Tally::of(&review).inspect(|tally| grouping.add(tally));
+                let tally = Tally::of(&review).filter(|_| request.admits(review.source.position));
+                tally.inspect(|tally| grouping.add(tally));
                 ControlFlow::Continue(())
             })?;
         }
@@ -84,11 +82,15 @@ impl Snapshot<'_> {
     }
 
     fn add_cached(&self, request: &Request, grouping: &mut Grouping) -> Result<()> {
-        let mut select = self.connection.prepare("SELECT tally FROM tally_rows")?;
+        let mut select = self
+            .connection
+            .prepare("SELECT tally, position FROM tally_rows")?;
         let mut rows = select.query([])?;
         while let Some(row) = rows.next()? {
             let tally = Tally::unpack(row.get_ref(0)?.as_blob().map_err(|_| ViewError::Garbled)?)?;
-            if request.covers(tally.at_us) {
+            let is_admitted =
+                request.only.is_none() || request.admits(row.get::<_, i64>(1)?.cast_unsigned());
+            if is_admitted && request.covers(tally.at_us) {
                 grouping.add(&tally);
             }
         }

@@ -1,0 +1,68 @@
+use std::path::{Path, PathBuf};
+
+use docket_engine::rules::audit::Policy;
+use docket_engine::workflows::report::report;
+use docket_engine::{Error, Result};
+use serde_json::json;
+
+use crate::context::{Context, Exit};
+use crate::render::{count, report::page};
+use crate::say;
+
+/// Write one HTML file for an auditor, which makes no network request
+///
+/// It shows the audit's verdict, but exits 0 whatever that is.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  docket report v1.4..v1.5 -o release.html")]
+pub struct Args {
+    /// The commits, as `git log` takes them. With none, all of HEAD, and figures for the whole log
+    range: Vec<String>,
+
+    /// The file to write, or - for standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+
+    /// Audit as `audit --strict` does
+    #[arg(long)]
+    strict: bool,
+
+    /// Audit as `audit --reviewer` does
+    #[arg(long)]
+    reviewer: Option<String>,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let docket = context.open()?;
+    let policy = Policy {
+        is_strict: args.strict,
+        reviewer: args.reviewer,
+    };
+    let report = report(&docket, &args.range, &policy)?;
+    let repo = docket.repo()?;
+    let top = repo.top().unwrap_or_else(|_| repo.common_dir.clone());
+    let html = page(
+        &report,
+        &top.file_name().unwrap_or_default().to_string_lossy(),
+        &args.range,
+        &policy,
+    )?;
+    if args.output == Path::new("-") {
+        context.out.bytes(html.as_bytes());
+        return Ok(Exit::Done);
+    }
+    let hint = "name a file in a folder that exists and has room";
+    std::fs::write(&args.output, html)
+        .map_err(|error| Error::file(&args.output, error).with_hint(hint))?;
+    let (file, commits) = (args.output.to_string_lossy(), report.audit.commits.len());
+    let written = json!({ "file": file, "ok": report.audit.ok, "commits": commits, "listed": report.rows.len() });
+    Ok(context.result(&written, |text| {
+        let verdict = if report.audit.ok { "passes" } else { "fails" };
+        say!(
+            text,
+            format!(
+                "Wrote {file}. The audit of {} {verdict}.",
+                count(commits, "commit")
+            )
+        );
+    }))
+}
