@@ -57,7 +57,7 @@ fn arguments() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn known_words_are_the_words_that_bash_passes(arguments in arguments()) {
@@ -69,7 +69,7 @@ proptest! {
         });
         let known = shown.filter(|words| !steps.contains(&Step::Garbled) && words.iter().all(|word| is_known(word)));
         if let Some(words) = known {
-            let script = format!("((BASH_VERSINFO > 3)) || exit; show() {{ printf '%s\\0' \"$@\"; }}\n{line}");
+            let script = format!("((BASH_VERSINFO > 3)) || exit; exec 3>&1 >/dev/null; show() {{ printf '%s\\0' \"$@\" >&3; }}\n{line}");
             let scratch = tempfile::tempdir().unwrap();
             let mut bash = std::process::Command::new("bash");
             let output = bash.args(["-c", &script]).env("HOME", "/home").current_dir(scratch.path()).output().unwrap();

@@ -62,6 +62,8 @@ impl<'a> Walk<'a> {
         for piece in pieces {
             self.piece(*piece, &mut word, &mut bare);
         }
+        // The parser has taken the rest of this word for a comment.
+        self.is_garbled |= self.between(end, self.source.len()).starts_with('#');
         let has_braces = bare.contains('{') && (bare.contains(',') || bare.contains(".."));
         if has_braces || bare.contains(['*', '?', '[']) {
             word.unknown(true);
