@@ -11,3 +11,28 @@ apt_install() {
   "${sudo[@]}" apt-get update -qq
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >/dev/null
 }
+
+node_tools=$PWD/target/node/tools
+
+# Puts Node.js, the agents' clients and the checkers of .ci/clients on PATH.
+install_node_tools() {
+  PATH=$node_tools/node_modules/.bin:$PWD/target/node/runtime/bin:$PATH
+  if ! node -e 'const [major, minor] = process.versions.node.split(".").map(Number);
+                process.exit(major * 100 + minor >= 2219 ? 0 : 1)' 2>/dev/null; then
+    if ! command -v micromamba >/dev/null; then
+      echo "error: pi needs Node.js 22.19 or later; install that, or micromamba" >&2
+      exit 1
+    fi
+    micromamba create --quiet --yes --prefix "$PWD/target/node/runtime" --channel conda-forge nodejs=22.22
+    hash -r
+  fi
+  mkdir -p "$node_tools"
+  cp .ci/clients/{.npmrc,package.json,package-lock.json,tsconfig.json} "$node_tools"
+  cmp -s "$node_tools"/{package-lock.json,node_modules/installed-lock.json} || (
+    cd "$node_tools" || exit
+    npm ci
+    # The one install script that is needed: it puts this platform's binary in place.
+    node node_modules/@anthropic-ai/claude-code/install.cjs
+    cp package-lock.json node_modules/installed-lock.json
+  )
+}

@@ -34,7 +34,7 @@ fn the_page_holds_text_as_text_and_names_its_heads() {
         ),
         (1, 0)
     );
-    assert!(!page.contains('\u{1b}') && !page.contains("http"));
+    assert!(!page.contains('\u{1b}') && !page.contains("://"));
     let last = repo.rows(&["log", "-n", "1"]).remove(0);
     for head in [
         &repo.json(&["verify"])["head"],

@@ -7,7 +7,7 @@ use docket_engine::rules::audit::Policy;
 use docket_engine::rules::mask::mask;
 use docket_engine::workflows::report::{CommitRow, Report};
 use docket_engine::{Error, Result};
-use docket_events::{Coverage, Outcome, Status};
+use docket_events::{Coverage, Outcome, ReviewerKind, Status};
 use docket_projections::stats::{Figures, Group, Rate};
 use uuid::Uuid;
 
@@ -194,6 +194,23 @@ impl Page<'_> {
             .flatten()
             .next()
             .map_or("none", String::as_str)
+    }
+
+    /// How the group's question was last put, in the listed commits. A model's wording comes first.
+    fn wording(&self, group: &Group) -> &str {
+        let Ok(id) = self.name(group).parse() else {
+            return "Flagged without a question";
+        };
+        let reviews = self.report.rows.iter().flat_map(|row| &row.why.reviews);
+        let asked = reviews.filter_map(|review| {
+            let started = &review.source.started;
+            Some((
+                started.reviewer_kind != ReviewerKind::Builtin,
+                review.source.order,
+                started.text.questions.get(&id)?,
+            ))
+        });
+        asked.max().map_or("", |(_, _, wording)| wording)
     }
 
     fn percent(&self, share: &Option<f64>) -> String {
