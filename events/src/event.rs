@@ -81,6 +81,11 @@ impl Event {
         Body::decode(&self.kind, self.version, data, text)
     }
 
+    /// Whether its text is no longer the one that it was written with.
+    pub fn is_erased(&self) -> bool {
+        self.line.get(self.text.clone()).map(Digest::of) != Some(self.text_digest)
+    }
+
     /// Its place in the order that every store agrees on: clock, origin, seq.
     pub fn order(&self) -> (u64, Uuid, u64) {
         (self.clock, self.origin, self.seq)

@@ -15,11 +15,13 @@ mod mention;
 mod reason;
 mod review;
 mod review_rows;
+mod sharing;
 mod snapshot;
 mod sql;
 pub mod stats;
 mod step;
 mod stored;
+mod trust;
 mod views;
 
 pub use commit::{Commit, CommitLink, Landing, MessageOnly, PullRequest, Rewritten, Waiver};
@@ -33,8 +35,10 @@ pub use reason::{
     import_digest,
 };
 pub use review::{Failure, Finding, GateDecision, Review};
+pub use sharing::Redaction;
 pub use snapshot::{Horizon, Snapshot};
 pub use sql::{Cell, QUERY_SECONDS_MAX};
 pub use step::Step;
 pub use stored::Stored;
+pub use trust::{Trust, Unsigned};
 pub use views::Views;

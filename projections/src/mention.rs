@@ -32,6 +32,8 @@ pub(crate) enum Topic {
     Edge,
     Resolution,
     CalledOn,
+    Signed,
+    Redaction,
 }
 
 impl Mention {
@@ -153,6 +155,8 @@ pub(crate) fn mentions(stored: &Stored) -> Vec<Mention> {
         }
         Some(Body::AgentRefused(refused)) => found.push(Mention::reference(&refused.command)),
         Some(Body::ResponsesImported(_)) => found.push(Mention::message_only()),
+        Some(Body::ChainSigned(signed)) => found.push(Mention::signed(signed.origin)),
+        Some(Body::TextRedacted(_)) => found.push(Mention::redaction()),
         None if stored.event.critical => found.push(Mention::unreadable_critical()),
         _ => {}
     }

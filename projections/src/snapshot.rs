@@ -1,5 +1,6 @@
 //! Looking things up, now or as they stood.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Utc};
@@ -9,6 +10,7 @@ use rusqlite::{Connection, Params, Transaction, params};
 use uuid::Uuid;
 
 use crate::mention::{Topic, keys_beginning};
+use crate::trust::Doubt;
 use crate::{Commit, CommitLink, Landing, Mention, Result, Review, Stored, ViewError, views};
 
 /// How much of the log a query sees.
@@ -45,6 +47,7 @@ impl Horizon {
 pub struct Snapshot<'a> {
     pub(crate) connection: Transaction<'a>,
     pub(crate) horizon: Horizon,
+    pub(crate) doubt: RefCell<Option<Doubt>>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -52,6 +55,7 @@ impl<'a> Snapshot<'a> {
         Ok(Self {
             connection: connection.unchecked_transaction()?,
             horizon,
+            doubt: RefCell::default(),
         })
     }
 
@@ -66,6 +70,11 @@ impl<'a> Snapshot<'a> {
 
     /// The events that make a mention, in fold order.
     pub fn mentioning(&self, mention: Mention) -> Result<Vec<Stored>> {
+        self.believed(self.all_mentioning(mention)?)
+    }
+
+    /// The same, signed or not.
+    pub(crate) fn all_mentioning(&self, mention: Mention) -> Result<Vec<Stored>> {
         let mut events = mentioning(&self.connection, mention, self.horizon.last_position())?;
         events.retain(|stored| self.sees(stored));
         events.sort_by_key(Stored::order);
@@ -109,7 +118,10 @@ impl<'a> Snapshot<'a> {
 
     /// Every review of the same diff, whatever its message or purpose, oldest first.
     pub fn reviews_of_diff(&self, change: &Change) -> Result<Vec<Review>> {
-        let mut reviews = self.reviews_mentioning(Mention::diff(change))?;
+        let mut reviews = match self.hears_accusations() {
+            true => self.accusing_reviews(change)?,
+            false => self.reviews_mentioning(Mention::diff(change))?,
+        };
         reviews.retain(|review| review.source.started.change.diff == change.diff);
         Ok(reviews)
     }
@@ -177,23 +189,18 @@ impl<'a> Snapshot<'a> {
 
     /// Up to `limit` recorded commits whose record makes a mention, latest arrival first.
     pub fn links_mentioning(&self, mention: Mention, limit: u32) -> Result<Vec<CommitLink>> {
-        let sql = r#"SELECT "commit", parent, line_sum, path_bits FROM mentions
+        let sql = r#"SELECT "commit", parent, line_sum, path_bits, position FROM mentions
             CROSS JOIN commit_rows USING (position) CROSS JOIN event_rows USING (position)
             WHERE topic = ? AND key = ? AND mentions.position <= ? AND at <= ?
-            ORDER BY mentions.position DESC LIMIT ?"#;
+            ORDER BY mentions.position DESC"#;
         let (position, at) = (
             self.horizon.last_position().cast_signed(),
             self.horizon.last_time_us(),
         );
         self.links(
             sql,
-            [
-                mention.topic as i64,
-                mention.key,
-                position,
-                at,
-                limit.into(),
-            ],
+            [mention.topic as i64, mention.key, position, at],
+            limit,
         )
     }
 
@@ -204,15 +211,16 @@ impl<'a> Snapshot<'a> {
         until: Option<DateTime<Utc>>,
         limit: u32,
     ) -> Result<Vec<CommitLink>> {
-        let sql = r#"SELECT "commit", parent, line_sum, path_bits
+        let sql = r#"SELECT "commit", parent, line_sum, path_bits, position
             FROM path_rows CROSS JOIN commit_rows USING (position)
-            WHERE path = ? AND at <= ? AND position <= ? ORDER BY at DESC LIMIT ?"#;
+            WHERE path = ? AND at <= ? AND position <= ? ORDER BY at DESC"#;
         let at = until
             .map_or(i64::MAX, |until| until.timestamp_micros())
             .min(self.horizon.last_time_us());
         self.links(
             sql,
-            params![path, at, self.horizon.last_position().cast_signed(), limit],
+            params![path, at, self.horizon.last_position().cast_signed()],
+            limit,
         )
     }
 
@@ -230,17 +238,24 @@ impl<'a> Snapshot<'a> {
             && stored.event.at.timestamp_micros() <= self.horizon.last_time_us()
     }
 
-    fn links(&self, sql: &str, values: impl Params) -> Result<Vec<CommitLink>> {
+    fn links(&self, sql: &str, values: impl Params, limit: u32) -> Result<Vec<CommitLink>> {
         let mut select = self.connection.prepare_cached(sql)?;
-        let links = select.query_map(values, |row| {
-            Ok(CommitLink {
+        let (mut rows, mut links) = (select.query(values)?, Vec::new());
+        // Unsigned records must not use up the limit, and so hide signed ones.
+        while links.len() < limit as usize
+            && let Some(row) = rows.next()?
+        {
+            if !self.believes_position(row.get::<_, i64>(4)?.cast_unsigned())? {
+                continue;
+            }
+            links.push(CommitLink {
                 commit: row.get(0)?,
                 parent: row.get(1)?,
                 line_sum: row.get::<_, i64>(2)?.cast_unsigned(),
                 path_bits: row.get::<_, i64>(3)?.cast_unsigned(),
-            })
-        })?;
-        Ok(links.collect::<Result<_, _>>()?)
+            });
+        }
+        Ok(links)
     }
 
     fn mentioning_prefix(&self, topic: Topic, digits: &str, limit: usize) -> Result<Vec<Stored>> {

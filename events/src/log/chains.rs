@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::Head;
+use super::vouches::looks_erased;
 use crate::envelope::Envelope;
 use crate::{Digest, Malformed};
 
@@ -56,6 +57,9 @@ pub(super) struct Link {
     pub clock: u64,
     pub prev: Digest,
     pub hash: Digest,
+    /// The digest of its text, if a secret was erased from that. A redaction must vouch for it.
+    pub erased: Option<Digest>,
+    pub is_redaction: bool,
 }
 
 impl Link {
@@ -67,9 +71,11 @@ impl Link {
         if !envelope.hash_holds() {
             return Err(Fault::Hash { id });
         }
-        if !envelope.text_digest_holds() {
-            return Err(Fault::Text { id });
-        }
+        let erased = match line.get(envelope.text_span()) {
+            _ if envelope.text_digest_holds() => None,
+            Some(text) if looks_erased(text) => Some(Digest::of(text)),
+            _ => return Err(Fault::Text { id }),
+        };
         if fields.seq == 0 {
             return Err(Malformed::new("`seq` counts from 1").into());
         }
@@ -80,6 +86,8 @@ impl Link {
             clock: fields.clock,
             prev: fields.prev,
             hash: envelope.hash,
+            erased,
+            is_redaction: fields.kind == "text_redacted",
         })
     }
 }
@@ -107,6 +115,7 @@ impl Chains {
             clock,
             prev,
             hash,
+            ..
         } = *link;
         let tip = self.tip(origin);
         let expected = tip.seq + 1;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::chains::{Chains, Link};
-use super::{EVENT_BYTES_MAX, LogError};
+use super::{EVENT_BYTES_MAX, LogError, Secrets};
 use crate::canonical::{self, INTEGER_MAX};
 use crate::{Actor, Body, Digest, Malformed, timestamp};
 
@@ -49,13 +49,20 @@ impl Draft {
         &self,
         actor: &Actor,
         mask: Mask,
+        secrets: &Secrets,
         origin: Uuid,
         chains: &mut Chains,
     ) -> Result<String, LogError> {
         let kind = self.body.kind();
         let unrecordable = |cause| LogError::Unrecordable { kind, cause };
         let (line, link) = self
-            .spell(self.actor.as_ref().unwrap_or(actor), mask, origin, chains)
+            .spell(
+                self.actor.as_ref().unwrap_or(actor),
+                mask,
+                secrets,
+                origin,
+                chains,
+            )
             .map_err(unrecordable)?;
         if line.len() > EVENT_BYTES_MAX {
             let bytes = line.len();
@@ -70,6 +77,7 @@ impl Draft {
         &self,
         actor: &Actor,
         mask: Mask,
+        secrets: &Secrets,
         origin: Uuid,
         chains: &Chains,
     ) -> Result<(String, Link), Malformed> {
@@ -81,6 +89,7 @@ impl Draft {
             return Err(Malformed::new("the log's clock has reached 2^53"));
         }
         let (data, mut text) = self.body.encode()?;
+        secrets.erase_within(&mut text);
         mask_strings(&mut text, mask);
         if let Some(text) = text.as_object_mut() {
             text.insert("salt".into(), Uuid::new_v4().simple().to_string().into());
@@ -113,6 +122,8 @@ impl Draft {
             clock,
             prev,
             hash,
+            erased: None,
+            is_redaction: matches!(self.body, Body::TextRedacted(_)),
         };
         Ok((line, link))
     }

@@ -3,6 +3,7 @@
 use std::io::{BufRead, Read};
 
 use super::chains::{Chains, Link};
+use super::vouches::Vouches;
 use super::{EVENT_BYTES_MAX, Fault, Head, LogError};
 use crate::{Malformed, canonical};
 
@@ -87,11 +88,16 @@ impl<R: BufRead> Export<R> {
 /// Lines cut from the end of a chain show only against a head that is known from elsewhere.
 pub fn verify_export(input: impl BufRead, mut progress: impl FnMut(u64)) -> Result<Head, LogError> {
     let mut export = Export::new(input);
-    let mut chains = Chains::default();
+    let (mut chains, mut vouches) = (Chains::default(), Vouches::default());
     loop {
         let event = match export.next_event() {
             Ok(Some(event)) => event,
-            Ok(None) => return Ok(chains.head),
+            Ok(None) => {
+                return match vouches.unvouched() {
+                    Some((line, fault)) => Err(LogError::DamagedExport { line, fault }),
+                    None => Ok(chains.head),
+                };
+            }
             // Once the file has shown itself to be an export, a broken line is damage.
             Err(LogError::NotAnExport { line, cause })
                 if chains.head.events > 0 || export.content().starts_with(br#"{"actor":"#) =>
@@ -104,6 +110,7 @@ pub fn verify_export(input: impl BufRead, mut progress: impl FnMut(u64)) -> Resu
         let line = event.number;
         let extended = chains.extend(&event.link);
         extended.map_err(|fault| LogError::DamagedExport { line, fault })?;
+        vouches.note(line, &event.link, &event.line);
         progress(line);
     }
 }

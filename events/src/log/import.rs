@@ -9,13 +9,19 @@ use super::append::Append;
 use super::chains::Link;
 use super::export::{Export, Exported};
 use super::scan::Shelf;
-use super::{Fault, LogError};
-use crate::Digest;
+use super::vouches::Vouches;
+use super::{Fault, LogError, Redactions};
+use crate::{Digest, Replacement};
 
 /// No real clock comes near this. Past it an import may only creep, so that one event with an
 /// absurd clock cannot use up the numbers and stop the store for good.
 const CLOCK_FREE_MAX: u64 = 1 << 52;
 const CLOCK_STEP_MAX: u64 = 1 << 20;
+
+/// The highest clock that may be imported into a store whose highest is `clock`.
+pub(super) fn clock_limit(clock: u64) -> u64 {
+    clock.max(CLOCK_FREE_MAX) + CLOCK_STEP_MAX
+}
 
 /// What an import did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,11 +32,14 @@ pub struct Imported {
     pub known: u64,
 }
 
+/// Also returns the texts that it erased secrets from.
 pub(super) fn import(
     append: &mut Append,
     input: impl BufRead,
+    redactions: Option<&Redactions>,
     mut progress: impl FnMut(u64),
-) -> Result<Imported, LogError> {
+) -> Result<(Imported, Vec<Replacement>), LogError> {
+    let (mut vouches, mut erased) = (Vouches::default(), Vec::new());
     let mut export = Export::new(input);
     let mut held = Held {
         chains: HashMap::new(),
@@ -38,7 +47,13 @@ pub(super) fn import(
     };
     let tips_before = append.chains.tips.clone();
     let mut imported = Imported::default();
-    while let Some(Exported { number, line, link }) = export.next_event()? {
+    while let Some(Exported {
+        number,
+        mut line,
+        link,
+    }) = export.next_event()?
+    {
+        vouches.note(number, &link, &line);
         let Link { origin, seq, .. } = link;
         let fork = |seq| LogError::Fork {
             line: number,
@@ -56,7 +71,7 @@ pub(super) fn import(
             }
             imported.known += 1;
         } else {
-            if link.clock > append.chains.clock.max(CLOCK_FREE_MAX) + CLOCK_STEP_MAX {
+            if link.clock > clock_limit(append.chains.clock) {
                 return Err(LogError::ClockTooHigh {
                     line: number,
                     clock: link.clock,
@@ -72,12 +87,27 @@ pub(super) fn import(
             })?;
             let chain = held.chains.entry(origin).or_default();
             chain.push_front(mark(&link.hash));
+            if let Some(redactions) = redactions
+                && let Some((clean, replacement)) =
+                    (redactions.secrets.erase_line(&line)).map_err(|cause| {
+                        LogError::NotAnExport {
+                            line: number,
+                            cause,
+                        }
+                    })?
+            {
+                line = clean;
+                erased.push(replacement);
+            }
             append.push(line)?;
             imported.added += 1;
         }
         progress(number);
     }
-    Ok(imported)
+    match redactions.map_or_else(|| vouches.unvouched(), |given| vouches.unvouched_by(given)) {
+        Some((line, fault)) => Err(LogError::DamagedExport { line, fault }),
+        None => Ok((imported, erased)),
+    }
 }
 
 /// Half of a hash: enough to tell two events apart, at 16 MB for a million.

@@ -6,9 +6,11 @@ mod append;
 mod chains;
 mod disk;
 mod draft;
+mod erase;
 mod error;
 mod export;
 mod first_open;
+mod follow;
 mod guard;
 mod head;
 mod import;
@@ -17,10 +19,14 @@ mod origin;
 mod pack;
 mod recover;
 mod scan;
+mod secrets;
 #[cfg(test)]
 mod tests;
 mod volume;
+mod vouches;
 mod writer;
+mod writer_sharing;
+mod written;
 
 use std::path::{Path, PathBuf};
 
@@ -30,8 +36,11 @@ pub use chains::{Fault, Tip};
 pub use draft::Draft;
 pub use error::LogError;
 pub use export::verify_export;
+pub use follow::{Checked, Follower, read_export};
 pub use head::Head;
 pub use import::Imported;
+pub use secrets::{SECRET_BYTES_MIN, Secrets};
+pub use vouches::Redactions;
 pub use writer::Writer;
 
 /// The longest line that one event may be: room for a commit of well over 100,000 paths.

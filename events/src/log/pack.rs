@@ -20,27 +20,49 @@ pub(super) fn pack(shelf: &Shelf, after: u64) -> Result<(), LogError> {
         if let [place, next] = pair
             && next.first > after
         {
-            let spare = Place {
-                path: place.path.with_file_name("packing"),
-                ..place.clone()
-            };
-            let clear = || disk::if_present(fs::remove_dir_all(&spare.path)).at(&spare.path);
-            clear()?;
-            let packed = pack_into(&spare, place, next.first - 1);
-            clear()?;
-            packed?;
+            repack(place, next.first - 1, |_, _| Ok(None))?;
         }
     }
     Ok(())
 }
 
-fn pack_into(spare: &Place, place: &Place, last: u64) -> Result<(), LogError> {
+/// Replaces a closed volume, which ends at `last`, with a packed copy. No old byte stays.
+///
+/// `edit` gives a new line for the one at a position, or `None` to keep it.
+pub(super) fn repack(
+    place: &Place,
+    last: u64,
+    edit: impl Fn(u64, &str) -> Result<Option<String>, LogError>,
+) -> Result<(), LogError> {
+    let spare = Place {
+        path: place.path.with_file_name("packing"),
+        ..place.clone()
+    };
+    let clear = || disk::if_present(fs::remove_dir_all(&spare.path)).at(&spare.path);
+    clear()?;
+    let packed = pack_into(&spare, place, last, edit);
+    clear()?;
+    packed
+}
+
+fn pack_into(
+    spare: &Place,
+    place: &Place,
+    last: u64,
+    edit: impl Fn(u64, &str) -> Result<Option<String>, LogError>,
+) -> Result<(), LogError> {
     let positions = place.first..=last;
     let loose = Volume::open(place.clone())?;
-    let (lines, seal) = (loose.read(positions.clone())?, loose.seal()?);
+    let (mut lines, seal) = (loose.read(positions.clone())?, loose.seal()?);
     drop(loose);
     if lines.len() != positions.clone().count() {
         return Err(place.damaged("events are missing from it"));
+    }
+    for (position, line) in positions.clone().zip(&mut lines) {
+        let text = str::from_utf8(line).map_err(|error| place.damaged(error))?;
+        if let Some(edited) = edit(position, text)? {
+            *line = edited.into_bytes().into();
+        }
     }
     let joined = String::from_utf8(lines.join(&b'\n')).map_err(|error| place.damaged(error))?;
 

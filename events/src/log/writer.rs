@@ -15,17 +15,18 @@ use super::pack::pack;
 use super::recover::recover;
 use super::scan::Shelf;
 use super::volume::Seal;
-use super::{Draft, Head, Imported, Log, LogError, Tip, disk, head, import, origin};
+use super::vouches::Vouches;
+use super::{Draft, Head, Imported, Log, LogError, Tip, disk, head, origin, written};
 use crate::Actor;
 
 /// The open log. Other writers wait until it is dropped, so never keep it while a reviewer runs.
 pub struct Writer {
-    log: Log,
+    pub(super) log: Log,
     origin: Uuid,
     seal: Seal,
-    shelf: Shelf,
+    pub(super) shelf: Shelf,
     /// A failed append has left something in sled that is not cleared away yet.
-    needs_recovery: bool,
+    pub(super) needs_recovery: bool,
     /// Declared last, so that sled closes before the next writer is let in.
     _lock: Lock,
 }
@@ -94,9 +95,11 @@ impl Writer {
         mask: fn(&str) -> Cow<'_, str>,
         drafts: impl IntoIterator<Item = Result<Draft, E>>,
     ) -> Result<(), E> {
+        let secrets = self.applied_secrets()?;
+        written::begin(self.log.dir(), self.origin)?;
         self.transact(|append| {
             drafts.into_iter().try_for_each(|draft| {
-                let line = draft?.seal(actor, mask, append.origin, &mut append.chains)?;
+                let line = draft?.seal(actor, mask, &secrets, append.origin, &mut append.chains)?;
                 Ok(append.push(line)?)
             })
         })
@@ -110,15 +113,7 @@ impl Writer {
         input: impl BufRead,
         progress: impl FnMut(u64),
     ) -> Result<Imported, LogError> {
-        self.transact(|append| {
-            let own_tip = append.chains.tip(append.origin);
-            let imported = import::import(append, input, progress)?;
-            // Our chain goes on elsewhere, perhaps further still: writing to it would fork it.
-            if append.chains.tip(append.origin) != own_tip {
-                append.take_new_origin()?;
-            }
-            Ok(imported)
-        })
+        self.import_under(None, input, progress)
     }
 
     /// Calls `each` with the position and line of every event after position `after`.
@@ -133,14 +128,19 @@ impl Writer {
         self.recover_if_needed()?;
         let events = self.head().events;
         let mut chains = (after == 0).then(Chains::default);
+        let mut vouches = Vouches::default();
         self.shelf.walk(after, events, |event| {
             let position = event.position;
             if let Some(chains) = &mut chains {
                 let extended = chains.extend(&event.link);
                 extended.map_err(|fault| LogError::DamagedEvent { position, fault })?;
+                vouches.note(position, &event.link, &event.line);
             }
             each(position, event.line)
         })?;
+        if let Some((position, fault)) = vouches.unvouched() {
+            return Err(LogError::DamagedEvent { position, fault }.into());
+        }
         match chains {
             Some(chains) if chains != self.seal.chains => Err(LogError::Diverged { events }.into()),
             _ => Ok(()),
@@ -156,7 +156,7 @@ impl Writer {
         Ok(self.head())
     }
 
-    fn transact<T, E: From<LogError>>(
+    pub(super) fn transact<T, E: From<LogError>>(
         &mut self,
         fill: impl FnOnce(&mut Append) -> Result<T, E>,
     ) -> Result<T, E> {
@@ -182,7 +182,7 @@ impl Writer {
         Ok(value)
     }
 
-    fn recover_if_needed(&mut self) -> Result<(), LogError> {
+    pub(super) fn recover_if_needed(&mut self) -> Result<(), LogError> {
         if self.needs_recovery {
             self.shelf.open = None;
             (self.shelf, self.seal) = recover(&self.log.dir, self.head(), false)?;

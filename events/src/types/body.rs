@@ -92,6 +92,8 @@ bodies! {
     ReasonCalled = "reason_called", critical: false;
     WorkerFinished = "worker_finished", critical: false;
     UpdateDismissed = "update_dismissed", critical: false;
+    ChainSigned = "chain_signed", critical: false;
+    TextRedacted = "text_redacted", critical: false;
 }
 
 records! {

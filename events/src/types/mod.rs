@@ -17,6 +17,7 @@ mod oversight;
 mod question;
 mod reason;
 mod review;
+mod sharing;
 
 pub use agent::*;
 pub use belief::*;
@@ -32,3 +33,4 @@ pub use oversight::*;
 pub use question::*;
 pub use reason::*;
 pub use review::*;
+pub use sharing::*;

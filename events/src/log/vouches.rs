@@ -1,0 +1,102 @@
+//! A text that differs from its digest is sound only if a redaction vouches for it.
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value};
+
+use super::chains::Link;
+use super::{Draft, Fault, Secrets};
+use crate::{Body, Digest, Event, REDACTED, Replacement, TextRedacted};
+
+/// Keeps each vouching event far below the limit on an event's size.
+const REPLACEMENTS_PER_EVENT: usize = 10_000;
+
+/// Whether a text has the form that erasing leaves: a mark, and no salt.
+pub(super) fn looks_erased(text: &str) -> bool {
+    text.contains(REDACTED)
+        && serde_json::from_str::<Map<String, Value>>(text)
+            .is_ok_and(|text| !text.contains_key("salt"))
+}
+
+/// What a set of redactions asks for and allows.
+#[derive(Clone, Debug, Default)]
+pub struct Redactions {
+    /// What to erase.
+    pub secrets: Secrets,
+    /// Pairs of an event's hash and the digest of a text that may replace its own.
+    vouched: HashSet<(Digest, Digest)>,
+}
+
+impl Redactions {
+    /// Takes in one more.
+    pub fn add(&mut self, redaction: &TextRedacted) {
+        self.secrets.0.extend(redaction.secrets.iter().cloned());
+        let replacements = redaction.replacements.iter();
+        (self.vouched).extend(replacements.map(|new| (new.hash, new.text_digest)));
+    }
+
+    /// Whether the event with this hash may have the text with this digest.
+    pub fn vouch_for(&self, hash: Digest, text_digest: Digest) -> bool {
+        self.vouched.contains(&(hash, text_digest))
+    }
+
+    /// The events that vouch for whichever of these replacements nothing vouches for yet.
+    pub fn follow_ups(&self, mut replacements: Vec<Replacement>) -> Vec<Draft> {
+        replacements.retain(|new| !self.vouch_for(new.hash, new.text_digest));
+        let reason = "an earlier redaction applies to these events too";
+        let mut redaction = TextRedacted::default();
+        redaction.text.reason = reason.to_owned();
+        match replacements.is_empty() {
+            true => Vec::new(),
+            false => Self::drafts(redaction, &replacements),
+        }
+    }
+
+    /// A redaction with its replacements, in as many events as they need.
+    pub fn drafts(mut redaction: TextRedacted, replacements: &[Replacement]) -> Vec<Draft> {
+        let mut chunks = replacements.chunks(REPLACEMENTS_PER_EVENT);
+        let first = chunks.next().unwrap_or_default();
+        let draft = |chunk: &[Replacement]| {
+            redaction.replacements = chunk.to_vec();
+            let draft = Draft::new(redaction.clone());
+            redaction.secrets.clear();
+            draft
+        };
+        [first].into_iter().chain(chunks).map(draft).collect()
+    }
+}
+
+/// Follows a run of events, in which a redaction may come before or after what it vouches for.
+#[derive(Default)]
+pub(super) struct Vouches {
+    redactions: Redactions,
+    erased: Vec<(u64, Link)>,
+}
+
+impl Vouches {
+    /// `number` is how an error names the event.
+    pub fn note(&mut self, number: u64, link: &Link, line: &str) {
+        if link.erased.is_some() {
+            self.erased.push((number, *link));
+        }
+        if link.is_redaction
+            && let Ok(event) = Event::parse(line.to_owned())
+            && let Some(Body::TextRedacted(redaction)) = event.body()
+        {
+            self.redactions.add(&redaction);
+        }
+    }
+
+    /// The first erased text that none of the run's own redactions vouches for.
+    pub fn unvouched(&self) -> Option<(u64, Fault)> {
+        self.unvouched_by(&self.redactions)
+    }
+
+    /// The first erased text that none of `redactions` vouches for.
+    pub fn unvouched_by(&self, redactions: &Redactions) -> Option<(u64, Fault)> {
+        let is_vouched =
+            |link: &Link| (link.erased).is_some_and(|text| redactions.vouch_for(link.hash, text));
+        let (number, link) = self.erased.iter().find(|(_, link)| !is_vouched(link))?;
+        Some((*number, Fault::Text { id: link.id }))
+    }
+}

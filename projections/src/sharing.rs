@@ -1,0 +1,118 @@
+//! The queries of sync, signatures and redaction. None of them doubts unsigned events.
+
+use std::ops::RangeInclusive;
+
+use chrono::{DateTime, Utc};
+use docket_events::{Body, Digest, Event};
+use rusqlite::{OptionalExtension, params};
+use serde::Serialize;
+use uuid::Uuid;
+
+use crate::mention::Topic;
+use crate::{Mention, Result, Snapshot, Stored, ViewError};
+
+/// A secret was erased from some of the events of a story.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Redaction {
+    /// The id of the event that vouches for their new text.
+    pub id: Uuid,
+    /// When it was erased.
+    #[serde(serialize_with = "crate::review::timestamp")]
+    pub at: DateTime<Utc>,
+    /// Who erased it.
+    pub by: String,
+    /// Why.
+    pub reason: String,
+}
+
+impl Mention {
+    /// The signatures over a chain.
+    pub(crate) fn signed(origin: Uuid) -> Self {
+        Self::new(Topic::Signed, origin.as_u64_pair().0)
+    }
+
+    /// Every redaction.
+    pub(crate) fn redaction() -> Self {
+        Self::new(Topic::Redaction, 0)
+    }
+}
+
+impl Snapshot<'_> {
+    /// Up to `limit` of the signatures that name a chain, latest arrival first.
+    pub fn signatures(&self, origin: Uuid, limit: u32) -> Result<Vec<Event>> {
+        let sql = "SELECT position FROM mentions WHERE topic = ? AND key = ?
+                   ORDER BY position DESC LIMIT ?";
+        let mention = Mention::signed(origin);
+        let mut select = self.connection.prepare_cached(sql)?;
+        let values = [mention.topic as i64, mention.key, limit.into()];
+        let positions = select.query_map(values, |row| row.get::<_, i64>(0))?;
+        positions
+            .map(|position| Ok(self.event_at(position?.cast_unsigned())?.event))
+            .collect()
+    }
+
+    /// Every redaction, whatever the horizon, in fold order.
+    pub fn redactions(&self) -> Result<Vec<Stored>> {
+        let last = i64::MAX.cast_unsigned();
+        let mut all = crate::snapshot::mentioning(&self.connection, Mention::redaction(), last)?;
+        all.sort_by_key(Stored::order);
+        Ok(all)
+    }
+
+    /// The redactions that vouch for the present text of an event that makes one of these mentions.
+    pub fn redactions_of(&self, mentions: impl Iterator<Item = Mention>) -> Result<Vec<Redaction>> {
+        let all = self.redactions()?;
+        let mut erased = Vec::new();
+        for mention in mentions.take_while(|_| !all.is_empty()) {
+            let events = self.mentioning(mention)?.into_iter();
+            erased.extend(events.filter_map(|it| it.event.is_erased().then_some(it.event.hash)));
+        }
+        let mark = |Stored { event, body, .. }: Stored| match body? {
+            Body::TextRedacted(redaction) => (redaction.replacements.iter())
+                .any(|new| erased.contains(&new.hash))
+                .then_some(Redaction {
+                    id: event.id,
+                    at: event.at,
+                    by: event.actor,
+                    reason: redaction.text.reason,
+                }),
+            _ => None,
+        };
+        Ok(all.into_iter().filter_map(mark).collect())
+    }
+
+    /// The very event with this id and hash, if the store holds it.
+    pub fn held(&self, id: Uuid, hash: Digest) -> Result<Option<Stored>> {
+        let events = self.all_mentioning(Mention::id(id))?;
+        Ok(events.into_iter().find(|stored| stored.event.hash == hash))
+    }
+
+    /// A stretch of one chain, in order. It costs as much as has arrived since its first event.
+    pub fn chain<E: From<ViewError>>(
+        &self,
+        origin: Uuid,
+        seqs: RangeInclusive<u64>,
+        mut each: impl FnMut(Event) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for position in self.chain_positions(origin, seqs)? {
+            each(self.event_at(position)?.event)?;
+        }
+        Ok(())
+    }
+
+    fn chain_positions(&self, origin: Uuid, seqs: RangeInclusive<u64>) -> Result<Vec<u64>> {
+        let sql = "SELECT position FROM event_rows NOT INDEXED WHERE origin = ? AND seq = ?
+                   ORDER BY position DESC LIMIT 1";
+        let values = params![origin.as_bytes(), seqs.start().cast_signed()];
+        let first: Option<i64> = (self.connection)
+            .query_row(sql, values, |row| row.get(0))
+            .optional()?;
+        let sql = "SELECT position FROM event_rows NOT INDEXED WHERE position >= ? AND origin = ?
+                   ORDER BY position LIMIT ?";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let values = params![first, origin.as_bytes(), seqs.count() as i64];
+        let positions = select.query_map(values, |row| row.get(0).map(i64::cast_unsigned))?;
+        Ok(positions.collect::<Result<_, _>>()?)
+    }
+}
