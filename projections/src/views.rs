@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use docket_events::log::Head;
 use docket_events::{Body, Digest};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 use crate::{Horizon, Result, Snapshot, Stored, ViewError, apply};
@@ -117,6 +118,8 @@ impl Views {
 
     fn new(connection: Connection, dir: &Path, is_draft: bool) -> Self {
         connection.set_prepared_statement_cache_capacity(64);
+        // Without this, SQLite compiles a statement again whenever a bound of its range changes.
+        let _ = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true);
         Self {
             connection,
             dir: dir.to_owned(),
