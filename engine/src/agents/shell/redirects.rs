@@ -105,6 +105,11 @@ impl<'a> Walk<'a> {
             self.false_end.get_or_insert(closing.start_byte());
             return None;
         }
+        // Inside `$(…)`, bash may end the text at such a line.
+        let may_end = |line: &str| {
+            line.trim_start_matches('\t').starts_with(&delimiter) && line.contains(')')
+        };
+        self.is_garbled |= self.between(start, end).lines().any(may_end);
         let text = if written == delimiter {
             // Bash joins such lines before it looks for the delimiter or takes off tabs.
             self.is_garbled |= self.between(start, end).contains("\\\n");

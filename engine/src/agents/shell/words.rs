@@ -87,7 +87,14 @@ impl<'a> Walk<'a> {
         };
         match node.kind() {
             "concatenation" => {
+                let mut at = node.start_byte();
                 for part in children(node) {
+                    // Whatever the parser skipped inside a word is part of it to bash.
+                    self.is_garbled |= !self
+                        .between(at, part.start_byte())
+                        .replace("\\\n", "")
+                        .is_empty();
+                    at = part.end_byte();
                     self.deeper(|walk| walk.piece(part, word, bare));
                 }
             }
