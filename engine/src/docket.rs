@@ -141,6 +141,15 @@ impl Docket {
         self.repo.as_ref()
     }
 
+    /// Git and its settings, in a repository or outside any.
+    pub fn git_and_config(&self) -> Result<(Git, Config)> {
+        let config = match &self.repo {
+            Some(repo) => repo.config()?.clone(),
+            None => Config::read(&self.git)?,
+        };
+        Ok((self.git.clone(), config))
+    }
+
     /// Queries the record, as far as the horizon. `query` may run twice.
     pub fn read<T>(&self, query: impl FnMut(&Snapshot) -> Result<T>) -> Result<T> {
         self.store.read(self.horizon, query)

@@ -5,6 +5,7 @@
 
 mod docket;
 mod error;
+mod ssh;
 
 #[doc(hidden)]
 pub mod agents;
@@ -14,6 +15,8 @@ pub mod git;
 pub mod hooks;
 #[doc(hidden)]
 pub mod progress;
+#[doc(hidden)]
+pub mod remote;
 #[doc(hidden)]
 pub mod reviewer;
 #[doc(hidden)]
@@ -30,7 +33,8 @@ pub use docket_projections::{
     Payload, ReasonCounts, Seed, Suggestion, Update, UpdateFilter, UpdateMove, WorkerAnswer,
 };
 pub use docket_projections::{
-    Failure, Filter, Finding, GateDecision, Landing, MessageOnly, PullRequest, Review, Waiver,
+    Failure, Filter, Finding, GateDecision, Landing, MessageOnly, PullRequest, Redaction, Review,
+    Waiver,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use rules::audit::{Problem, ProblemKind};

@@ -1,6 +1,6 @@
 use docket_engine::Result;
 use docket_engine::rules::audit::Policy;
-use docket_engine::workflows::audit::{Audit, audit};
+use docket_engine::workflows::audit::{Audit, audit, audit_signed};
 
 use crate::context::{Context, Exit};
 use crate::render::{count, coverage, listed, short_commit, why::problems};
@@ -23,6 +23,10 @@ pub struct Args {
     #[arg(long)]
     strict: bool,
 
+    /// Let no event pass a commit unless its own actor has signed it
+    #[arg(long)]
+    signed: bool,
+
     /// Accept only this reviewer's reviews
     #[arg(long)]
     reviewer: Option<String>,
@@ -33,6 +37,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         is_strict: args.strict,
         reviewer: args.reviewer,
     };
+    let audit = if args.signed { audit_signed } else { audit };
     let audit = audit(&context.open()?, &args.range, &policy)?;
     context.result(&audit, |text| write(text, &audit));
     context.out.flush();
@@ -44,6 +49,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     } else if audit.events == 0 {
         ui::hint(
             "the log is empty; if the reviews were made in another clone, run `docket sync` first",
+        );
+    } else if args.signed && !audit.ok {
+        ui::hint(
+            "events without a good signature pass nothing; `docket verify --signed` lists them",
         );
     } else if audit.commits.iter().any(|commit| !commit.ok) && !context.json {
         ui::hint(

@@ -28,6 +28,10 @@ pub struct Args {
     /// Also gate this coding agent's tool calls, and give it the reason skill: claude, codex, gemini or pi
     #[arg(long, value_delimiter = ',')]
     agent: Vec<Agent>,
+
+    /// Also run `docket sync` before each push; it never stops one
+    #[arg(long)]
+    sync_on_push: bool,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -60,6 +64,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         .map(Installation::write)
         .collect::<Result<Vec<_>>>()?;
 
+    if args.sync_on_push {
+        hooks::push::install(repo)?;
+    }
+
     let name = mask(&reviewer.name);
     let presets: Vec<_> = Preset::on_path().map(Preset::usage).collect();
     let result = json!({
@@ -83,6 +91,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             .filter(|hook| hook.state == State::Chained)
         {
             say!(text, format!("Your {} hook still runs.", hook.name));
+        }
+        if args.sync_on_push {
+            say!(text, "Each push also syncs the log.");
         }
         for agent in &agents {
             say!(text, format!("Set up for {}: {}.", agent.agent, agent.next));

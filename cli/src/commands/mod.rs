@@ -19,6 +19,7 @@ mod query;
 mod reason;
 mod rebuild;
 mod record;
+mod redact;
 mod replay;
 mod report;
 mod respond;
@@ -26,6 +27,7 @@ mod review;
 mod rule;
 mod show;
 mod stats;
+mod sync;
 mod uninstall;
 mod updates;
 mod verify;
@@ -95,10 +97,12 @@ commands! {
         Show => show,
     }
     "Keep and share the log" {
+        Sync => sync,
         Verify => verify,
         Rebuild => rebuild,
         Export => export,
         Import => import,
+        Redact => redact,
     }
 }
 

@@ -95,6 +95,12 @@ pub fn summary(body: Option<&Body>) -> String {
         Some(Body::PullRequestImported(request)) => {
             format!("#{} {}", request.number, request.text.title)
         }
+        Some(Body::ChainSigned(signed)) => format!("{} to seq {}", signed.origin, signed.seq),
+        Some(Body::TextRedacted(redaction)) => format!(
+            "{}: {}",
+            count(redaction.replacements.len(), "event"),
+            first(&redaction.text.reason)
+        ),
         Some(other) => super::call::summary(other),
     }
 }

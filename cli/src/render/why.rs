@@ -40,6 +40,18 @@ pub fn why(text: &mut Text, why: &Why) {
         pull_request(text, request);
     }
     after_the_fact(text, why);
+    for redaction in &why.redactions {
+        say!(text);
+        say!(
+            text,
+            warning("Redacted"),
+            "  ",
+            when(redaction.at),
+            " by ",
+            &redaction.by
+        );
+        text.block("    ", &redaction.reason);
+    }
     say!(text);
     if let Some(landing) = &why.landing {
         let edited = if landing.message_changed {

@@ -42,7 +42,7 @@ pub struct Objects {
 }
 
 impl Objects {
-    pub(super) fn new(git: Git) -> Self {
+    pub(crate) fn new(git: Git) -> Self {
         Self {
             git,
             process: RefCell::new(None),

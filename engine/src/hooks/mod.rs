@@ -3,6 +3,7 @@
 mod folder;
 mod managers;
 pub mod probe;
+pub mod push;
 mod script;
 mod status;
 
@@ -96,6 +97,9 @@ pub fn uninstall(repo: &Repo) -> Result<Removed> {
     for folder in [&Folder::default_of(repo), &active] {
         if folder.is_private {
             folder.take_out(&mut removed)?;
+            removed
+                .removed
+                .extend(push::uninstall(&folder.path).then_some("pre-push"));
             if home.join(MADE_FOLDER).exists() {
                 // It stays if anything else has moved in.
                 let _ = fs::remove_dir(&folder.path);

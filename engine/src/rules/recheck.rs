@@ -11,8 +11,7 @@ use super::message::Message;
 use super::reading::{Answered, Reading, read};
 use super::settle::settle;
 
-/// What stands in a text where `docket redact` has erased a secret.
-pub const REDACTED: &str = "[redacted]";
+pub use docket_events::REDACTED;
 
 /// A recorded decision that today's rules would make differently.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

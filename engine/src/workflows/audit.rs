@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use docket_events::Coverage;
-use docket_projections::{Mention, Snapshot};
+use docket_projections::{Mention, Snapshot, Unsigned};
 use serde::Serialize;
 
 use super::coverage::Assessor;
+use super::signatures::Signers;
 use crate::git::{CommitObject, Repo};
 use crate::progress::Task;
 use crate::rules::audit::{Evidence, Policy, Problem};
@@ -44,6 +45,31 @@ pub fn audit(docket: &Docket, specs: &[String], policy: &Policy) -> Result<Audit
     docket.read(|snapshot| audit_commits(docket, snapshot, &commits, policy))
 }
 
+/// An audit in which an unsigned event can fail a commit, but never pass one.
+///
+/// A commit must pass on the signed events alone, and again once unsigned findings are added.
+pub fn audit_signed(docket: &Docket, specs: &[String], policy: &Policy) -> Result<Audit> {
+    let commits = whole_range(docket.repo()?, specs)?;
+    docket.read(|snapshot| {
+        Signers::required(docket)?.lend(|trust| {
+            let judge = |unsigned| {
+                snapshot.doubting(trust.clone(), unsigned, || {
+                    audit_commits(docket, snapshot, &commits, policy)
+                })
+            };
+            let (mut audit, accused) = (judge(Unsigned::Ignored)?, judge(Unsigned::MayAccuse)?);
+            for (commit, accused) in audit.commits.iter_mut().zip(accused.commits) {
+                if commit.ok && !accused.ok {
+                    (commit.ok, commit.problems) = (false, accused.problems);
+                }
+            }
+            audit.unreadable = unreadable(snapshot)?;
+            audit.ok = audit.unreadable.is_empty() && audit.commits.iter().all(|commit| commit.ok);
+            Ok(audit)
+        })
+    })
+}
+
 /// The commits of a range, unless the clone might be hiding some.
 pub fn whole_range(repo: &Repo, specs: &[String]) -> Result<Vec<CommitObject>> {
     if repo.is_shallow {
@@ -78,13 +104,7 @@ pub fn audit_commits(
             task.reach(done);
             Ok(audited(commit, &evidence, policy))
         })?;
-    let unreadable = snapshot.mentioning(Mention::unreadable_critical())?;
-    let mut unreadable: Vec<_> = unreadable
-        .into_iter()
-        .map(|stored| stored.event.kind)
-        .collect();
-    unreadable.sort();
-    unreadable.dedup();
+    let unreadable = unreadable(snapshot)?;
     let ok = unreadable.is_empty() && commits.iter().all(|commit| commit.ok);
     Ok(Audit {
         ok,
@@ -93,6 +113,17 @@ pub fn audit_commits(
         events: snapshot.head()?.events,
         unreadable,
     })
+}
+
+fn unreadable(snapshot: &Snapshot) -> Result<Vec<String>> {
+    let unreadable = snapshot.mentioning(Mention::unreadable_critical())?;
+    let mut unreadable: Vec<_> = unreadable
+        .into_iter()
+        .map(|stored| stored.event.kind)
+        .collect();
+    unreadable.sort();
+    unreadable.dedup();
+    Ok(unreadable)
 }
 
 fn audited(commit: &CommitObject, evidence: &Evidence, policy: &Policy) -> Audited {

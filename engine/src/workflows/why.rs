@@ -5,7 +5,9 @@ use std::rc::Rc;
 use std::slice;
 
 use docket_events::{Body, Coverage, Rewrite};
-use docket_projections::{Call, Landing, MessageOnly, PullRequest, Review, Snapshot, Waiver};
+use docket_projections::{
+    Call, Landing, Mention, MessageOnly, PullRequest, Redaction, Review, Snapshot, Waiver,
+};
 use serde::Serialize;
 
 use super::coverage::Assessor;
@@ -48,6 +50,8 @@ pub struct Why {
     pub message_only: Vec<MessageOnly>,
     /// The imported pull requests that it, or a source, belongs to.
     pub pull_requests: Vec<PullRequest>,
+    /// The secrets that were erased from this story.
+    pub redactions: Vec<Redaction>,
 }
 
 /// A commit that another was made from.
@@ -146,6 +150,7 @@ fn tell(
         waivers: record.waivers.clone(),
         message_only: record.message_only.clone(),
         pull_requests: Vec::new(),
+        redactions: Vec::new(),
     };
     let mut reviews = BTreeMap::new();
     let mut seen = HashSet::from([record.id.clone()]);
@@ -179,6 +184,10 @@ fn tell(
     why.plans.sort_by_key(|plan| plan.source.order);
     why.reason_calls.sort_by_key(|call| call.order);
     why.reason_calls.dedup_by_key(|call| call.id);
+    let ids = why.reviews.iter().chain(&why.plans).map(|review| review.id);
+    let ids = ids.chain(why.reason_calls.iter().map(|call| call.id));
+    let commits = seen.iter().map(|id| Mention::commit(id));
+    why.redactions = snapshot.redactions_of(ids.map(Mention::id).chain(commits))?;
     Ok(why)
 }
 

@@ -33,6 +33,20 @@ impl Secrets {
         Self(spellings.map(|text| fingerprint(text.as_ref())).collect())
     }
 
+    /// Whether each of `others` is among these.
+    pub fn includes(&self, others: &Self) -> bool {
+        others.0.iter().all(|secret| self.0.contains(secret))
+    }
+
+    /// Adds those of `others` that are not among these.
+    pub fn join(&mut self, others: &Self) {
+        for secret in &others.0 {
+            if !self.0.contains(secret) {
+                self.0.push(secret.clone());
+            }
+        }
+    }
+
     /// Where the secrets are, in order. Those that overlap are joined.
     pub fn find(&self, bytes: &[u8]) -> Vec<Range<usize>> {
         let mut found: Vec<_> = (self.0.iter())

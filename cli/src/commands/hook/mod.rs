@@ -1,4 +1,5 @@
 mod agent;
+mod push;
 
 use std::path::{Path, PathBuf};
 
@@ -28,6 +29,8 @@ enum Hook {
     Agent(agent::Args),
     /// Gate the commit whose message is in FILE
     CommitMsg { file: PathBuf },
+    /// Sync the log, if this push is to the remote that it is shared through
+    PrePush { remote: String, url: Option<String> },
     /// Record that a commit has landed
     PostCommit,
     /// Record a commit that `git am` made
@@ -47,6 +50,7 @@ enum Hook {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let recorded = match args.hook {
         Hook::Agent(args) => return Ok(agent::run(&args, context)),
+        Hook::PrePush { remote, .. } => return Ok(push::run(&remote, context)),
         Hook::CommitMsg { file } => return gate(&context.open()?, &file, context),
         Hook::PostCommit | Hook::PostApplypatch => landing::post_commit(&context.open()?),
         Hook::PostMerge { .. } => landing::post_merge(&context.open()?),

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use docket_engine::Result;
+use docket_engine::workflows::intake;
 use serde_json::json;
 
 use crate::args::open_input;
@@ -13,12 +14,20 @@ use crate::say;
 pub struct Args {
     /// What `docket export` printed, or - for standard input
     file: PathBuf,
+
+    /// Where the export and the store have forked a chain, record the export's side again as this store's own
+    #[arg(long)]
+    reissue: bool,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let imported = context.open()?.store.import(open_input(&args.file)?)?;
+    let (docket, input) = (context.open()?, open_input(&args.file)?);
+    let (imported, reissued) = match args.reissue {
+        true => intake::import_reissuing(&docket, input)?,
+        false => (intake::import(&docket, input)?, 0),
+    };
     Ok(context.result(
-        &json!({ "added": imported.added, "known": imported.known }),
+        &json!({ "added": imported.added, "known": imported.known, "reissued": reissued }),
         |text| {
             say!(
                 text,
@@ -28,6 +37,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
                     imported.known
                 )
             );
+            if reissued > 0 {
+                say!(text, format!("Reissued {}.", count(reissued, "event")));
+            }
         },
     ))
 }

@@ -1,0 +1,67 @@
+use docket_engine::Result;
+use docket_engine::workflows::sync::{Push, Trouble, sync};
+
+use crate::context::{Context, Exit};
+use crate::render::count;
+use crate::say;
+use crate::ui::{Text, bad};
+
+/// Share the log through a git remote or a PostgreSQL hub
+///
+/// Fetches and checks the other clones' chains, signs this clone's if user.signingKey is an SSH
+/// key, and pushes them. Exits 1 if a chain there was altered, forked or rolled back.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  docket sync
+  docket sync upstream --no-push
+  docket sync 'postgres://docket@db.example.com/reviews?sslmode=verify-full'")]
+pub struct Args {
+    /// A git remote or URL, or a postgres:// URL [default: docket.remote, or else origin]
+    #[arg(value_name = "REMOTE|URL")]
+    remote: Option<String>,
+
+    /// Only fetch
+    #[arg(long)]
+    no_push: bool,
+
+    /// Push other clones' chains too, to restore a remote or to fill a new one
+    #[arg(long, conflicts_with = "no_push")]
+    all: bool,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let push = match (args.no_push, args.all) {
+        (true, _) => Push::Nothing,
+        (_, true) => Push::All,
+        _ => Push::Own,
+    };
+    let synced = sync(&context.open()?, args.remote.as_deref(), push)?;
+    context.result(&synced, |text| {
+        let signed = if synced.signed > 0 { "signed and " } else { "" };
+        let (fetched, pushed) = (count(synced.fetched, "event"), synced.pushed);
+        say!(
+            text,
+            format!(
+                "Fetched {fetched} from {}; {signed}pushed {pushed}.",
+                synced.remote
+            )
+        );
+        troubles(text, "refused", &synced.refused);
+        troubles(text, "rolled back", &synced.rolled_back);
+    });
+    Ok(Exit::done_if(synced.ok))
+}
+
+pub fn troubles(text: &mut Text, label: &str, troubles: &[Trouble]) {
+    for trouble in troubles {
+        say!(
+            text,
+            bad(label),
+            format!(
+                ": the remote's chain {} - {}",
+                trouble.origin, trouble.detail
+            )
+        );
+        text.block("    ", &trouble.resolve);
+    }
+}

@@ -1,0 +1,147 @@
+//! Takes in events from elsewhere, erasing known secrets before anything is stored.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, Write};
+
+use docket_events::Event;
+use docket_events::log::{Draft, Imported, LogError, Redactions, read_export};
+
+use super::redact::{Erasing, accepted};
+use crate::progress::Task;
+use crate::{Docket, Error, Result};
+
+/// Adds the new events of an export.
+pub fn import(docket: &Docket, input: impl Read) -> Result<Imported> {
+    let (mut spool, lines) = docket.store.spool(input)?;
+    let redactions = redactions_with(docket, &mut spool)?;
+    store(docket, spool, lines, redactions)
+}
+
+/// Like [`import`], but where the export and the store have forked a chain, the export's side is
+/// recorded again as this store's own, under the same ids. Also returns how many events that was.
+pub fn import_reissuing(docket: &Docket, input: impl Read) -> Result<(Imported, usize)> {
+    let (mut spool, _) = docket.store.spool(input)?;
+    docket_events::log::verify_export(&mut spool, |_| {})?;
+    let tips = docket
+        .store
+        .with_writer(|writer| Ok(writer.chains().clone()))?;
+    let mut sound = scratch(docket)?;
+    let drafts = docket.read(|snapshot| {
+        let (mut drafts, mut forked) = (Vec::new(), HashSet::new());
+        spool.rewind().map_err(|error| unwritable(docket, error))?;
+        read_export(&mut spool, |line| {
+            let event = parse(line)?;
+            let is_within = tips
+                .get(&event.origin)
+                .is_some_and(|tip| event.seq <= tip.seq);
+            if is_within && snapshot.held(event.id, event.hash)?.is_none() {
+                forked.insert(event.origin);
+            }
+            if !forked.contains(&event.origin) {
+                writeln!(sound, "{}", event.line()).map_err(|error| unwritable(docket, error))?;
+            } else if snapshot.event(event.id)?.is_none() {
+                drafts.push(again(event)?);
+            }
+            Ok::<_, Error>(())
+        })?;
+        Ok(drafts)
+    })?;
+    sound.rewind().map_err(|error| unwritable(docket, error))?;
+    let (imported, reissued) = (import(docket, sound)?, drafts.len());
+    docket.store.append(docket.actor()?, drafts)?;
+    super::redact::apply_accepted(docket)?;
+    Ok((imported, reissued))
+}
+
+fn again(event: Event) -> Result<Draft> {
+    let body = event.body().ok_or_else(|| {
+        Error::input(format!("this release cannot read event {}", event.id))
+            .with_hint("upgrade docket")
+    })?;
+    let mut actor = docket_events::Actor::new(event.actor);
+    actor.agent = event.agent;
+    Ok(Draft {
+        id: event.id,
+        at: Some(event.at),
+        actor: Some(actor),
+        body,
+    })
+}
+
+/// The redactions that this store accepts, of those that it holds and those in `spool`.
+pub(super) fn redactions_with(
+    docket: &Docket,
+    spool: &mut (impl BufRead + Seek),
+) -> Result<Redactions> {
+    let mut incoming = Vec::new();
+    // Nearly every input has none, and is spared a second parsing.
+    if mentions_redaction(spool).map_err(|error| unwritable(docket, error))? {
+        each_event(docket, spool, &mut |event| {
+            incoming.extend((event.kind == "text_redacted").then_some(event));
+        })?;
+    }
+    accepted(docket, incoming, &mut |each| {
+        each_event(docket, spool, each)
+    })
+}
+
+/// Stores the events in `spool`, and applies any new redaction to those already there.
+pub(super) fn store(
+    docket: &Docket,
+    mut spool: impl BufRead + Seek,
+    lines: u64,
+    mut redactions: Redactions,
+) -> Result<Imported> {
+    spool.rewind().map_err(|error| unwritable(docket, error))?;
+    let (erasing, actor) = (Erasing::lock(docket)?, docket.actor()?);
+    let imported = docket.store.with_writer(|writer| {
+        let applied = writer.applied_secrets()?;
+        if !applied.includes(&redactions.secrets) {
+            erasing.begin()?;
+        }
+        redactions.secrets.join(&applied);
+        let task = Task::begin(&*docket.store.progress, "importing", Some(lines));
+        Ok(writer.import_under(Some((&redactions, actor)), spool, |line| task.reach(line))?)
+    });
+    erasing.finish(docket).and(imported)
+}
+
+/// Passes on each event of an export, from its start.
+pub fn each_event(
+    docket: &Docket,
+    export: &mut (impl BufRead + Seek),
+    each: &mut dyn FnMut(Event),
+) -> Result<()> {
+    export.rewind().map_err(|error| unwritable(docket, error))?;
+    read_export(export, |line| parse(line).map(&mut *each))
+}
+
+/// A file without a name, so that a killed process leaves nothing behind.
+pub(super) fn scratch(docket: &Docket) -> Result<File> {
+    tempfile::tempfile_in(docket.store.dir()).map_err(|error| unwritable(docket, error))
+}
+
+pub(super) fn reader(file: &File) -> BufReader<&File> {
+    BufReader::with_capacity(256 << 10, file)
+}
+
+pub(super) fn unwritable(docket: &Docket, error: std::io::Error) -> Error {
+    Error::unwritable(docket.store.dir(), error)
+}
+
+fn parse(line: String) -> Result<Event> {
+    Event::parse(line).map_err(|cause| LogError::NotAnExport { line: 0, cause }.into())
+}
+
+fn mentions_redaction(spool: &mut (impl BufRead + Seek)) -> std::io::Result<bool> {
+    spool.rewind()?;
+    let (finder, mut line) = (memchr::memmem::Finder::new("\"text_redacted\""), Vec::new());
+    while spool.read_until(b'\n', &mut line)? > 0 {
+        if finder.find(&line).is_some() {
+            return Ok(true);
+        }
+        line.clear();
+    }
+    Ok(false)
+}
