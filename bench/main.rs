@@ -9,6 +9,7 @@ mod bulk;
 mod interactive;
 mod measure;
 mod stores;
+mod sync;
 
 use stores::Stores;
 
@@ -23,6 +24,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("agent", interactive::agent),
     ("log", bulk::log),
     ("batch", bulk::batch),
+    ("sync", sync::sync),
     ("scaling", bulk::scaling),
 ];
 

@@ -8,4 +8,5 @@ mod gate;
 mod install;
 mod reason;
 mod record;
+mod sharing;
 mod support;

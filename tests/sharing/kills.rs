@@ -1,0 +1,110 @@
+//! `kill -9` at random moments. `DOCKET_TEST_KILLS` and `DOCKET_TEST_SEED` make a longer or another run.
+
+use std::fs::File;
+use std::os::unix::process::CommandExt;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+use super::{Team, setting};
+use crate::support::{DOCKET, Repo};
+
+fn seeds() -> std::ops::Range<u64> {
+    let first = setting("DOCKET_TEST_SEED", 0);
+    first..first + setting("DOCKET_TEST_KILLS", 12)
+}
+
+/// Kills Docket at a moment within `span`. If `has_company`, the gits that it started die too.
+fn kill(repo: &Repo, args: &[&str], input: &str, (seed, span): (u64, Duration), has_company: bool) {
+    let input = File::open(repo.write(".git/input", input)).unwrap();
+    let mut command = repo.command(DOCKET);
+    command
+        .args(args)
+        .stdin(input)
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    let mut child = command.process_group(0).spawn().unwrap();
+    std::thread::sleep(span.mul_f64(fastrand::Rng::with_seed(seed).f64()));
+    let kill = if has_company {
+        kill_process_group
+    } else {
+        kill_process
+    };
+    // It may have finished already.
+    let _ = kill(Pid::from_child(&child), Signal::KILL);
+    child.wait().unwrap();
+}
+
+#[test]
+fn a_killed_sync_loses_nothing_and_blocks_nothing() {
+    for seeds in seeds().collect::<Vec<_>>().chunks(12) {
+        let team = Team::new();
+        let clones = ["author", "lead", "ops"].map(|name| team.reader(name));
+        clones[0].note("the first");
+        let began = Instant::now();
+        clones[0].sync();
+        let span = began.elapsed();
+        for &seed in seeds {
+            let clone = &clones[seed as usize % 3];
+            clone.note(&format!("seed {seed}"));
+            // A push to a folder runs the server's side too, which a client's death would not kill.
+            match seed % 4 {
+                0 => kill(clone, &["sync", "--no-push"], "", (seed, span / 2), true),
+                _ => kill(clone, &["sync"], "", (seed, span), false),
+            }
+            clone.docket(&["verify"]).ok();
+        }
+        clones
+            .iter()
+            .chain(&clones)
+            .for_each(|clone| drop(clone.sync()));
+        assert_eq!(clones[0].events().len(), seeds.len() + 1, "seeds {seeds:?}");
+        let answers = clones[0].answers();
+        assert!(
+            clones[1..].iter().all(|clone| clone.answers() == answers),
+            "seeds {seeds:?}"
+        );
+    }
+}
+
+#[test]
+fn a_lock_left_on_a_fetched_ref_does_not_block_the_next_sync() {
+    let team = Team::new();
+    let (author, lead) = (team.reader("author"), team.reader("lead"));
+    for words in ["one", "two"] {
+        author.note(words);
+        author.sync();
+        assert_eq!(lead.sync()["fetched"], 1);
+        lead.sh("for ref in .git/refs/docket-remotes/*/*; do touch $ref.lock; done")
+            .ok();
+    }
+}
+
+#[test]
+fn a_killed_redaction_never_happened_or_is_finished_by_the_next_command() {
+    for seeds in seeds().collect::<Vec<_>>().chunks(12) {
+        let author = Repo::plain();
+        author.note("the first-secret");
+        let began = Instant::now();
+        author.redact("first-secret").ok();
+        let (span, mut expected) = (began.elapsed(), 2);
+        for &seed in seeds {
+            let secret = format!("secret-{seed}-of-many");
+            author.note(&format!("it is {secret}"));
+            kill(
+                &author,
+                &["redact", "-m", "It leaked"],
+                &secret,
+                (seed, span),
+                false,
+            );
+            let events = author.json(&["verify"])["events"].as_u64().unwrap();
+            let is_recorded = events == expected + 2;
+            assert!(is_recorded || events == expected + 1, "seed {seed}");
+            assert_eq!(author.store_holds(&secret), !is_recorded, "seed {seed}");
+            expected = events;
+        }
+        author.docket(&["rebuild", "--check"]).ok();
+    }
+}
