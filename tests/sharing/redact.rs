@@ -154,7 +154,7 @@ fn where_signers_are_set_only_a_signed_redaction_is_applied() {
     lead.sync();
     lead.redact(SECRET).ok();
     lead.sync();
-    author.sync();
+    author.docket(&["sync"]).ok().says("has not signed it");
     assert!(author.store_holds(SECRETS_CORE));
     lead.with_key().sync();
     let ci = team.reader("ci");
@@ -199,4 +199,21 @@ fn a_forged_redaction_cannot_put_other_words_in_an_events_place() {
     let synced = ci.docket(&["sync", "--json"]).exits(1).json();
     assert_eq!(items(&synced["refused"]).len(), 1);
     assert!(!ci.store_holds("forged"));
+}
+
+#[test]
+fn finished_volumes_are_erased_too_and_the_log_goes_on() {
+    let author = Repo::plain();
+    let waiver = |reason: &str| {
+        Draft::new(make!(docket_events::CommitWaived { text.reason: reason.to_owned() }))
+    };
+    let fill = || author.forge("lead@example.com", (0..5000).map(|_| waiver("filler")));
+    author.note(SECRET);
+    fill();
+    author.note(&format!("in the newest volume: {SECRET}"));
+    author.redact(SECRET).ok().says("2 events");
+    assert!(!author.store_holds(SECRETS_CORE));
+    author.note("after the packed lines");
+    fill();
+    assert_eq!(author.json(&["verify"])["events"], 10_004);
 }

@@ -250,10 +250,31 @@ fn one_signature_is_checked_however_many_events_it_covers() {
         author.sync();
     }
     stranger.note("of no concern to the audit");
+    stranger.with_key().sync();
+    author.sync();
     let program = author.script(".git/counting", "echo >> ~/runs; exec ssh-keygen \"$@\"");
     author
         .git(&["config", "gpg.ssh.program", program.to_str().unwrap()])
         .ok();
     author.docket(&["audit", "HEAD~3..HEAD", "--signed"]).ok();
     assert_eq!(author.folder("home").read("runs"), "\n");
+}
+
+#[test]
+fn an_event_written_while_the_key_is_in_use_is_signed_by_the_next_sync() {
+    let (_team, author, _) = team();
+    author.note("before");
+    let body = format!(
+        "'{}' belief add meanwhile && exec ssh-keygen \"$@\"",
+        crate::support::DOCKET
+    );
+    let program = author.script(".git/slow", &body);
+    author
+        .git(&["config", "gpg.ssh.program", program.to_str().unwrap()])
+        .ok();
+    author.sync();
+    author.git(&["config", "--unset", "gpg.ssh.program"]).ok();
+    author.docket(&["verify", "--signed"]).exits(1);
+    author.sync();
+    author.docket(&["verify", "--signed"]).ok();
 }

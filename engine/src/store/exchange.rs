@@ -4,10 +4,9 @@ use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::ops::ControlFlow;
 
 use docket_events::Event;
-use docket_events::log::{Head, Imported, LogError};
+use docket_events::log::{Head, LogError};
 
 use super::Store;
-use crate::progress::Task;
 use crate::{Error, Result};
 
 /// How much is read from the log each time that the lock is taken.
@@ -59,15 +58,6 @@ impl Store {
                 _ => return Err(LogError::Diverged { events: end.events }.into()),
             }
         }
-    }
-
-    /// Adds the new events of an export.
-    pub fn import(&self, input: impl Read) -> Result<Imported> {
-        let (input, lines) = self.spool(input)?;
-        self.with_writer(|writer| {
-            let task = Task::begin(&*self.progress, "importing", Some(lines));
-            Ok(writer.import(input, |line| task.reach(line))?)
-        })
     }
 
     /// Takes in all of an input and counts its lines, so that a slow pipe cannot hold up commits.

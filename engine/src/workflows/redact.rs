@@ -183,6 +183,19 @@ pub(super) fn accepted_here(docket: &Docket) -> Result<Redactions> {
 /// Applies any redaction that the store accepts and has not applied, and returns them all.
 pub(super) fn apply_accepted(docket: &Docket) -> Result<Redactions> {
     let redactions = accepted_here(docket)?;
+    for stored in docket.read(|snapshot| Ok(snapshot.redactions()?))? {
+        if let Some(Body::TextRedacted(it)) = &stored.body
+            && it
+                .secrets
+                .first()
+                .is_some_and(|secret| !redactions.secrets.0.contains(secret))
+        {
+            let Event { id, actor, .. } = stored.event;
+            docket.store.progress.warn(&format!(
+                "redaction {id} is not applied, since {actor} has not signed it"
+            ));
+        }
+    }
     if redactions.secrets.0.is_empty() {
         return Ok(redactions);
     }

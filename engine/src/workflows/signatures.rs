@@ -16,6 +16,8 @@ use crate::ssh::{Checker, Ssh};
 use crate::{Docket, Error, Result};
 
 const SIGNED: &str = "chain_signed";
+/// How far back a store looks for its own last signature. Missing it costs only another.
+const RECENT_SIGNATURES: u32 = 8;
 
 /// Passes each of some events to a function, as often as it is asked.
 pub type Events<'a> = &'a mut dyn FnMut(&mut dyn FnMut(Event)) -> Result<()>;
@@ -27,25 +29,11 @@ pub fn sign(docket: &Docket, written: &BTreeMap<Uuid, u64>) -> Result<usize> {
         return Ok(0);
     }
     let actor = docket.actor()?;
-    let mut tips = Vec::new();
-    docket.read(|snapshot| {
-        tips.clear();
-        for (&origin, &last) in written {
-            let settles = |event: &Event| {
-                let is_ours = written
-                    .get(&event.origin)
-                    .is_some_and(|last| event.seq <= *last);
-                let reaches = claim(event).is_some_and(|signed| signed.seq >= last);
-                is_ours && (reaches || (event.origin, event.seq) == (origin, last))
-            };
-            if !snapshot.signatures(origin, 8)?.iter().any(settles) {
-                snapshot.chain(origin, last..=last, |tip| {
-                    tips.extend((tip.kind != SIGNED).then_some(tip));
-                    Ok::<_, Error>(())
-                })?;
-            }
-        }
-        Ok(())
+    let tips = docket.read(|snapshot| {
+        let tips =
+            (written.keys()).map(|origin| unsigned_tip(snapshot, written, *origin, &actor.email));
+        tips.filter_map(Result::transpose)
+            .collect::<Result<Vec<_>>>()
     })?;
     // The key may ask for a passphrase or a touch, so the log is not locked meanwhile.
     let mut drafts = Vec::new();
@@ -63,6 +51,33 @@ pub fn sign(docket: &Docket, written: &BTreeMap<Uuid, u64>) -> Result<usize> {
         docket.store.append(actor, drafts)?;
     }
     Ok(tips.len())
+}
+
+/// The last event that the store wrote in a chain, if more than signatures follow what is signed.
+fn unsigned_tip(
+    snapshot: &Snapshot,
+    written: &BTreeMap<Uuid, u64>,
+    origin: Uuid,
+    actor: &str,
+) -> Result<Option<Event>> {
+    let last_written = |origin| written.get(&origin).copied().unwrap_or(0);
+    let mut settled = 0;
+    for event in snapshot.signatures(origin, RECENT_SIGNATURES)? {
+        let is_ours = event.actor == actor && event.seq <= last_written(event.origin);
+        if let Some(signed) = claim(&event).filter(|_| is_ours) {
+            let follows_at_once = (event.origin, event.seq - 1) == (origin, signed.seq);
+            settled = settled.max(signed.seq + u64::from(follows_at_once));
+        }
+    }
+    let (mut tip, mut has_news) = (None, false);
+    if settled < last_written(origin) {
+        snapshot.chain(origin, settled + 1..=last_written(origin), |event| {
+            has_news |= event.kind != SIGNED;
+            tip = Some(event);
+            Ok::<_, Error>(())
+        })?;
+    }
+    Ok(tip.filter(|_| has_news))
 }
 
 fn claim(event: &Event) -> Option<Box<ChainSigned>> {

@@ -10,6 +10,8 @@ use crate::{Body, Digest, Event, REDACTED, Replacement, TextRedacted};
 
 /// Keeps each vouching event far below the limit on an event's size.
 const REPLACEMENTS_PER_EVENT: usize = 10_000;
+/// Each costs a pass over every text, so any more in one event are ignored.
+const SPELLINGS_MAX: usize = 16;
 
 /// Whether a text has the form that erasing leaves: a mark, and no salt.
 pub(super) fn looks_erased(text: &str) -> bool {
@@ -30,7 +32,9 @@ pub struct Redactions {
 impl Redactions {
     /// Takes in one more.
     pub fn add(&mut self, redaction: &TextRedacted) {
-        self.secrets.0.extend(redaction.secrets.iter().cloned());
+        self.secrets
+            .0
+            .extend(redaction.secrets.iter().take(SPELLINGS_MAX).cloned());
         let replacements = redaction.replacements.iter();
         (self.vouched).extend(replacements.map(|new| (new.hash, new.text_digest)));
     }

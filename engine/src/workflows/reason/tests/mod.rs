@@ -47,7 +47,7 @@ impl Scratch {
     }
 
     fn pull(&self, other: &Self) {
-        self.store.import(other.export().as_bytes()).unwrap();
+        crate::workflows::intake::import(self, other.export().as_bytes()).unwrap();
     }
 
     fn evidence(&self, id: &str) -> (f64, f64) {
