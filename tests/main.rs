@@ -10,3 +10,4 @@ mod reason;
 mod record;
 mod sharing;
 mod support;
+mod survival;

@@ -7,7 +7,7 @@ mod intent;
 mod predict;
 pub mod protocol;
 mod settings;
-mod shell;
+pub mod shell;
 pub mod ticket;
 
 use std::fmt;

@@ -2,6 +2,8 @@
 
 /// The largest file that is read as text. Line sums depend on it, so it is part of the format.
 pub const FILE_BYTES_MAX: usize = 16 << 20;
+/// Diffing takes memory by the line, so short lines need a limit of their own.
+pub const FILE_LINES_MAX: usize = 2_000_000;
 /// Git's own test for a binary file looks this far for a NUL.
 const BINARY_PROBE_BYTES: usize = 8000;
 
@@ -27,6 +29,12 @@ impl Content {
         } else {
             Self::Text(start)
         }
+    }
+
+    /// The same, or `TooLarge` if it has more lines than can be diffed.
+    pub fn for_diffing(self) -> Self {
+        let is_long = memchr::memchr_iter(b'\n', self.text()).count() > FILE_LINES_MAX;
+        if is_long { Self::TooLarge } else { self }
     }
 
     /// Its text; empty for anything else.

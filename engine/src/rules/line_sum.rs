@@ -15,25 +15,22 @@ pub struct LineSum(pub u64);
 
 impl LineSum {
     pub fn of(entry: &Entry, old: &Content, new: &Content) -> Self {
-        let (mut old_lines, mut new_lines) = (lines(old, &entry.old_id), lines(new, &entry.new_id));
+        let (mut old, mut new) = (lines(old, &entry.old_id), lines(new, &entry.new_id));
         // Most of a file is the same at both ends, and need not be hashed to cancel.
-        while !old_lines.is_empty() && old_lines.last() == new_lines.last() {
-            old_lines.pop();
-            new_lines.pop();
+        while let (Some(ours), Some(theirs)) = (old.clone().next(), new.clone().next())
+            && ours == theirs
+        {
+            old.next();
+            new.next();
         }
-        let same = old_lines
-            .iter()
-            .zip(&new_lines)
-            .take_while(|(old, new)| old == new)
-            .count();
-        let total = |lines: &[&[u8]]| {
-            let hashes = lines
-                .iter()
-                .skip(same)
-                .map(|line| Self(Digest::of(line).leading_u64()));
-            hashes.fold(Self::default(), Self::add)
-        };
-        total(&new_lines) - total(&old_lines)
+        while let (Some(ours), Some(theirs)) = (old.clone().next_back(), new.clone().next_back())
+            && ours == theirs
+        {
+            old.next_back();
+            new.next_back();
+        }
+        let add_line = |sum: Self, line: &[u8]| sum + Self(Digest::of(line).leading_u64());
+        new.fold(Self::default(), add_line) - old.fold(Self::default(), add_line)
     }
 
     /// The sum that a change records.
@@ -43,12 +40,15 @@ impl LineSum {
 }
 
 /// Anything that is not text counts as one line: its object id.
-fn lines<'a>(content: &'a Content, id: &'a str) -> Vec<&'a [u8]> {
-    match content {
-        Content::Absent => Vec::new(),
-        Content::Text(bytes) => bytes.split_inclusive(|byte| *byte == b'\n').collect(),
-        _ => vec![id.as_bytes()],
-    }
+fn lines<'a>(
+    content: &'a Content,
+    id: &'a str,
+) -> impl DoubleEndedIterator<Item = &'a [u8]> + Clone {
+    let bytes = match content {
+        Content::Absent | Content::Text(_) => content.text(),
+        _ => id.as_bytes(),
+    };
+    bytes.split_inclusive(|byte| *byte == b'\n')
 }
 
 impl Add for LineSum {

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Datelike, SecondsFormat, Utc};
 use docket_events::{Digest, PullRequestImported, ThreadKind, ThreadStep, make};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 const MARKERS: [(&str, ThreadKind); 2] = [
     ("claim:review:", ThreadKind::Claimed),
@@ -60,25 +60,24 @@ struct Post {
 /// Every pull request in `json`: one, a list, or several of either in a row.
 pub fn parse(json: &str) -> Result<Vec<PullRequestImported>, String> {
     let mut requests = Vec::new();
+    let not_json = |error: serde_json::Error| format!("it is not JSON: {error}");
     let mut values = serde_json::Deserializer::from_str(json)
-        .into_iter::<Value>()
+        .into_iter::<&RawValue>()
         .peekable();
     values.peek().ok_or("it is empty")?;
     for value in values {
-        let list = match value.map_err(|error| format!("it is not JSON: {error}"))? {
-            Value::Array(list) => list,
-            one => vec![one],
-        };
-        for value in list {
-            let place = value
-                .get("number")
-                .map_or(format!("entry {}", requests.len() + 1), |number| {
-                    format!("pull request {number}")
-                });
-            let request = serde_json::from_value(value)
-                .map_err(|error| error.to_string())
-                .and_then(convert);
-            requests.push(request.map_err(|cause| format!("{place}: {cause}"))?);
+        let value = value.map_err(not_json)?;
+        let is_list = value.get().starts_with('[');
+        for one in if is_list {
+            serde_json::from_str(value.get()).map_err(not_json)?
+        } else {
+            vec![value]
+        } {
+            let unreadable = |error| format!("entry {}: {error}", requests.len() + 1);
+            let printed: Printed = serde_json::from_str(one.get()).map_err(unreadable)?;
+            let number = printed.number;
+            requests
+                .push(convert(printed).map_err(|cause| format!("pull request {number}: {cause}"))?);
         }
     }
     Ok(requests)

@@ -66,23 +66,35 @@ impl Store {
         std::fs::create_dir_all(self.dir()).map_err(unwritable)?;
         let mut file = tempfile::tempfile_in(self.dir()).map_err(unwritable)?;
         let mut input = BufReader::with_capacity(1 << 20, input);
-        let (mut lines, mut line_bytes) = (0, 0);
+        let (mut lines, mut line_bytes, mut taken_bytes, mut is_hopeless) = (0, 0, 0, false);
         // The reader of the copy refuses an overlong line by its number; no need to copy the rest.
-        while line_bytes <= docket_events::log::EVENT_BYTES_MAX {
+        while line_bytes <= docket_events::log::EVENT_BYTES_MAX + 8 && !(is_hopeless && lines > 0) {
             let chunk = input
                 .fill_buf()
                 .map_err(|error| Error::input(format!("cannot read the input: {error}")))?;
             if chunk.is_empty() {
                 break;
             }
+            // What does not begin as JSON will be refused at once, however much of it follows.
+            is_hopeless |= taken_bytes == 0 && !may_be_json(chunk);
             io::Write::write_all(&mut file, chunk).map_err(unwritable)?;
             lines += memchr::memchr_iter(b'\n', chunk).count() as u64;
             line_bytes = memchr::memrchr(b'\n', chunk)
                 .map_or(line_bytes + chunk.len(), |last| chunk.len() - last - 1);
             let taken = chunk.len();
             input.consume(taken);
+            taken_bytes += taken;
         }
         file.rewind().map_err(unwritable)?;
         Ok((BufReader::with_capacity(256 << 10, file), lines))
     }
+}
+
+fn may_be_json(start: &[u8]) -> bool {
+    let start = String::from_utf8_lossy(start);
+    let first = start
+        .chars()
+        .find(|c| !c.is_whitespace() && *c != '\u{feff}');
+    // A pipe may cut a byte-order mark in two, which reads as U+FFFD.
+    first.is_none_or(|first| first == '{' || start.len() < 4)
 }

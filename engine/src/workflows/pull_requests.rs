@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::rules::pull_request::parse;
 use crate::{Docket, Error, Result};
 
-pub const PULL_REQUESTS_BYTES_MAX: usize = 64 << 20;
+pub const PULL_REQUESTS_BYTES_MAX: usize = 32 << 20;
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct ImportedRequests {

@@ -232,6 +232,7 @@ impl Subject {
         let (mut rules, mut parts) = (Builtin::default(), Parts::default());
         for entry in &self.delta.change.entries {
             let (old, new) = repo.objects.contents(entry)?;
+            let (old, new) = (old.for_diffing(), new.for_diffing());
             if new == Content::TooLarge {
                 parts.unread.push(entry.path.clone());
                 continue;
