@@ -157,14 +157,14 @@ fn an_unsigned_event_cannot_hide_a_signed_one_by_coming_first_with_its_id() {
     author.note("makes the author's clocks later");
     author.commit("a", "a\n", "Add a");
     record(&author, &flagged(&["J3"]));
-    let starts = author
+    let mut starts = author
         .bodies()
         .into_iter()
         .filter_map(|(id, body)| match body {
             Body::ReviewStarted(started) => Some((id, started)),
             _ => None,
         });
-    let (id, mut started) = starts.last().unwrap();
+    let (id, mut started) = starts.next_back().unwrap();
     started.change.diff = Digest::of("another diff");
     stranger.forge(
         LEAD,

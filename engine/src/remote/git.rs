@@ -11,12 +11,15 @@ use docket_events::log::{EVENT_BYTES_MAX, Tip};
 use docket_projections::Snapshot;
 use uuid::Uuid;
 
-use super::{PIECE_BYTES, Remote, Seen, Stretch};
+use super::{Remote, Seen, Stretch};
 use crate::git::{Git, Objects, Repo};
 use crate::rules::mask::mask;
 use crate::{Docket, Error, Result};
 
 const FILE: &str = "events.jsonl";
+/// A long chain then makes enough objects for a server to keep them as a pack, which it can send
+/// on as it is. Loose ones it searches for deltas at every fetch.
+const PIECE_BYTES: usize = 256 << 10;
 const FILE_BYTES_MAX: usize = EVENT_BYTES_MAX + 1;
 /// Events share too little for deltas to repay their search, and a large pack need not be mapped whole.
 const SETTINGS: &str = "'pack.window=0' 'pack.compression=1' 'core.packedGitWindowSize=16m' \

@@ -14,9 +14,6 @@ use uuid::Uuid;
 use crate::git::Config;
 use crate::{Docket, Error, Result};
 
-/// How much of a chain travels in one piece, unless a single event is larger.
-const PIECE_BYTES: usize = 4 << 20;
-
 /// A remote's copy of a chain, as it was last checked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Seen {

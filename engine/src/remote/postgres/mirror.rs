@@ -10,8 +10,10 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::Outcome;
-use crate::remote::{Mirrored, PIECE_BYTES};
+use crate::remote::Mirrored;
 
+/// How much of the log one transaction stands for.
+const BATCH_BYTES: usize = 4 << 20;
 const UPSERT_REVIEWS: &str = "
     INSERT INTO docket.reviews AS held
     SELECT * FROM jsonb_populate_recordset(NULL::docket.reviews, $1::text::jsonb) ORDER BY id
@@ -75,7 +77,7 @@ pub fn mirror(
             rows.push(row(&review, &extra));
             findings.extend(review.findings.iter().map(|finding| row(finding, &extra)));
         }
-        if bytes > PIECE_BYTES {
+        if bytes > BATCH_BYTES {
             upload(
                 client,
                 project,
