@@ -6,6 +6,7 @@ mod agents;
 mod audit;
 mod gate;
 mod install;
+mod manual;
 mod reason;
 mod record;
 mod sharing;

@@ -3,7 +3,7 @@
 use docket_engine::events::Disposition;
 use docket_engine::{Docket, ExternalReview, Result};
 
-fn main() -> Result<()> {
+pub fn main() -> Result<()> {
     let docket = Docket::open(".")?;
 
     let text = "J1, J2: PASS\nJ3: FAIL - no test covers the retry\nJ4-J7: PASS\nFLAGS (1)";

@@ -1,1 +1,94 @@
-//! Placeholder
+//! What a release stored still opens, whole, and gives the answers that it gave.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::auditor;
+use crate::support::{Repo, column, items, text};
+
+const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/data/format-1");
+const EXPORT: &str = include_str!("../data/format-1/export.jsonl");
+const EXPECTED: &str = include_str!("../data/format-1/expected.jsonl");
+
+/// A later release may add fields to an object, and do nothing else.
+fn check_keeps(old: &Value, new: &Value, place: &str) {
+    match (old, new) {
+        (Value::Object(old), Value::Object(new)) => {
+            for (name, old) in old {
+                check_keeps(
+                    old,
+                    new.get(name)
+                        .unwrap_or_else(|| panic!("{place}.{name} is gone")),
+                    &format!("{place}.{name}"),
+                );
+            }
+        }
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+            old.iter()
+                .zip(new)
+                .for_each(|(old, new)| check_keeps(old, new, &format!("{place}[]")));
+        }
+        _ => assert_eq!(old, new, "{place}"),
+    }
+}
+
+fn check_answers(store: &Repo) {
+    assert_eq!(store.docket(&["export"]).ok().stdout, EXPORT);
+    for line in EXPECTED.lines() {
+        let expected: Value = serde_json::from_str(line).unwrap();
+        let query = text(&expected["query"]);
+        assert!(!items(&expected["answer"]).is_empty(), "{query}");
+        check_keeps(
+            &expected["answer"],
+            &store.rows(&query.split(' ').collect::<Vec<_>>()).into(),
+            query,
+        );
+    }
+    store.docket(&["log"]).ok().never_says("cannot read");
+}
+
+#[test]
+fn a_store_of_format_1_opens_and_takes_new_events() {
+    let store = auditor(&Repo::plain(), "old");
+    store
+        .sh(&format!("cp -R '{SAMPLE}/store' store; chmod -R u+w store"))
+        .ok();
+    check_answers(&store);
+    store
+        .docket(&[
+            "respond",
+            &column(&store.rows(&["findings"]), "id")[0],
+            "accepted",
+            "-m",
+            "later",
+        ])
+        .ok();
+    assert_eq!(
+        store.json(&["verify"])["events"],
+        EXPORT.lines().count() + 1
+    );
+}
+
+#[test]
+fn an_export_of_format_1_imports() {
+    let store = auditor(&Repo::plain(), "new");
+    store.docket_fed(&["import", "events", "-"], EXPORT).ok();
+    check_answers(&store);
+}
+
+#[test]
+fn the_samples_and_the_format_page_have_every_event_type() {
+    let events: Vec<Value> = EXPORT
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let sampled = BTreeSet::from_iter(column(&events, "type"));
+    for kind in docket_events::Body::KINDS {
+        assert!(sampled.contains(*kind), "no sample has {kind}");
+        assert!(
+            include_str!("../../docs/format.md").contains(&format!("| `{kind}` |")),
+            "{kind} is not documented"
+        );
+    }
+}

@@ -44,11 +44,12 @@ fn with_growing_room(repo: &Repo, disk: &Path, script: &str) {
             "{}",
             ran.stderr
         );
-        assert_eq!(
-            reviews_by_reviewer(repo),
-            before,
-            "`{script}` with {room_kib} KiB"
-        );
+        let mut after = reviews_by_reviewer(repo);
+        // A sync may have fetched a chain, whole, before it failed to go on.
+        after.retain(|name, reviews| {
+            before.contains_key(name) || (name.as_str(), *reviews) != ("teammate", 300)
+        });
+        assert_eq!(after, before, "`{script}` with {room_kib} KiB");
     }
     repo.docket(&["rebuild", "--check"]).ok();
 }

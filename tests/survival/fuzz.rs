@@ -1,7 +1,7 @@
 //! Mutates real inputs to every parser that we wrote. `DOCKET_TEST_FUZZ` is the runs for each.
 
 use docket_engine::Docket;
-use docket_engine::agents::shell::steps;
+use docket_engine::agents::shell::{Step, steps};
 use docket_engine::rules::classify::classify;
 use docket_engine::rules::cleanup::Cleanup;
 use docket_engine::rules::git_args::CommitArgs;
@@ -135,7 +135,14 @@ fn commands() {
         "FOO=1 git commit --message=$'a\\nb' -F - <<-E 2>&1 | tail -n 3\n\tbody\n\tE\n(git status; echo `date`) > log",
     ]);
     fuzz(&samples, 1, |input| {
-        assert!(steps(input, Some("/home")).len() <= input.len() + 1);
+        let depth = steps(input, Some("/home"))
+            .iter()
+            .try_fold(0_u32, |depth, step| match step {
+                Step::Open(_) => Some(depth + 1),
+                Step::Close => depth.checked_sub(1),
+                _ => Some(depth),
+            });
+        assert_eq!(depth, Some(0));
         let words: Vec<_> = input.split(' ').map(str::to_owned).collect();
         assert!(
             CommitArgs::parse(&words)
