@@ -1,6 +1,6 @@
 //! Recomputes what git would merge by itself.
 
-use super::Repo;
+use super::{Git, Repo};
 use crate::Result;
 
 /// Git's defaults, so that every clone computes the same tree.
@@ -37,6 +37,21 @@ impl Repo {
                 .or_else(|| self.merge_in_turn(parents))
         };
         Ok(merges.iter().map(merge).collect())
+    }
+
+    /// Merges a base, our and their text as a rebase or a merge would. `None` if they conflict.
+    pub fn merge_texts(&self, [base, ours, theirs]: [&[u8]; 3]) -> Option<Vec<u8>> {
+        let folder = tempfile::tempdir().ok()?;
+        for (name, text) in [("base", base), ("ours", ours), ("theirs", theirs)] {
+            std::fs::write(folder.path().join(name), text).ok()?;
+        }
+        let git = Git::at(folder.path()).isolated();
+        let merge = |options: &[&str]| {
+            let args = [&["merge-file", "-p"], options, &["ours", "base", "theirs"]];
+            git.run(&args.concat()).ok()
+        };
+        // Before 2.44, `merge-file` has only Myers' algorithm, which older merges used too.
+        merge(&["--diff-algorithm=histogram"]).or_else(|| merge(&[]))
     }
 
     /// Merges each further parent into the result so far, as an octopus merge does.

@@ -52,17 +52,22 @@ impl From<&Entry> for Step {
     }
 }
 
+/// Git's own merge of a base, our and their text; `None` if they conflict.
+pub type MergeAsGit<'a> = &'a dyn Fn([&[u8]; 3]) -> Option<Vec<u8>>;
+
 /// Proves that `landed` is the same patch as `sources` applied in turn.
 /// `load` gives a blob's bytes, if they can be had.
 pub fn prove(
     sources: &[Change],
     landed: &Change,
     load: &dyn Fn(&str) -> Option<Vec<u8>>,
+    merge_as_git: MergeAsGit,
 ) -> Result<(), Unproven> {
     // A merge's own change is measured from the automatic merge, on both sides of the proof.
     let merges_as_patches = landed.parents.len() > 1;
     let mut net = Net {
         load,
+        merge_as_git,
         made: HashMap::new(),
         steps: BTreeMap::new(),
         merges_as_patches,
@@ -74,6 +79,7 @@ pub fn prove(
 /// What several changes come to: each path's first old and last new version.
 struct Net<'a> {
     load: &'a dyn Fn(&str) -> Option<Vec<u8>>,
+    merge_as_git: MergeAsGit<'a>,
     /// Blobs that exist only as the result of a merge here.
     made: HashMap<String, Vec<u8>>,
     steps: BTreeMap<String, Step>,
@@ -100,7 +106,7 @@ impl Net<'_> {
             let mut step = Step::from(entry);
             if let Some(earlier) = self.steps.remove(&entry.path) {
                 step = Step {
-                    new: self.merge(&entry.path, &step.old, &earlier.new, &step.new)?,
+                    new: self.merge(&entry.path, [&step.old, &earlier.new, &step.new], None)?,
                     old: earlier.old,
                 };
             }
@@ -177,15 +183,19 @@ impl Net<'_> {
     }
 
     fn same_edit(&mut self, path: &str, ours: &Step, landed: &Step) -> Result<(), Unproven> {
-        let needs_merge = ours.old.id != landed.old.id && ours.old.id != ours.new.id;
+        let needs_merge = trivial_merge(&ours.old.id, &landed.old.id, &ours.new.id).is_none();
         if needs_merge && self.bytes(&ours.new.id).is_none() {
             // The commits may be pruned. Merging the landed change back must then remake their blob.
-            let remade = self.merge_blobs(path, &landed.old.id, &ours.old.id, &landed.new.id)?;
-            if remade != ours.new.id {
-                return Err(Unproven::Content(path.to_owned()));
-            }
+            let ids = [&*landed.old.id, &ours.old.id, &landed.new.id];
+            let [base, first, second] = self.versions(path, ids)?;
+            let remade = remake(&ours.new.id, &base, &first, &second)
+                .or_else(|| (self.merge_as_git)([&base, &first, &second]))
+                .filter(|bytes| is_blob(&ours.new.id, bytes))
+                .ok_or_else(|| Unproven::Content(path.to_owned()))?;
+            self.made.insert(ours.new.id.clone(), remade);
         }
-        let forward = self.merge(path, &ours.old, &landed.old, &ours.new)?;
+        let sides = [&ours.old, &landed.old, &ours.new];
+        let forward = self.merge(path, sides, Some(&landed.new.id))?;
         if forward == landed.new {
             Ok(())
         } else {
@@ -196,41 +206,47 @@ impl Net<'_> {
     fn merge(
         &mut self,
         path: &str,
-        base: &Side,
-        ours: &Side,
-        theirs: &Side,
+        [base, ours, theirs]: [&Side; 3],
+        expected: Option<&str>,
     ) -> Result<Side, Unproven> {
         let mode = trivial_merge(&base.mode, &ours.mode, &theirs.mode)
             .ok_or_else(|| Unproven::Content(path.to_owned()))?;
         Ok(Side {
             mode,
-            id: self.merge_blobs(path, &base.id, &ours.id, &theirs.id)?,
+            id: self.merge_blobs(path, [&base.id, &ours.id, &theirs.id], expected)?,
         })
     }
 
     fn merge_blobs(
         &mut self,
         path: &str,
-        base: &str,
-        ours: &str,
-        theirs: &str,
+        ids @ [base_id, our_id, their_id]: [&str; 3],
+        expected: Option<&str>,
     ) -> Result<String, Unproven> {
-        if let Some(id) = trivial_merge(base, ours, theirs) {
+        if let Some(id) = trivial_merge(base_id, our_id, their_id) {
             return Ok(id);
         }
-        let conflict = || Unproven::Content(path.to_owned());
-        if [base, ours, theirs].into_iter().any(is_absent) {
-            return Err(conflict());
-        }
-        let [Some(base_bytes), Some(ours), Some(theirs)] =
-            [base, ours, theirs].map(|id| self.bytes(id))
-        else {
-            return Err(Unproven::BlobGone(path.to_owned()));
+        let [base, ours, theirs] = self.versions(path, ids)?;
+        // Among like lines, git may align the texts otherwise. Asking it costs a process.
+        let merged = match (diffy::merge_bytes(&base, &ours, &theirs).ok(), expected) {
+            (Some(merged), Some(expected)) if is_blob(expected, &merged) => Some(merged),
+            (merged, _) => (self.merge_as_git)([&base, &ours, &theirs]).or(merged),
         };
-        let merged = diffy::merge_bytes(&base_bytes, &ours, &theirs).map_err(|_| conflict())?;
-        let id = blob_id(&merged, base.len());
+        let merged = merged.ok_or_else(|| Unproven::Content(path.to_owned()))?;
+        let id = blob_id(&merged, base_id.len());
         self.made.insert(id.clone(), merged);
         Ok(id)
+    }
+
+    /// The three texts of a merge.
+    fn versions(&self, path: &str, ids: [&str; 3]) -> Result<[Vec<u8>; 3], Unproven> {
+        if ids.into_iter().any(is_absent) {
+            return Err(Unproven::Content(path.to_owned()));
+        }
+        match ids.map(|id| self.bytes(id)) {
+            [Some(base), Some(ours), Some(theirs)] => Ok([base, ours, theirs]),
+            _ => Err(Unproven::BlobGone(path.to_owned())),
+        }
     }
 
     fn bytes(&self, id: &str) -> Option<Vec<u8>> {
@@ -240,8 +256,23 @@ impl Net<'_> {
 
 /// The three-way merge of these versions, if it is the blob `wanted`.
 pub fn remake(wanted: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
-    let merged = diffy::merge_bytes(base, ours, theirs).ok()?;
-    (blob_id(&merged, wanted.len()) == wanted).then_some(merged)
+    let is_wanted = |bytes: &Vec<u8>| is_blob(wanted, bytes);
+    let merged = diffy::merge_bytes(base, ours, theirs).ok();
+    // The hash checks any guess, and read from the end, like lines are aligned the other way.
+    merged.filter(is_wanted).or_else(|| {
+        let [base, ours, theirs] = [base, ours, theirs].map(upside_down);
+        let merged = diffy::merge_bytes(&base, &ours, &theirs).ok()?;
+        Some(upside_down(&merged)).filter(is_wanted)
+    })
+}
+
+fn upside_down(text: &[u8]) -> Vec<u8> {
+    let lines: Vec<_> = text.rsplit(|byte| *byte == b'\n').collect();
+    lines.join(&b'\n')
+}
+
+fn is_blob(id: &str, bytes: &[u8]) -> bool {
+    blob_id(bytes, id.len()) == id
 }
 
 fn trivial_merge(base: &str, ours: &str, theirs: &str) -> Option<String> {

@@ -32,7 +32,7 @@ fn prove(sources: &[Change], landed: &Change, present: &[&str]) -> Result<(), Un
             .find(|text| blob_id(text.as_bytes(), 40) == id);
         found.map(|text| text.as_bytes().to_vec())
     };
-    super::prove(sources, landed, &load)
+    super::prove(sources, landed, &load, &|_| None)
 }
 
 #[test]

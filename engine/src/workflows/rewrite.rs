@@ -91,10 +91,11 @@ pub fn check(
     } else {
         changes.len()
     };
+    let load = |id: &str| repo.objects.blob(id);
     let is_proven = |count: &usize| {
-        changes
-            .get(..*count)
-            .is_some_and(|used| prove(used, &landed, &|id| repo.objects.blob(id)).is_ok())
+        changes.get(..*count).is_some_and(|used| {
+            prove(used, &landed, &load, &|texts| repo.merge_texts(texts)).is_ok()
+        })
     };
     let used = (shortest..=changes.len()).rev().find(is_proven);
     Ok(Some(make!(CommitRewritten {

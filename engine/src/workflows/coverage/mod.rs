@@ -298,7 +298,7 @@ impl<'a> Assessor<'a> {
                     .cloned()
                     .or_else(|| self.repo?.objects.blob(id))
             };
-            let proof = prove(run, landed, &load);
+            let proof = prove(run, landed, &load, &|texts| self.repo?.merge_texts(texts));
             let (Err(Unproven::BlobGone(path)), Some(repo)) = (&proof, self.repo) else {
                 return Ok(proof);
             };
