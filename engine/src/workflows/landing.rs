@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::commit_msg::{Pending, made_from};
 use super::gate::earlier_attempts;
 use super::rewrite;
-use crate::git::{CommitObject, Delta};
+use crate::git::{CommitObject, Delta, Rebase};
 use crate::rules::mask::mask;
 use crate::rules::message::Message;
 use crate::{Docket, Result};
@@ -30,6 +30,9 @@ pub fn post_commit(docket: &Docket) -> Result<()> {
         docket.ticket.get_or_init(|| ticket);
     }
     let commit = repo.objects.require_commit("HEAD")?;
+    if let Some(rebase) = Rebase::under_way(repo) {
+        rebase.note(&commit.id);
+    }
     let claim = pending
         .as_ref()
         .map_or_else(|| made_from(repo), |pending| pending.made_from.clone());

@@ -4,21 +4,16 @@ use std::collections::BTreeMap;
 
 use docket_events::log::Draft;
 use docket_events::{CommitRewritten, Rewrite, make};
-use docket_projections::Snapshot;
 
-use crate::git::{CommitObject, Repo};
+use crate::git::{CommitObject, Rebase, Repo, Steps};
 use crate::rules::proof::prove;
 use crate::{Docket, Result};
 
 /// `post-rewrite`: `pairs` holds a line of `old new` for each rewritten commit.
 pub fn post_rewrite(docket: &Docket, via: Rewrite, pairs: &str) -> Result<()> {
     let repo = docket.repo()?;
-    let rebase_file = |name: &str| {
-        let in_dir = |dir: &str| repo.state_file(&format!("{dir}/{name}"));
-        in_dir("rebase-merge")
-            .or_else(|| in_dir("rebase-apply"))
-            .filter(|_| via == Rewrite::Rebase)
-    };
+    let rebase = Rebase::under_way(repo).filter(|_| via == Rewrite::Rebase);
+    let rebase_file = |name| rebase.as_ref()?.file(name);
     // Some hook managers drop standard input; the rebase's own list says the same.
     let listed = rebase_file("rewritten-list").filter(|_| pairs.trim().is_empty());
     // A skipped commit is reported as becoming whatever HEAD was, which may be the new base.
@@ -31,35 +26,58 @@ pub fn post_rewrite(docket: &Docket, via: Rewrite, pairs: &str) -> Result<()> {
             claims.entry(new).or_default().push(old.to_owned());
         }
     }
+    let steps = rebase.as_ref().map(Rebase::steps);
     let mut links = Vec::new();
     for (new, sources) in claims {
-        links.extend(check(
-            repo,
-            &repo.objects.require_commit(new)?,
-            via,
-            &sources,
-        )?);
+        let commit = repo.objects.require_commit(new)?;
+        links.extend(match &steps {
+            Some(steps) => check_rebased(repo, steps, &commit, &sources)?,
+            None => check(repo, &commit, via, &sources)?,
+        });
     }
-    if links.is_empty() {
-        return Ok(());
+    if !links.is_empty() {
+        let links = links.into_iter().map(Draft::new);
+        docket.store.append(docket.actor()?, links)?;
     }
-    docket.store.write(docket.actor()?, |snapshot| {
-        let links = links
-            .iter()
-            .map(|link| without_skipped(snapshot, link.clone()).map(Draft::new));
-        Ok((links.collect::<Result<Vec<_>>>()?, ()))
-    })
+    Ok(())
 }
 
-/// A rebase folds several commits into one only by amending. Otherwise the rest were skipped.
-fn without_skipped(snapshot: &Snapshot, mut link: CommitRewritten) -> Result<CommitRewritten> {
-    let was_amended = snapshot
-        .commit(&link.commit)?
-        .rewritten
-        .iter()
-        .any(|held| held.via == Rewrite::Amend);
-    if !link.same_patch && !was_amended {
-        link.sources.truncate(1);
+/// A rebase maps each commit that it stopped at to wherever `HEAD` was when it went on,
+/// whether that commit was skipped, or kept with others added on top.
+fn check_rebased(
+    repo: &Repo,
+    steps: &Steps,
+    commit: &CommitObject,
+    sources: &[String],
+) -> Result<Option<CommitRewritten>> {
+    let check = |commit: &_, sources: &_| check(repo, commit, Rewrite::Rebase, sources);
+    if !sources.iter().any(|source| steps.was_used(source)) {
+        return Ok(check(commit, sources)?.filter(|link| link.same_patch));
+    }
+    let mut used = Vec::new();
+    for (place, source) in sources.iter().enumerate() {
+        // A commit that is in place already is not made again, but a fixup may amend it.
+        if steps.was_used(source)
+            || (place == 0 && repo.objects.require_commit(source)?.parents == commit.parents)
+        {
+            used.push(source.clone());
+        }
+    }
+    let link = check(commit, &used)?;
+    let Some(last) = used
+        .last()
+        .filter(|_| link.as_ref().is_some_and(|link| !link.same_patch))
+    else {
+        return Ok(link);
+    };
+    let mut below = commit.parents.first().cloned();
+    while let Some(id) = below.take().filter(|id| id == last || steps.made(last, id)) {
+        let earlier = repo.objects.require_commit(&id)?;
+        let its_link = check(&earlier, &used)?;
+        if its_link.as_ref().is_none_or(|link| link.same_patch) {
+            return Ok(its_link);
+        }
+        below = earlier.parents.into_iter().next();
     }
     Ok(link)
 }

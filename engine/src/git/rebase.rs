@@ -1,0 +1,75 @@
+//! A rebase that is under way.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::OpenOptions;
+use std::io::Write;
+
+use super::Repo;
+
+/// Kept among the rebase's own files, so that git removes it with them.
+const STEPS_FILE: &str = "docket-steps";
+
+pub struct Rebase<'a> {
+    repo: &'a Repo,
+    folder: &'static str,
+}
+
+/// The commits that were made while the rebase was at each of its sources.
+pub struct Steps(HashMap<String, HashSet<String>>);
+
+impl<'a> Rebase<'a> {
+    pub fn under_way(repo: &'a Repo) -> Option<Self> {
+        let mut folders = ["rebase-merge", "rebase-apply"].into_iter();
+        let folder = folders.find(|folder| repo.git_dir.join(folder).is_dir())?;
+        Some(Self { repo, folder })
+    }
+
+    /// The text of one of its state files.
+    pub fn file(&self, name: &str) -> Option<String> {
+        self.repo.state_file(&format!("{}/{name}", self.folder))
+    }
+
+    /// Notes that `commit` was made at this step. Without the note, only a proven link is kept.
+    pub fn note(&self, commit: &str) {
+        if let Some(source) = self.source() {
+            let path = self.repo.git_dir.join(self.folder).join(STEPS_FILE);
+            let file = OpenOptions::new().create(true).append(true).open(path);
+            let _ = file.and_then(|mut file| writeln!(file, "{source} {commit}"));
+        }
+    }
+
+    pub fn steps(&self) -> Steps {
+        let mut made: HashMap<_, HashSet<_>> = HashMap::new();
+        let noted = self.file(STEPS_FILE).unwrap_or_default();
+        for (source, commit) in noted.lines().filter_map(|line| line.split_once(' ')) {
+            let commits = made.entry(source.to_owned()).or_default();
+            commits.insert(commit.to_owned());
+        }
+        Steps(made)
+    }
+
+    /// The commit that this step replays. `exec` and `break` have none.
+    fn source(&self) -> Option<String> {
+        if let Some(id) = self.file("original-commit") {
+            return Some(id.trim().to_owned());
+        }
+        let done = self.file("done")?;
+        let mut words = done.lines().next_back()?.split_whitespace();
+        if matches!(words.next()?, "exec" | "x") {
+            return None;
+        }
+        let name = words.find(|word| !word.starts_with('-'))?;
+        Some(self.repo.objects.commit(name).ok()??.id)
+    }
+}
+
+impl Steps {
+    /// Whether any commit was made from `source`.
+    pub fn was_used(&self, source: &str) -> bool {
+        self.0.contains_key(source)
+    }
+
+    pub fn made(&self, source: &str, commit: &str) -> bool {
+        self.0.get(source).is_some_and(|made| made.contains(commit))
+    }
+}
