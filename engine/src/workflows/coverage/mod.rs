@@ -20,6 +20,8 @@ use runs::{Reach, Runs};
 
 /// How many rewrites deep a commit's sources are followed.
 const DEPTH_MAX: usize = 200;
+/// Searching from sources at any depth would fan out without bound.
+const SEARCH_DEPTH_MAX: usize = 3;
 
 /// Assesses commits, remembering what it has learnt of their sources.
 pub struct Assessor<'a> {
@@ -28,6 +30,8 @@ pub struct Assessor<'a> {
     runs: Runs<'a>,
     deltas: Changes,
     sources: HashMap<String, Rc<Evidence>>,
+    /// Sources of the commit at hand that are not covered, by the depth that they were sought at.
+    uncovered: HashMap<(String, usize), Rc<Evidence>>,
     /// The commits being assessed, none of which can be its own source.
     under_way: HashSet<String>,
 }
@@ -40,6 +44,7 @@ impl<'a> Assessor<'a> {
             runs: Runs::new(snapshot),
             deltas: Changes::new(),
             sources: HashMap::new(),
+            uncovered: HashMap::new(),
             under_way: HashSet::new(),
         }
     }
@@ -94,7 +99,8 @@ impl<'a> Assessor<'a> {
 
     /// Assesses a commit that another was made from. It may be pruned, so only its record counts.
     pub fn source(&mut self, id: &str) -> Result<Rc<Evidence>> {
-        if let Some(known) = self.sources.get(id) {
+        let sought = (id.to_owned(), self.under_way.len().min(SEARCH_DEPTH_MAX));
+        if let Some(known) = self.sources.get(id).or(self.uncovered.get(&sought)) {
             return Ok(Rc::clone(known));
         }
         let evidence = Evidence {
@@ -104,11 +110,12 @@ impl<'a> Assessor<'a> {
         if self.under_way.contains(id) || self.under_way.len() > DEPTH_MAX {
             return Ok(Rc::new(evidence));
         }
-        // Searching from the sources of sources as well would fan out without bound.
-        let evidence = Rc::new(self.weigh(evidence, None, self.under_way.len() < 3)?);
+        let evidence = Rc::new(self.weigh(evidence, None, sought.1 < SEARCH_DEPTH_MAX)?);
         // A source that is not covered may only seem so because it leads back to a commit under way.
         if evidence.is_covered() {
             self.sources.insert(id.to_owned(), Rc::clone(&evidence));
+        } else if !self.under_way.is_empty() {
+            self.uncovered.insert(sought, Rc::clone(&evidence));
         }
         Ok(evidence)
     }
@@ -124,6 +131,9 @@ impl<'a> Assessor<'a> {
         self.under_way.insert(id.clone());
         let coverage = self.coverage(&mut evidence, object, delta, may_search);
         self.under_way.remove(&id);
+        if self.under_way.is_empty() {
+            self.uncovered.clear();
+        }
         evidence.coverage = coverage?;
         Ok(evidence)
     }
