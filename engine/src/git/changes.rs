@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use docket_events::{Change, Entry, MergedFile, make};
 
 use super::{CommitObject, Repo, raw_diff};
-use crate::Result;
 use crate::rules::line_sum::LineSum;
+use crate::{Error, Result};
 
 /// A change with the tree that it is measured from. Its line sum is filled in by [`Repo::measure`].
 #[derive(Clone, Debug)]
@@ -49,6 +49,8 @@ impl Repo {
     pub fn next_parents(&self, is_amend: bool) -> Result<Vec<String>> {
         let head = self.objects.commit("HEAD")?;
         if is_amend {
+            // At the edge of a shallow clone, git amends to a root commit.
+            let head = head.filter(|head| !self.is_cut_off(head));
             return Ok(head.map(|head| head.parents).unwrap_or_default());
         }
         let merging = self.state_file("MERGE_HEAD").unwrap_or_default();
@@ -59,6 +61,14 @@ impl Repo {
         Ok(parents)
     }
 
+    /// Whether a shallow clone ends at this commit, and so lacks its parents.
+    pub fn is_cut_off(&self, commit: &CommitObject) -> bool {
+        self.is_shallow
+            && std::fs::read_to_string(self.common_dir.join("shallow"))
+                .is_ok_and(|edge| edge.lines().any(|id| id == commit.id))
+            && !commit.parents.is_empty()
+    }
+
     pub fn delta(&self, commit: &CommitObject) -> Result<Delta> {
         self.deltas(&[commit])?
             .remove(&commit.id)
@@ -67,6 +77,17 @@ impl Repo {
 
     /// What each commit changes, at the cost of two git processes for all of them.
     pub fn deltas(&self, commits: &[&CommitObject]) -> Result<Changes> {
+        let lacks_parent = |commit: &CommitObject| {
+            let is_missing = |id: &String| matches!(self.objects.commit(id), Ok(None));
+            self.is_cut_off(commit) && commit.parents.iter().any(is_missing)
+        };
+        if let Some(commit) = commits.iter().find(|commit| lacks_parent(commit)) {
+            let cause = format!(
+                "this shallow clone ends at {}, so its change is not known",
+                commit.id
+            );
+            return Err(Error::input(cause).with_hint("run `git fetch --unshallow`"));
+        }
         let parents: Vec<&[String]> = commits
             .iter()
             .map(|commit| commit.parents.as_slice())

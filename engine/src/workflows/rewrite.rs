@@ -93,7 +93,9 @@ pub fn check(
     for source in sources {
         objects.extend(repo.objects.commit(source)?);
     }
-    if objects.first().is_none_or(|first| first.id == commit.id) {
+    if objects.first().is_none_or(|first| first.id == commit.id)
+        || objects.iter().any(|source| repo.is_cut_off(source))
+    {
         return Ok(None);
     }
     let deltas = repo.deltas(&objects.iter().chain([commit]).collect::<Vec<_>>())?;
