@@ -45,19 +45,21 @@ impl Repo {
         Ok(commits)
     }
 
-    /// The commit that last changed a line of a file in the worktree.
+    /// The commit that last changed a line of a file in the worktree or, if it is not there, in `HEAD`.
     pub fn blame(&self, file: &str, line: u32) -> Result<String> {
         let lines = format!("-L{line},{line}");
         // An ignored revision or a text conversion would name a commit that did not write the line.
-        let args = [
+        let mut args = vec![
             "blame",
             "--porcelain",
             "--no-textconv",
             "--ignore-revs-file=",
             &lines,
-            "--",
-            file,
         ];
+        // A sparse checkout leaves tracked files out.
+        let is_checked_out = self.git.dir().join(file).symlink_metadata().is_ok();
+        args.extend((!is_checked_out).then_some("HEAD"));
+        args.extend(["--", file]);
         let blamed = self
             .git
             .text(&args)
