@@ -53,7 +53,7 @@ impl Repo {
             "blame",
             "--porcelain",
             "--no-textconv",
-            "--ignore-revs-file=",
+            "--no-ignore-revs-file",
             &lines,
         ];
         // A sparse checkout leaves tracked files out.
