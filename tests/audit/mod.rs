@@ -1,6 +1,7 @@
 //! Coverage through every rewrite, and the audit that rests on it.
 
 mod carried;
+mod everyday;
 mod failing;
 mod imports;
 mod model;
