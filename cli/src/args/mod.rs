@@ -2,8 +2,10 @@
 
 mod filter;
 mod input;
+mod reason;
 mod time;
 
 pub use filter::{FilterArgs, PageArgs};
 pub use input::{MessageArgs, open_input, read_input};
+pub use reason::Reason;
 pub use time::{AsOf, Period, parse_time};

@@ -10,7 +10,6 @@ use crate::args::read_input;
 use crate::context::{Context, Exit};
 use crate::render::{listed, outcome};
 use crate::say;
-use crate::ui::{dim, plain};
 
 /// Read one review text as the gate would, and record nothing
 ///
@@ -46,11 +45,6 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             ("declared", declared),
         ];
         let facts = facts.into_iter().filter(|(_, value)| !value.is_empty());
-        text.table(
-            "  ",
-            facts
-                .map(|(name, value)| vec![dim(name), plain(value)])
-                .collect(),
-        );
+        text.facts("  ", facts);
     }))
 }

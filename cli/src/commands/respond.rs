@@ -1,6 +1,7 @@
 use docket_engine::Result;
 use docket_events::Disposition;
 
+use crate::args::Reason;
 use crate::context::{Context, Exit};
 use crate::ui::Row;
 
@@ -19,19 +20,13 @@ pub struct Args {
     /// disputed or accepted
     disposition: Disposition,
 
-    /// Why
-    #[arg(
-        short = 'm',
-        long = "message",
-        visible_alias = "reason",
-        allow_hyphen_values = true
-    )]
-    reason: String,
+    #[command(flatten)]
+    reason: Reason,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let finding = context
         .open()?
-        .respond(&args.finding, args.disposition, &args.reason)?;
+        .respond(&args.finding, args.disposition, &args.reason.words)?;
     Ok(context.result(&finding, |text| finding.write(text)))
 }

@@ -2,6 +2,7 @@ use docket_engine::Result;
 use docket_engine::workflows::answer::rule;
 use docket_events::Ruling;
 
+use crate::args::Reason;
 use crate::context::{Context, Exit};
 use crate::ui::Row;
 
@@ -17,17 +18,16 @@ pub struct Args {
     /// upheld if the finding was right, overturned if it was wrong
     ruling: Ruling,
 
-    /// Why
-    #[arg(
-        short = 'm',
-        long = "message",
-        visible_alias = "reason",
-        allow_hyphen_values = true
-    )]
-    reason: String,
+    #[command(flatten)]
+    reason: Reason,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let finding = rule(&context.open()?, &args.finding, args.ruling, &args.reason)?;
+    let finding = rule(
+        &context.open()?,
+        &args.finding,
+        args.ruling,
+        &args.reason.words,
+    )?;
     Ok(context.result(&finding, |text| finding.write(text)))
 }

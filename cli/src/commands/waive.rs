@@ -2,6 +2,7 @@ use docket_engine::Result;
 use docket_engine::workflows::answer::waive;
 use serde_json::json;
 
+use crate::args::Reason;
 use crate::context::{Context, Exit};
 use crate::render::{count, short_commit};
 use crate::say;
@@ -26,14 +27,8 @@ pub struct Args {
     #[arg(long)]
     author: Option<String>,
 
-    /// Why
-    #[arg(
-        short = 'm',
-        long = "message",
-        visible_alias = "reason",
-        allow_hyphen_values = true
-    )]
-    reason: String,
+    #[command(flatten)]
+    reason: Reason,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -44,7 +39,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     } else {
         repo.commits(&args.revisions)?
     };
-    let waived = waive(&docket, commits, args.author.as_deref(), &args.reason)?;
+    let waived = waive(&docket, commits, args.author.as_deref(), &args.reason.words)?;
     Ok(context.result(&json!({ "waived": waived }), |text| {
         waived
             .iter()

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::review::{gate_step, section};
 use super::{count, listed, short_id, when, who};
 use crate::say;
-use crate::ui::{Row, Text, bold, dim, plain};
+use crate::ui::{Row, Text, bold, plain};
 
 /// An event as a row of `log`. It serialises as its envelope.
 #[derive(Serialize)]
@@ -123,13 +123,7 @@ pub fn whole(text: &mut Text, event: &Event) {
         ),
         ("hash", event.hash.to_string()),
     ];
-    text.table(
-        "",
-        facts
-            .into_iter()
-            .map(|(name, value)| vec![dim(name), plain(value)])
-            .collect(),
-    );
+    text.facts("", facts);
     let envelope = serde_json::to_value(event).unwrap_or_default();
     section(text, "data", &format!("{:#}", envelope["data"]));
     for (name, words) in envelope["text"]

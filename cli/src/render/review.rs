@@ -338,13 +338,7 @@ pub fn whole(text: &mut Text, review: &Review) {
             .iter()
             .map(|file| ("context", file.path.clone())),
     );
-    text.table(
-        "",
-        facts
-            .into_iter()
-            .map(|(name, value)| vec![dim(name), plain(value)])
-            .collect(),
-    );
+    text.facts("", facts);
     section(text, "Message", &review.source.started.text.message);
     let questions = review
         .source

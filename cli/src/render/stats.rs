@@ -56,13 +56,7 @@ pub fn stats(text: &mut Text, stats: &Stats, with_bars: bool) {
         ),
     );
     say!(text);
-    text.table(
-        "",
-        headline(total)
-            .into_iter()
-            .map(|(name, value)| vec![dim(name), plain(value)])
-            .collect(),
-    );
+    text.facts("", headline(total));
     if stats.message_only.values().any(|number| *number > 0) {
         let claims = listed(
             stats

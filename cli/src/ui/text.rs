@@ -112,6 +112,12 @@ impl Text {
         }
     }
 
+    /// Adds named values, lined up.
+    pub fn facts<'a>(&mut self, margin: &str, facts: impl IntoIterator<Item = (&'a str, String)>) {
+        let row = |(name, value)| vec![dim(name), plain(value)];
+        self.table(margin, facts.into_iter().map(row).collect());
+    }
+
     /// Without colour.
     pub fn unstyled(&self) -> String {
         anstream::adapter::strip_str(&self.styled()).to_string()
