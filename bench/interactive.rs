@@ -69,6 +69,7 @@ pub fn queries(stores: &Stores) {
         "1",
     ]);
     let [commit, event] = ["commit", "id"].map(|field| finding[field].as_str().unwrap());
+    let landed = finding["at"].as_str().and_then(|at| at.get(..10)).unwrap();
     for (work, args, target) in [
         ("`why`", &["why", commit][..], "2×, 20 MB"),
         (
@@ -95,7 +96,12 @@ pub fn queries(stores: &Stores) {
             "2×, 20 MB",
         ),
         ("`replay` of one commit", &["replay", commit], "20×"),
-        ("`why --as-of`", &["why", commit, "--as-of", event], "20×"),
+        ("`why --as-of`", &["why", commit, "--as-of", landed], "20×"),
+        (
+            "`why --as-of` before it landed, which searches for sources",
+            &["why", commit, "--as-of", event],
+            "20×",
+        ),
     ] {
         against_bare_commit(&bare, &large, 30, work, args, target);
     }

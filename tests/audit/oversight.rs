@@ -77,6 +77,19 @@ fn a_person_may_rule_on_their_agents_finding() {
 }
 
 #[test]
+fn having_an_agent_review_your_commit_does_not_make_it_the_agents() {
+    let repo = on_topic();
+    repo.edit_ungated(5, "mine");
+    repo.reviewer_says(&crate::support::flagged(&["J3"]));
+    repo.with("DOCKET_AGENT", "pi")
+        .docket(&["review", "HEAD"])
+        .exits(1);
+    repo.docket(&["rule", &last_finding(&repo), "overturned", "-m", "fine"])
+        .exits(1)
+        .says("own finding");
+}
+
+#[test]
 fn an_audit_can_insist_on_one_reviewer() {
     let repo = Repo::gated();
     repo.commit("a.txt", "a\n", "Add a");

@@ -62,6 +62,12 @@ fn a_long_history_says_what_it_leaves_out_and_keeps_every_failure() {
     repo.docket(&["demo", ".", "--events", "6000"]).ok();
     let audit = repo.docket(&["audit", "HEAD", "--json"]).json();
     let commits = crate::support::items(&audit["commits"]);
+    let listed = repo.git(&["rev-list", "--reverse", "HEAD"]).ok().stdout;
+    assert!(
+        crate::support::column(commits, "commit")
+            .iter()
+            .eq(listed.lines())
+    );
     let page = repo.docket(&["report", "-o", "-"]).ok().says(&format!(
         "{} older ones are left out</b>",
         commits.len() - 1000

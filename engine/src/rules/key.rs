@@ -30,7 +30,9 @@ mod tests {
             let key_of = |(diff, subject, blob): &(String, String, String), tail: &str| {
                 let context = blob.chars().map(|id| make!(ContextFile { id: id.to_string() }));
                 let message = Message::parse(&format!("{subject}{tail}"));
-                key(&make!(Change { diff: Digest::of(diff) }), &message, &context.collect::<Vec<_>>())
+                key(&make!(Change {
+                    diff: Digest::of(diff),
+                }), &message, &context.collect::<Vec<_>>())
             };
             let answered = key_of(&b, " \r\n\r\nReview-Response: J1 accepted - so be it\r\n");
             prop_assert_eq!(key_of(&a, "") == answered, a == b);

@@ -76,7 +76,11 @@ mod tests {
     use super::*;
 
     fn attempt(diff: &str, message: &str) -> ReviewStarted {
-        make!(ReviewStarted { change.diff: Digest::of(diff), message_digest: Digest::of(message), about_message: vec![QuestionId::default()] })
+        make!(ReviewStarted {
+            change.diff: Digest::of(diff),
+            message_digest: Digest::of(message),
+            about_message: vec![QuestionId::default()],
+        })
     }
 
     fn after(label: &str, later: &ReviewStarted, answer: Answer) -> Option<Settlement> {

@@ -4,7 +4,7 @@ use docket_events::log::Draft;
 use docket_events::{
     Actor, Body, CommitWaived, Disposition, DispositionRecorded, FindingRuled, Ruling, make,
 };
-use docket_projections::{Finding, Review};
+use docket_projections::{Finding, Review, Snapshot};
 
 use super::coverage::Assessor;
 use super::lookup;
@@ -21,8 +21,14 @@ pub fn respond(
     reason: &str,
 ) -> Result<Finding> {
     let reason = checked_reason(reason)?;
-    amend_finding(docket, typed, |review, finding| {
-        Ok(make!(DispositionRecorded { review: review.id, finding: finding.id, disposition, text.reason: reason.clone() }).into())
+    amend_finding(docket, typed, |_, review, finding| {
+        Ok(make!(DispositionRecorded {
+            review: review.id,
+            finding: finding.id,
+            disposition,
+            text.reason: reason.clone(),
+        })
+        .into())
     })
 }
 
@@ -32,25 +38,46 @@ pub fn rule(docket: &Docket, typed: &str, ruling: Ruling, reason: &str) -> Resul
         person(docket, "rule on a finding")?,
         checked_reason(reason)?,
     );
-    amend_finding(docket, typed, |review, finding| {
-        if is_own(actor, review, finding) {
+    amend_finding(docket, typed, |snapshot, review, finding| {
+        if is_own(actor, review, finding, is_agents_change(snapshot, review)?) {
             return Err(Error::refused(format!(
                 "{} cannot rule on their own finding",
                 actor.email
             ))
             .with_hint("ask someone else to rule; `docket respond` records your own answer"));
         }
-        Ok(make!(FindingRuled { review: review.id, finding: finding.id, ruling, text.reason: reason.clone() }).into())
+        Ok(make!(FindingRuled {
+            review: review.id,
+            finding: finding.id,
+            ruling,
+            text.reason: reason.clone(),
+        })
+        .into())
     })
 }
 
-/// A finding is a person's own if they wrote the change or its answer themselves, not through an agent.
-fn is_own(actor: &Actor, review: &Review, finding: &Finding) -> bool {
+/// An agent may ask for a review of a commit that a person made, so its landing has the last word.
+fn is_agents_change(snapshot: &Snapshot, review: &Review) -> Result<bool> {
+    let record = review
+        .source
+        .started
+        .commit
+        .as_ref()
+        .map(|commit| snapshot.commit(commit))
+        .transpose()?;
+    let landing = record.as_ref().and_then(|record| record.landing());
+    Ok(landing
+        .map_or(&review.agent, |landing| &landing.agent)
+        .is_some())
+}
+
+/// A finding is a person's own if they wrote the change or its answer, and not through an agent.
+fn is_own(actor: &Actor, review: &Review, finding: &Finding, is_agents_change: bool) -> bool {
     let is_actor = |email: &str| email.eq_ignore_ascii_case(&actor.email);
     let made_it = is_actor(&review.author)
         || (review.source.started.commit.is_none() && is_actor(&review.source.actor));
     let answered_it = finding.answered_by.as_deref().is_some_and(is_actor);
-    (made_it && review.agent.is_none()) || (answered_it && finding.answered_by_agent.is_none())
+    (made_it && !is_agents_change) || (answered_it && finding.answered_by_agent.is_none())
 }
 
 /// Vouches for commits, optionally only one author's. Returns those that needed it.
@@ -120,11 +147,14 @@ fn person<'a>(docket: &'a Docket, deed: &str) -> Result<&'a Actor> {
 fn amend_finding(
     docket: &Docket,
     typed: &str,
-    event: impl Fn(&Review, &Finding) -> Result<Body>,
+    event: impl Fn(&Snapshot, &Review, &Finding) -> Result<Body>,
 ) -> Result<Finding> {
     let id = docket.store.write(docket.actor()?, |snapshot| {
         let (review, finding) = lookup::finding(snapshot, typed)?;
-        Ok(([Draft::new(event(&review, &finding)?)], finding.id))
+        Ok((
+            [Draft::new(event(snapshot, &review, &finding)?)],
+            finding.id,
+        ))
     })?;
     docket.read(|snapshot| Ok(lookup::finding(snapshot, &id.to_string())?.1))
 }

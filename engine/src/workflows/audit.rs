@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use docket_events::Coverage;
-use docket_projections::{Mention, Snapshot, Unsigned};
+use docket_projections::{Horizon, Mention, Snapshot, Unsigned};
 use serde::Serialize;
 
 use super::coverage::Assessor;
@@ -13,6 +13,9 @@ use crate::progress::Task;
 use crate::rules::audit::{Evidence, Policy, Problem};
 use crate::rules::mask::mask;
 use crate::{Docket, Error, Result};
+
+/// With fewer commits than this, a second thread costs more than it saves.
+const SHARED_COMMITS_MIN: usize = 200;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Audit {
@@ -42,7 +45,41 @@ pub struct Audited {
 
 pub fn audit(docket: &Docket, specs: &[String], policy: &Policy) -> Result<Audit> {
     let commits = whole_range(docket.repo()?, specs)?;
-    docket.read(|snapshot| audit_commits(docket, snapshot, &commits, policy))
+    docket.read(|snapshot| {
+        if commits.len() < SHARED_COMMITS_MIN {
+            return audit_commits(docket, snapshot, &commits, policy);
+        }
+        // Each commit is judged alone, so a second core can take half, as of the same event.
+        let (older, newer) = commits.split_at(commits.len() / 2);
+        let horizon = Horizon::Position(snapshot.head()?.events);
+        let (store, dir) = (docket.store.dir(), docket.repo()?.git.dir());
+        let audit_newer = || {
+            let twin = Docket::open_store(store, dir);
+            twin.repo()?;
+            twin.store.read(horizon, |snapshot| {
+                audit_commits(&twin, snapshot, newer, policy)
+            })
+        };
+        std::thread::scope(|scope| {
+            let second = scope.spawn(audit_newer);
+            let first = audit_commits(docket, snapshot, older, policy);
+            let second = second
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            Ok(first?.followed_by(second?))
+        })
+    })
+}
+
+impl Audit {
+    fn followed_by(mut self, later: Self) -> Self {
+        self.ok &= later.ok;
+        self.commits.extend(later.commits);
+        for (coverage, count) in later.coverage {
+            *self.coverage.entry(coverage).or_default() += count;
+        }
+        self
+    }
 }
 
 /// An audit in which an unsigned event can fail a commit, but never pass one.

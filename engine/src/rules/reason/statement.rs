@@ -90,9 +90,12 @@ pub fn edge_type(word: &str) -> Result<EdgeType> {
 /// A belief as it will be stored, so that a later import can be compared with it.
 pub fn imported(id: String, content: &str, alpha: f64, beta: f64) -> Result<BeliefImported> {
     check_belief(&id, content, alpha, beta)?;
-    Ok(
-        make!(BeliefImported { belief: id, alpha: double(alpha), beta: double(beta), text.content: mask(content).into_owned() }),
-    )
+    Ok(make!(BeliefImported {
+        belief: id,
+        alpha: double(alpha),
+        beta: double(beta),
+        text.content: mask(content).into_owned(),
+    }))
 }
 
 #[derive(Deserialize)]

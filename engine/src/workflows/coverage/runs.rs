@@ -23,8 +23,10 @@ pub enum Reach {
 
 const NEAR_SEEDS: u32 = 12;
 const FAR_SEEDS: u32 = 1000;
-/// How many commits in a row a run may have that share no path with the change.
-const STRANGERS_MAX: u32 = 8;
+/// How many commits in a row a run may have that change only other paths, which it later restores.
+const STRANGERS_MAX: usize = 8;
+/// With many seeds, they share this allowance for such commits.
+const STRANGERS_IN_ALL: usize = 64;
 const COMMITS_MAX: usize = 4000;
 const CHILDREN_MAX: u32 = 64;
 const SAMPLED_PATHS: usize = 8;
@@ -103,17 +105,19 @@ impl<'a> Runs<'a> {
         path_bits: u64,
         excluded: &HashSet<String>,
     ) -> Result<Vec<Rc<CommitLink>>> {
+        let strangers_max = (STRANGERS_IN_ALL / seeds.len().max(1)).min(STRANGERS_MAX);
         let mut queue: VecDeque<_> = seeds.into_iter().map(|seed| (Rc::new(seed), 0)).collect();
         let (mut seen, mut found) = (HashSet::new(), Vec::new());
         while found.len() < COMMITS_MAX
             && let Some((link, strangers)) = queue.pop_front()
         {
-            let strangers = if link.path_bits & path_bits == 0 {
+            // A plain merge changes no path of its own, and is no stranger.
+            let strangers = if link.path_bits != 0 && link.path_bits & path_bits == 0 {
                 strangers + 1
             } else {
                 0
             };
-            if strangers > STRANGERS_MAX
+            if strangers > strangers_max
                 || excluded.contains(&link.commit)
                 || !seen.insert(link.commit.clone())
             {

@@ -293,7 +293,13 @@ impl Batch<'_> {
             return Ok(false);
         }
         self.answered.insert(finding);
-        let recorded = make!(DispositionRecorded { review, finding, disposition, reference, text.reason: reason });
+        let recorded = make!(DispositionRecorded {
+            review,
+            finding,
+            disposition,
+            reference,
+            text.reason: reason,
+        });
         self.sink
             .push([Draft::new(recorded).at(line.at)])
             .map(|()| true)

@@ -163,7 +163,13 @@ impl Story<'_> {
         for (index, draft) in std::mem::take(&mut review.drafts).into_iter().enumerate() {
             if index == 1 && says == Says::Nothing {
                 let detail = "sample failure: the reviewer timed out".to_owned();
-                self.push(make!(AttemptFailed { review: review.id, part: 1, attempt: 1, cause: FailureCause::Timeout, text.detail: detail }));
+                self.push(make!(AttemptFailed {
+                    review: review.id,
+                    part: 1,
+                    attempt: 1,
+                    cause: FailureCause::Timeout,
+                    text.detail: detail,
+                }));
             }
             self.push_by(plot.author.clone(), draft);
         }
@@ -174,7 +180,12 @@ impl Story<'_> {
             } else {
                 vec![plot.question]
             };
-            self.push(make!(CommitRefused { review: Some(review.id), refusal: Refusal::Paused, questions, text.message: message.written }));
+            self.push(make!(CommitRefused {
+                review: Some(review.id),
+                refusal: Refusal::Paused,
+                questions,
+                text.message: message.written,
+            }));
         }
         self.attempts.push(review);
     }
@@ -201,11 +212,21 @@ impl Story<'_> {
             .as_ref()
             .and_then(|review| Some((review.id, review.findings.first()?.0, answer(plot)?)));
         if let Some((review, finding, (disposition, reason))) = answered {
-            self.push(make!(DispositionRecorded { review, finding, disposition, via: Via::Message, text.reason: reason.to_owned() }));
+            self.push(make!(DispositionRecorded {
+                review,
+                finding,
+                disposition,
+                via: Via::Message,
+                text.reason: reason.to_owned(),
+            }));
         }
         if let Some(review) = &passed {
             let retry = review.concluded.outcome != Outcome::Clean;
-            self.push(make!(CommitAllowed { review: review.id, retry, text.message: landed_message(plot) }));
+            self.push(make!(CommitAllowed {
+                review: review.id,
+                retry,
+                text.message: landed_message(plot),
+            }));
         }
         self.push(make!(CommitLanded {
             commit: commit.to_owned(),
@@ -217,11 +238,19 @@ impl Story<'_> {
             text.subject: plot.subject.clone(),
         }));
         if let (Some((review, finding, _)), Some(ruling)) = (answered, plot.ruling) {
-            let ruled = make!(FindingRuled { review, finding, ruling, text.reason: "sample ruling, after reading the diff".to_owned() });
+            let ruled = make!(FindingRuled {
+                review,
+                finding,
+                ruling,
+                text.reason: "sample ruling, after reading the diff".to_owned(),
+            });
             self.push_by(Actor::new(LEAD), Draft::new(ruled));
         }
         if plot.course == (Course::Ungated { is_waived: true }) {
-            let waived = make!(CommitWaived { commit: commit.to_owned(), text.reason: "sample waiver: an urgent fix".to_owned() });
+            let waived = make!(CommitWaived {
+                commit: commit.to_owned(),
+                text.reason: "sample waiver: an urgent fix".to_owned(),
+            });
             self.push_by(Actor::new(LEAD), Draft::new(waived));
         }
     }
