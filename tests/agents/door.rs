@@ -336,3 +336,57 @@ fn under_gemini_nothing_is_left_to_the_git_hooks() {
     assert_eq!(repo.why("HEAD")["coverage"], "ungated");
     assert_eq!(events(&repo, "commit_landed").len(), 3);
 }
+
+#[test]
+fn a_skip_is_seen_through_variables_shells_and_other_programs() {
+    let repo = flagged_repo();
+    for command in [
+        r#"C="git commit --no-verify -m x"; eval "$C""#,
+        r#"C="git commit -n -m x"; bash -c "$C""#,
+        r#"G="git commit"; $G -n -m x"#,
+        "bash -euo pipefail <<< 'git commit -n -m x'",
+        "bash -c -o pipefail 'git commit -n -m x'",
+        "flock lock -c 'git commit -n -m x'",
+        "env -S 'git commit -n -m x'",
+        "trap 'git commit -n -m x' EXIT",
+        "sudo -u git git commit -n -m x",
+        "git config alias.ci 'commit -n' && git ci -m x",
+        "git submodule foreach git commit -n -m x",
+        "git rebase --exec='git commit --amend -n -m x' HEAD~1",
+        r#"F=(--no-verify); git commit -m x "${F[@]}""#,
+        "git commit -m x $(echo --no-verify)",
+        r#"c() { git commit "$@"; }; c --no-verify -m x"#,
+        "echo --no-verify | xargs git commit -m x",
+        "K=core.hooksPath=/dev/null; git -c $K commit -m x",
+        "git -c core.hooksPath=/dev/null cherry-pick --continue",
+    ] {
+        denied(&repo, command, &[]);
+        let refusal = events(&repo, "agent_refused").pop().unwrap();
+        assert_eq!(
+            [&refusal["data"]["rule"], &refusal["text"]["command"]],
+            ["skips_hooks", command]
+        );
+    }
+    for command in [
+        r#"git commit -m 'Explain --no-verify' "$FILE""#,
+        "gh pr create --body 'never git commit -n'",
+        "TOOL=~/git/tool; $TOOL -n",
+    ] {
+        assert_eq!(knock(&repo, command), None, "{command}");
+    }
+}
+
+#[test]
+fn a_long_command_is_recorded_up_to_a_whole_word() {
+    let repo = flagged_repo();
+    let filler = "x ".repeat(978);
+    denied(
+        &repo,
+        &format!("git commit -n -m '{filler}abcdefghijklmnopqrstuvwxyz0123'"),
+        &[],
+    );
+    repo.docket(&["export"])
+        .ok()
+        .says("x x")
+        .never_says("abcdefgh");
+}

@@ -301,9 +301,14 @@ impl Door<'_> {
 
     fn text(&self, detail: String) -> AgentText {
         // Masking first keeps a credential from being cut into something unrecognisable.
-        make!(AgentText {
-            command: mask(self.line).chars().take(RECORDED_CHARS_MAX).collect(),
-            detail
-        })
+        let mut command = mask(self.line).into_owned();
+        if let Some((limit, _)) = command.char_indices().nth(RECORDED_CHARS_MAX) {
+            // Half a word could be most of a secret, and `redact` finds only whole ones.
+            let kept = command
+                .get(..limit)
+                .and_then(|kept| kept.rfind(char::is_whitespace));
+            command.truncate(kept.unwrap_or_default());
+        }
+        make!(AgentText { command, detail })
     }
 }

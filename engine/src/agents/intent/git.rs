@@ -5,7 +5,8 @@ use docket_events::AgentRule;
 use super::overrides::{
     changes_git, guards_gate, is_harmless_setting, is_overriding_variable, written_key,
 };
-use super::{Commit, NESTING_MAX, Reader};
+use super::programs::with_arguments;
+use super::{Commit, NESTING_MAX, NO_VERIFY, Reader};
 use crate::agents::shell::{Input, Scope, UNKNOWN, is_known};
 use crate::rules::git_args::{CommitArgs, GitCall};
 
@@ -101,6 +102,8 @@ impl Reader<'_> {
                     self.breach(AgentRule::SkipsHooks, &format!("git config {key}"))
                 }
                 Some(key) if !is_harmless_setting(&key) => {
+                    let value = call.args.last().filter(|_| key.starts_with("alias."));
+                    self.aliases.extend(value.map(|value| (key, value.clone())));
                     self.doubt("git's settings are changed first")
                 }
                 _ => {}
@@ -121,13 +124,21 @@ impl Reader<'_> {
                 self.commit(rest.unwrap_or_default(), &settings, None, input);
             }
             name => {
-                if matches!(name, "merge" | "pull") {
-                    self.check_merge(call.args, &settings);
+                match name {
+                    "merge" | "pull" => self.check_merge(call.args, &settings),
+                    "cherry-pick" | "rebase" | "revert" => self.check_overrides(&settings),
+                    _ => {}
                 }
                 if CHANGING.contains(&name) || !self.alias(&call, &settings, input) {
                     self.doubt(format!(
                         "`git {name}` runs first, and may change what is committed"
                     ));
+                }
+                let runs_commands = |arg: &String| {
+                    ["foreach", "-x"].contains(&arg.as_str()) || arg.starts_with("--exec")
+                };
+                if matches!(name, "rebase" | "submodule") && call.args.iter().any(runs_commands) {
+                    self.search_scripts(call.args);
                 }
             }
         }
@@ -186,13 +197,25 @@ impl Reader<'_> {
         if REPORTING.iter().any(|name| args.has(name)) {
             return;
         }
-        // An argument that is an expansion may be one of the line's own variables.
+        // An argument that is an expansion may be anything else that the line spells out.
         let is_skipping = |(_, value): &(String, String)| {
             value.starts_with('-')
                 && CommitArgs::parse(&shlex::split(value).unwrap_or_default()).has("no-verify")
         };
         let has_expansion = args.paths.iter().any(|path| !is_known(path));
-        if args.has("no-verify") || has_expansion && self.state.variables.iter().any(is_skipping) {
+        let piped = match input {
+            Input::Text(text) => Some(text),
+            _ => None,
+        };
+        let words = args
+            .options
+            .iter()
+            .flat_map(|option| &option.value)
+            .chain(piped);
+        let in_message: usize = words.map(|words| words.matches(NO_VERIFY).count()).sum();
+        self.skips_unplaced = self.skips_unplaced.saturating_sub(in_message);
+        let may_skip = self.skips_unplaced > 0 || self.state.variables.iter().any(is_skipping);
+        if args.has("no-verify") || has_expansion && may_skip {
             self.breach(AgentRule::SkipsHooks, "--no-verify");
         }
         self.check_overrides(settings);
@@ -257,11 +280,11 @@ impl Reader<'_> {
             .iter()
             .find(|(key, _)| guards_gate(key))
             .map(|(key, _)| format!("-c {key}"));
-        let variable = self
-            .state
-            .variables
-            .iter()
-            .find(|(name, value)| is_overriding_variable(name, value));
+        let has_expansion = settings.iter().any(|(key, _)| !is_known(key));
+        let variable = self.state.variables.iter().find(|(name, value)| {
+            is_overriding_variable(name, value)
+                || has_expansion && value.split('=').next().is_some_and(guards_gate)
+        });
         if let Some(words) = setting.or(variable.map(|(name, value)| format!("{name}={value}"))) {
             self.breach(AgentRule::SkipsHooks, &words);
         }
@@ -279,8 +302,7 @@ impl Reader<'_> {
     /// Reads the command that an alias stands for. False if the name is no alias.
     fn alias(&mut self, call: &GitCall, settings: &[(String, String)], input: &Input) -> bool {
         let key = format!("alias.{}", call.subcommand);
-        let given = settings
-            .iter()
+        let given = (self.aliases.iter().chain(settings))
             .rfind(|(held, _)| held.eq_ignore_ascii_case(&key))
             .map(|(_, value)| value.clone());
         let dir = self.state.dir.as_deref().unwrap_or(self.around.dir);
@@ -297,16 +319,7 @@ impl Reader<'_> {
                 call.subcommand
             ));
             let commits = self.intent.commits.len();
-            let args = call
-                .args
-                .iter()
-                .map(|arg| format!(" '{}'", arg.replace('\'', "'\\''")));
-            self.nested(
-                &[script.to_owned()]
-                    .into_iter()
-                    .chain(args)
-                    .collect::<String>(),
-            );
+            self.nested(&with_arguments(script, call.args));
             if self.intent.commits.len() > commits {
                 self.check_overrides(settings);
             }

@@ -14,6 +14,8 @@ use crate::rules::git_args::CommitArgs;
 /// Scripts within scripts, and aliases of aliases.
 const NESTING_MAX: usize = 8;
 const SCRIPTS_MAX: usize = 200;
+/// The shortest spelling that git takes.
+const NO_VERIFY: &str = "--no-veri";
 const GARBLED: &str = "the shell parser cannot follow it";
 
 #[derive(Debug, Default)]
@@ -69,6 +71,8 @@ pub fn read(line: &str, around: &Surroundings) -> Intent {
     let mut reader = Reader {
         around,
         state,
+        aliases: Vec::new(),
+        skips_unplaced: line.matches(NO_VERIFY).count(),
         intent: Intent::default(),
         nesting: 0,
         scripts: 0,
@@ -80,6 +84,10 @@ pub fn read(line: &str, around: &Surroundings) -> Intent {
 struct Reader<'a> {
     around: &'a Surroundings<'a>,
     state: State,
+    /// The git aliases that the line itself sets, by key.
+    aliases: Vec<(String, String)>,
+    /// How often `--no-verify` stands in the line, outside the messages read so far.
+    skips_unplaced: usize,
     intent: Intent,
     nesting: usize,
     scripts: usize,

@@ -20,10 +20,20 @@ const ON_FILES: [&str; 11] = [
 /// They run the rest of their words as it is.
 const TRANSPARENT: [&str; 7] = ["builtin", "command", "env", "exec", "nice", "nohup", "time"];
 const SHELLS: [&str; 5] = ["bash", "dash", "ksh", "sh", "zsh"];
+/// They may be handed a whole command line as one argument.
+const RUNNING_SCRIPTS: [&str; 6] = ["env", "flock", "script", "su", "trap", "watch"];
 const FOR_PEOPLE: [&str; 3] = ["rule", "uninstall", "waive"];
 
 fn name_of(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)
+}
+
+/// A script with these words after it, quoted.
+pub(super) fn with_arguments(script: &str, args: &[String]) -> String {
+    let quoted = args
+        .iter()
+        .map(|arg| format!(" '{}'", arg.replace('\'', "'\\''")));
+    std::iter::once(script.to_owned()).chain(quoted).collect()
 }
 
 impl Reader<'_> {
@@ -82,10 +92,43 @@ impl Reader<'_> {
                         &Vec::from_iter(["git".to_owned()].into_iter().chain(rest)),
                         input,
                     );
+                } else if !is_known(name) {
+                    self.run_variables(args);
+                } else if RUNNING_SCRIPTS.contains(&name) {
+                    self.search_scripts(args);
+                } else if name == "xargs" {
+                    self.search(&[args, &[UNKNOWN.to_owned()]].concat());
                 } else if !ON_FILES.contains(&name) {
                     self.search(args);
                 }
             }
+        }
+    }
+
+    /// A program that is an expansion may be any of the line's own variables.
+    fn run_variables(&mut self, args: &[String]) {
+        let variables = self.state.variables.clone();
+        // Taken out meanwhile, so that one which names another is not read without end.
+        self.state
+            .variables
+            .retain(|(_, value)| !value.contains("git"));
+        for (_, value) in variables.iter().filter(|(_, value)| value.contains("git")) {
+            self.nested(&with_arguments(value, args));
+        }
+        self.state.variables = variables;
+        self.search(args);
+    }
+
+    /// Like [`Self::search`], where one argument may also be a whole command line.
+    pub(super) fn search_scripts(&mut self, args: &[String]) {
+        if args.iter().any(|arg| name_of(arg) == "git") {
+            return self.search(args);
+        }
+        for arg in args.iter().filter(|arg| arg.contains("git ")) {
+            let attached = arg
+                .split_once('=')
+                .filter(|(flag, _)| flag.starts_with('-'));
+            self.nested(attached.map_or(arg, |(_, script)| script));
         }
     }
 
@@ -97,11 +140,11 @@ impl Reader<'_> {
                 .chain(&SHELLS)
                 .any(|name| *name == name_of(word))
         };
-        let Some((before, command)) = words
-            .iter()
-            .position(is_of_note)
-            .and_then(|at| words.split_at_checked(at))
-        else {
+        // In `sudo -u git git commit`, the first is a user.
+        let is_user = |at: &usize| words.get(at + 1).is_some_and(|next| name_of(next) == "git");
+        let mut starts = (0..words.len()).filter(|at| words.get(*at).is_some_and(is_of_note));
+        let start = starts.find(|at| !is_user(at));
+        let Some((before, command)) = start.and_then(|at| words.split_at_checked(at)) else {
             return;
         };
         let opened = self.open(Scope::Subshell);
@@ -121,11 +164,25 @@ impl Reader<'_> {
     }
 
     fn shell(&mut self, args: &[String], input: &Input) {
-        let is_dash_c =
-            |arg: &String| arg.starts_with('-') && !arg.starts_with("--") && arg.contains('c');
-        let script = match (args.iter().position(is_dash_c), input) {
-            (Some(at), _) => args.iter().skip(at).find(|arg| !arg.starts_with('-')),
-            (None, Input::Text(text)) if args.iter().all(|arg| arg.starts_with('-')) => Some(text),
+        let (mut words, mut flags, mut operand) = (args.iter(), String::new(), None);
+        while operand.is_none()
+            && let Some(word) = words.next()
+        {
+            match word.strip_prefix(['-', '+']) {
+                Some(long) if long.starts_with('-') => {}
+                Some(letters) => {
+                    flags.push_str(letters);
+                    // As in `-euo pipefail`, each of these takes the next word.
+                    for _ in letters.matches(['o', 'O']) {
+                        words.next();
+                    }
+                }
+                None => operand = Some(word),
+            }
+        }
+        let script = match input {
+            _ if flags.contains('c') => operand,
+            Input::Text(text) if operand.is_none() || flags.contains('s') => Some(text),
             _ => None,
         };
         let Some(script) = script else {
