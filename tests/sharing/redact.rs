@@ -217,3 +217,13 @@ fn finished_volumes_are_erased_too_and_the_log_goes_on() {
     fill();
     assert_eq!(author.json(&["verify"])["events"], 10_004);
 }
+
+#[test]
+fn a_secret_of_two_lines_is_erased_from_the_response_that_joined_them() {
+    let team = Team::new();
+    let author = team.member("author");
+    let secret = "the first line of it\n  and the second kestrel";
+    author.commit_flagged("a", "a\n", "Add a", "J6", &format!("accepted - {secret}"));
+    author.redact(secret).ok();
+    assert!(!author.store_holds("kestrel"));
+}

@@ -278,3 +278,23 @@ fn an_event_written_while_the_key_is_in_use_is_signed_by_the_next_sync() {
     author.sync();
     author.docket(&["verify", "--signed"]).ok();
 }
+
+#[test]
+fn a_review_recorded_with_an_old_date_does_not_revive_an_expired_key() {
+    let (_team, author, stranger) = team();
+    author.sh(r#"sed 's/namespaces=/valid-before="20250101",&/' ~/signers > ~/new; mv ~/new ~/signers"#).ok();
+    commit_ungated(&author);
+    let args = [
+        "record",
+        "review",
+        "HEAD",
+        "-",
+        "--reviewer",
+        "r",
+        "--at",
+        "2024-01-01",
+    ];
+    author.docket_fed(&args, CLEAN).ok();
+    audit(&author, &stranger, &[]).ok();
+    audit(&author, &stranger, &["--signed"]).exits(1);
+}

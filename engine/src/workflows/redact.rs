@@ -90,7 +90,11 @@ fn fingerprints(secret: &str) -> Result<Secrets> {
     };
     let unix = secret.replace("\r\n", "\n");
     let mut spellings = std::collections::BTreeSet::new();
-    for text in [secret.to_owned(), unix.replace('\n', "\r\n"), unix] {
+    // The gate joins the lines of a wrapped response in this way.
+    let joined = secret.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+    let joined = (joined.len() >= SECRET_BYTES_MIN).then_some(joined);
+    let forms = [secret.to_owned(), unix.replace('\n', "\r\n"), unix];
+    for text in forms.into_iter().chain(joined) {
         spellings.extend([escaped(&escaped(&text)), escaped(&text), text]);
     }
     Ok(Secrets::of(spellings))

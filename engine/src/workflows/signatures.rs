@@ -147,14 +147,20 @@ impl Signers {
         let all = held.iter().chain(self.outside.get(&origin)).flatten();
         let mut claims: Vec<_> = all
             .filter(|event| event.actor == actor)
-            .filter_map(claim)
+            .filter_map(|event| Some((claim(event)?, event.at)))
             .collect();
-        claims.sort_by_key(|signed| Reverse(signed.seq));
+        claims.sort_by_key(|(signed, _)| Reverse(signed.seq));
         let mut reach = 0;
-        for signed in claims.iter().filter(|signed| signed.origin == origin) {
+        for (signed, signed_at) in claims.iter().filter(|(signed, _)| signed.origin == origin) {
+            // The last event may have been recorded with an old `--at`, so the later time counts.
             if let Some((anchor_origin, seq, at)) = self.anchor(store, signed)?
                 && (anchor_origin, seq) == (origin, signed.seq)
-                && (self.checker).is_good(actor, at, &signed.statement(), &signed.signature)?
+                && (self.checker).is_good(
+                    actor,
+                    at.max(*signed_at),
+                    &signed.statement(),
+                    &signed.signature,
+                )?
             {
                 reach = seq;
                 break;
