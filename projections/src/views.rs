@@ -100,7 +100,7 @@ impl Views {
     pub fn expect_many(&self) -> Result<()> {
         Ok(self
             .connection
-            .execute_batch("PRAGMA cache_size = -131072")?)
+            .execute_batch("PRAGMA cache_size = -90112")?)
     }
 
     /// Folds in the events that arrived next, in one transaction.

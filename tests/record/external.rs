@@ -178,3 +178,46 @@ fn a_bad_line_after_a_volume_of_good_ones_stores_nothing() {
         .says("line 4101: ");
     assert_eq!(repo.json(&["verify"])["events"], 0);
 }
+
+#[test]
+fn a_batch_over_many_commits_records_what_one_review_at_a_time_would() {
+    let repo = Repo::plain().folder("demo");
+    repo.docket(&["demo", ".", "--events", "600"]).ok();
+    repo.git(&[
+        "commit",
+        "-qn",
+        "--allow-empty",
+        "-m",
+        "Indented",
+        "-m",
+        "    body\n\tand tab  ",
+    ])
+    .ok();
+    let commits = repo.git(&["rev-list", "HEAD"]).ok().stdout;
+    let line = |commit| {
+        json!({"type": "review", "commit": commit, "reviewer": "r", "text": CLEAN}).to_string()
+            + "\n"
+    };
+    let [batched, ranged] =
+        ["batched", "ranged"].map(|name| repo.with("DOCKET_DIR", repo.root().join(name)));
+    batched
+        .docket_fed(
+            &["record", "batch", "-"],
+            commits.lines().rev().map(line).collect::<String>(),
+        )
+        .ok();
+    ranged.docket(&["review", "--all"]).exits(1);
+    let changes = |store: &Repo| {
+        let started = store.rows(&["log", "--type", "review_started"]);
+        started
+            .iter()
+            .map(|event| {
+                [
+                    event["data"]["key"].clone(),
+                    event["data"]["change"].clone(),
+                ]
+            })
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(changes(&batched), changes(&ranged));
+}

@@ -92,7 +92,12 @@ impl Repo {
             .iter()
             .map(|commit| commit.parents.as_slice())
             .collect();
-        let bases = self.base_trees(&parents)?;
+        let first_parents = parents
+            .iter()
+            .filter_map(|parents| parents.first().cloned());
+        let bases = self
+            .objects
+            .reading_ahead(first_parents.collect(), || self.base_trees(&parents))?;
         let pairs: Vec<_> = bases
             .iter()
             .zip(commits)

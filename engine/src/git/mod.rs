@@ -1,6 +1,7 @@
 //! The user's own `git`, run as a subprocess.
 
 mod changes;
+mod commit;
 mod config;
 mod invocation;
 mod merge;
@@ -12,9 +13,10 @@ mod revisions;
 mod run;
 
 pub use changes::{Changes, Delta};
+pub use commit::CommitObject;
 pub use config::Config;
 pub use invocation::{Invocation, ancestors};
-pub use objects::{CommitObject, Object, Objects};
+pub use objects::{Object, Objects};
 pub use rebase::{Rebase, Steps};
 pub use repo::Repo;
 pub use revisions::is_range;

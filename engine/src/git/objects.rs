@@ -1,21 +1,23 @@
 //! Reads objects through one long-lived `git cat-file`.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
-use chrono::{DateTime, Utc};
 use docket_events::Entry;
 
-use super::Git;
+use super::{CommitObject, Git};
 use crate::rules::content::{Content, FILE_BYTES_MAX, SUBMODULE_MODE, is_absent};
 use crate::{Error, Result};
 
 const COMMIT_BYTES_MAX: usize = 16 << 20;
-const COMMITS_AT_ONCE: usize = 20_000;
+/// For fewer objects than this, one more git process costs more than it saves.
+const AHEAD_NAMES_MIN: usize = 64;
+const AHEAD_BYTES_MAX: usize = 32 << 20;
 
 /// An object, or as much of it as was asked for.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Object {
     pub id: String,
     pub kind: String,
@@ -23,22 +25,11 @@ pub struct Object {
     pub bytes: Vec<u8>,
 }
 
-/// A commit, read from its own bytes: `git log` would transcode the message and obey grafts.
-#[derive(Clone, Debug)]
-pub struct CommitObject {
-    pub id: String,
-    pub tree: String,
-    pub parents: Vec<String>,
-    pub author_name: String,
-    pub author: String,
-    pub authored_at: DateTime<Utc>,
-    pub committed_at: DateTime<Utc>,
-    pub message: String,
-}
-
 pub struct Objects {
     git: Git,
     process: RefCell<Option<(Child, BufReader<ChildStdout>)>>,
+    /// The answers to names that were read ahead.
+    ahead: RefCell<HashMap<String, Option<Object>>>,
 }
 
 impl Objects {
@@ -46,16 +37,25 @@ impl Objects {
         Self {
             git,
             process: RefCell::new(None),
+            ahead: RefCell::default(),
         }
     }
 
     /// The object that `name` stands for, cut to `bytes_max`. `None` if there is not exactly one.
     pub fn read(&self, name: &str, bytes_max: usize) -> Result<Option<Object>> {
-        if name.is_empty() || name.contains(['\n', '\r', '\0']) {
+        if !is_readable(name) {
             return Ok(None);
         }
+        if let Some(mut object) = self.ahead.borrow().get(name).cloned() {
+            object
+                .iter_mut()
+                .for_each(|object| object.bytes.truncate(bytes_max));
+            return Ok(object);
+        }
         let mut process = self.process.borrow_mut();
-        let (mut child, mut output) = process.take().map_or_else(|| self.start(), Ok)?;
+        let (mut child, mut output) = process
+            .take()
+            .map_or_else(|| self.start(&["cat-file", "--batch"]), Ok)?;
         match request(&mut child, &mut output, name, bytes_max) {
             Ok(object) => {
                 *process = Some((child, output));
@@ -73,7 +73,10 @@ impl Objects {
     /// The commit that `name` stands for, through any tag.
     pub fn commit(&self, name: &str) -> Result<Option<CommitObject>> {
         match self.read(name, COMMIT_BYTES_MAX)? {
-            Some(object) if object.kind == "commit" => Ok(Some(CommitObject::parse(object))),
+            Some(object) if object.kind == "commit" => Ok(Some(CommitObject::parse(
+                object.id,
+                &String::from_utf8_lossy(&object.bytes),
+            ))),
             Some(object) if object.kind == "tag" => {
                 self.commit(&format!("{}^{{commit}}", object.id))
             }
@@ -89,24 +92,42 @@ impl Objects {
         })
     }
 
-    /// The commits with these whole ids, without a round trip to git for each.
-    pub fn commits(&self, ids: &[&str]) -> Result<Vec<CommitObject>> {
-        let mut commits = Vec::with_capacity(ids.len());
-        for ids in ids.chunks(COMMITS_AT_ONCE) {
-            let input = ids.join("\n") + "\n";
-            let output = self
-                .git
-                .feed(&["cat-file", "--batch", "--buffer"], input.as_bytes())?;
-            let mut output = output.as_slice();
-            for id in ids {
-                let object = read_object(&mut output, COMMIT_BYTES_MAX).ok().flatten();
-                commits.push(object.map_or_else(
-                    || self.require_commit(id),
-                    |object| Ok(CommitObject::parse(object)),
-                )?);
-            }
+    /// Runs `work`, which is going to read `names`, having asked git for them all at once.
+    /// A round trip for each would cost several times as much as reading it.
+    pub fn reading_ahead<T>(&self, mut names: Vec<String>, work: impl FnOnce() -> T) -> T {
+        names.retain(|name| is_readable(name) && !self.ahead.borrow().contains_key(name));
+        if names.len() >= AHEAD_NAMES_MIN {
+            // Whatever is not read here is asked for in the usual way, which reports any fault.
+            let _ = self.read_ahead(&names);
         }
-        Ok(commits)
+        let done = work();
+        let mut ahead = self.ahead.borrow_mut();
+        names.iter().for_each(|name| drop(ahead.remove(name)));
+        done
+    }
+
+    fn read_ahead(&self, names: &[String]) -> Result<()> {
+        let (mut child, mut output) = self.start(&["cat-file", "--batch", "--buffer"])?;
+        let (input, request) = (child.stdin.take(), names.join("\n") + "\n");
+        std::thread::scope(|scope| {
+            scope.spawn(|| input.map(|mut input| input.write_all(request.as_bytes())));
+            let mut room = AHEAD_BYTES_MAX;
+            for name in names {
+                let Ok(object) = read_object(&mut output, room) else {
+                    break;
+                };
+                let Some(left) = room.checked_sub(object.as_ref().map_or(0, |it| it.size as usize))
+                else {
+                    break;
+                };
+                room = left;
+                self.ahead.borrow_mut().insert(name.clone(), object);
+            }
+            // If we stopped early, this ends git, and with it the writer.
+            drop(output);
+        });
+        let _ = child.wait();
+        Ok(())
     }
 
     /// The whole of a blob, unless it is missing or too large to be read as text.
@@ -141,11 +162,10 @@ impl Objects {
         })
     }
 
-    fn start(&self) -> Result<(Child, BufReader<ChildStdout>)> {
-        let args = ["cat-file", "--batch"];
-        let mut command = self.git.command(&args);
+    fn start(&self, args: &[&str]) -> Result<(Child, BufReader<ChildStdout>)> {
+        let mut command = self.git.command(args);
         command.stdin(Stdio::piped()).stderr(Stdio::null());
-        let mut child = self.git.spawn(command, &args)?.into_child();
+        let mut child = self.git.spawn(command, args)?.into_child();
         let Some(output) = child.stdout.take() else {
             let _ = child.wait();
             return Err(Error::input("git cat-file has no output"));
@@ -161,6 +181,11 @@ impl Drop for Objects {
             let _ = child.wait();
         }
     }
+}
+
+/// Whether git can be asked for it on one line.
+fn is_readable(name: &str) -> bool {
+    !name.is_empty() && !name.contains(['\n', '\r', '\0'])
 }
 
 fn request(
@@ -196,62 +221,4 @@ fn read_object(output: &mut impl BufRead, bytes_max: usize) -> io::Result<Option
         size,
         bytes,
     }))
-}
-
-impl CommitObject {
-    fn parse(object: Object) -> Self {
-        let text = String::from_utf8_lossy(&object.bytes);
-        let (headers, message) = text.split_once("\n\n").unwrap_or((&text, ""));
-        let values = |name: &'static str| {
-            headers
-                .lines()
-                .filter_map(move |line| line.strip_prefix(name))
-        };
-        let (author_name, author, authored_at) =
-            identity(values("author ").next().unwrap_or_default());
-        Self {
-            id: object.id,
-            tree: values("tree ").next().unwrap_or_default().to_owned(),
-            // Git reads parents only from the lines straight after the tree.
-            parents: (headers
-                .lines()
-                .skip(1)
-                .map_while(|line| line.strip_prefix("parent ")))
-            .map(str::to_owned)
-            .collect(),
-            author_name,
-            author,
-            authored_at,
-            committed_at: identity(values("committer ").next().unwrap_or_default()).2,
-            message: message.to_owned(),
-        }
-    }
-
-    pub fn subject(&self) -> &str {
-        self.message.trim_start().lines().next().unwrap_or_default()
-    }
-}
-
-/// The name, address and time in `Name <address> seconds zone`.
-pub(crate) fn identity(line: &str) -> (String, String, DateTime<Utc>) {
-    let (name, rest) = line.split_once('<').unwrap_or_default();
-    let (email, rest) = rest.split_once('>').unwrap_or_default();
-    let seconds = rest
-        .split_ascii_whitespace()
-        .next()
-        .and_then(|seconds| seconds.parse().ok());
-    let time = seconds.and_then(|seconds| DateTime::from_timestamp(seconds, 0));
-    (
-        name.trim().to_owned(),
-        email.to_owned(),
-        time.unwrap_or_default(),
-    )
-}
-
-impl Git {
-    /// The address that git would write as `GIT_AUTHOR_IDENT` or `GIT_COMMITTER_IDENT`.
-    pub fn email_of(&self, role: &str) -> String {
-        self.text(&["var", role])
-            .map_or_else(|_| "unknown".to_owned(), |line| identity(&line).1)
-    }
 }

@@ -16,7 +16,14 @@ pub fn is_range(spec: &str) -> bool {
 impl Repo {
     /// The commits that `git log` would list for `specs`, parents first.
     pub fn range(&self, specs: &[String]) -> Result<Vec<CommitObject>> {
-        let mut args = vec!["rev-list", "--topo-order", "--reverse", "--end-of-options"];
+        let mut args = vec![
+            "rev-list",
+            "--topo-order",
+            "--reverse",
+            "--header",
+            "--encoding=none",
+            "--end-of-options",
+        ];
         args.extend(specs.iter().map(String::as_str).chain(["--"]));
         let unknown = |_| {
             Error::input(format!("unknown revision in `{}`", specs.join(" ")))
@@ -27,7 +34,10 @@ impl Repo {
             self.objects.require_commit(spec)?;
         }
         let listed = self.git.text(&args).map_err(unknown)?;
-        self.objects.commits(&listed.lines().collect::<Vec<_>>())
+        Ok(listed
+            .split_terminator('\0')
+            .map(CommitObject::parse_listed)
+            .collect())
     }
 
     /// Like [`Repo::range`], except that a lone revision means just that commit.

@@ -10,7 +10,7 @@ use crate::progress::Task;
 use crate::{Error, Result};
 
 const CHUNK_EVENTS_MAX: usize = 4096;
-const CHUNK_BYTES_MAX: usize = 6 << 20;
+const CHUNK_BYTES_MAX: usize = 4 << 20;
 /// Up to this many events, a second thread costs more than it saves.
 const FEW_EVENTS: u64 = 256;
 

@@ -97,9 +97,31 @@ impl Store {
         &self,
         follow: Follow,
         actor: &Actor,
+        decide: impl FnMut(&Snapshot) -> Result<(Drafts, T)>,
+    ) -> Result<T> {
+        self.write_through(self.log.lock()?, follow, actor, decide)
+    }
+
+    /// Opens the log while `gather` runs, which must be brief and must leave the store alone.
+    pub fn lock_beside<T>(&self, gather: impl FnOnce() -> Result<T>) -> Result<(Writer, T)> {
+        std::thread::scope(|scope| {
+            let opening = scope.spawn(|| self.log.lock());
+            let gathered = gather();
+            let writer = opening
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            Ok((writer?, gathered?))
+        })
+    }
+
+    /// Like [`Store::write_and`], with the log open already.
+    pub fn write_through<T, Drafts: IntoIterator<Item = Draft>>(
+        &self,
+        mut writer: Writer,
+        follow: Follow,
+        actor: &Actor,
         mut decide: impl FnMut(&Snapshot) -> Result<(Drafts, T)>,
     ) -> Result<T> {
-        let mut writer = self.log.lock()?;
         let (views, (drafts, decided)) = once_more_if_corrupt(&mut |is_corrupt| {
             let views = self.current_views(&mut writer, is_corrupt)?;
             let decision = decide(&views.snapshot(Horizon::Now)?)?;

@@ -11,6 +11,7 @@ use super::rewrite;
 use crate::git::{CommitObject, Delta, Rebase};
 use crate::rules::mask::mask;
 use crate::rules::message::Message;
+use crate::store::Follow;
 use crate::{Docket, Result};
 
 /// `post-merge`, which also runs after a fast-forward and a squash. Those make no commit.
@@ -48,30 +49,34 @@ pub(crate) fn record_landing(
     claim: Option<(Rewrite, Vec<String>)>,
 ) -> Result<()> {
     let repo = docket.repo()?;
-    let delta = repo.delta(commit)?;
     let link = match claim {
         Some((via, sources)) => rewrite::check(repo, commit, via, &sources)?,
         None => None,
     };
+    let (writer, (delta, actor)) = docket
+        .store
+        .lock_beside(|| Ok((repo.delta(commit)?, docket.actor()?)))?;
     let is_as_reviewed = allowed.is_none_or(|(_, diff)| diff == delta.change.diff);
-    docket.store.write(docket.actor()?, |snapshot| {
-        let passed = allowed
-            .filter(|_| is_as_reviewed)
-            .map(|(review, _)| snapshot.review(review));
-        let landed = landing(
-            docket,
-            snapshot,
-            commit,
-            &delta,
-            passed.transpose()?.flatten(),
-        )?;
-        Ok((
-            [Draft::new(landed)]
-                .into_iter()
-                .chain(link.clone().map(Draft::new)),
-            (),
-        ))
-    })?;
+    docket
+        .store
+        .write_through(writer, Follow::Now, actor, |snapshot| {
+            let passed = allowed
+                .filter(|_| is_as_reviewed)
+                .map(|(review, _)| snapshot.review(review));
+            let landed = landing(
+                docket,
+                snapshot,
+                commit,
+                &delta,
+                passed.transpose()?.flatten(),
+            )?;
+            Ok((
+                [Draft::new(landed)]
+                    .into_iter()
+                    .chain(link.clone().map(Draft::new)),
+                (),
+            ))
+        })?;
     if !is_as_reviewed {
         let warning = "what landed is not what was reviewed, so it is recorded as ungated; run `docket review HEAD`";
         docket.store.progress.warn(warning);

@@ -66,6 +66,20 @@ impl Subject {
         })
     }
 
+    /// The names of the objects that are read to make and measure the subject of `delta`.
+    pub fn objects_read(delta: &Delta) -> impl Iterator<Item = String> {
+        let ids = delta
+            .change
+            .entries
+            .iter()
+            .flat_map(|entry| [&entry.old_id, &entry.new_id]);
+        let questions = delta
+            .change
+            .parent()
+            .map(|parent| format!("{parent}:{QUESTIONS_FILE}"));
+        ids.filter(|id| !is_absent(id)).cloned().chain(questions)
+    }
+
     fn gather(
         repo: &Repo,
         delta: Delta,

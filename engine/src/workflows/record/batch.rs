@@ -12,12 +12,12 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::{ExternalReview, by_reference, reference_digest, request_for_commit};
-use crate::git::CommitObject;
 use crate::progress::Task;
 use crate::store::Sink;
 use crate::workflows::answer::checked_reason;
 use crate::workflows::lookup;
 use crate::workflows::reason::batch::{AnswerLine, Calls, ReasonLine, UpdateLine};
+use crate::workflows::subject::Subject;
 use crate::{Docket, Error, Result};
 
 const LINE_BYTES_MAX: usize = 8 << 20;
@@ -183,32 +183,43 @@ fn on_line(error: Error, number: u64) -> Error {
 impl Batch<'_> {
     fn prepare(&mut self, chunk: &[(u64, Line)]) -> Result<()> {
         let mut earlier = std::mem::take(&mut self.requests);
-        let mut wanted: HashMap<&String, CommitObject> = HashMap::new();
+        let (mut wanted, mut seen) = (Vec::new(), HashSet::new());
         for (number, line) in chunk {
             let Line::Review(ReviewLine { commit: name, .. }) = line else {
                 continue;
             };
             self.requests.extend(earlier.remove_entry(name));
-            if !self.requests.contains_key(name) && !wanted.contains_key(name) {
-                let commit = self
-                    .docket
-                    .repo()
-                    .and_then(|repo| repo.objects.require_commit(name.trim()));
-                wanted.insert(name, commit.map_err(|error| on_line(error, *number))?);
+            if !self.requests.contains_key(name) && seen.insert(name) {
+                wanted.push((*number, name));
             }
         }
-        let Some(repo) = self.docket.repo_if_any() else {
+        let Some((first, _)) = wanted.first() else {
             return Ok(());
         };
-        let deltas = repo.deltas(&wanted.values().collect::<Vec<_>>())?;
-        for (name, commit) in wanted {
-            let request = deltas
-                .get(&commit.id)
-                .map(|delta| request_for_commit(repo, &commit, delta.clone()));
-            self.requests
-                .extend(request.transpose()?.map(|request| (name.clone(), request)));
-        }
-        Ok(())
+        let repo = self.docket.repo().map_err(|error| on_line(error, *first))?;
+        let names = wanted.iter().map(|(_, name)| name.trim().to_owned());
+        let commits = repo.objects.reading_ahead(names.collect(), || {
+            let commit = |(number, name): &(u64, &String)| {
+                repo.objects
+                    .require_commit(name.trim())
+                    .map_err(|error| on_line(error, *number))
+            };
+            wanted.iter().map(commit).collect::<Result<Vec<_>>>()
+        })?;
+        let deltas = repo.deltas(&commits.iter().collect::<Vec<_>>())?;
+        repo.objects.reading_ahead(
+            deltas.values().flat_map(Subject::objects_read).collect(),
+            || {
+                for ((_, name), commit) in wanted.into_iter().zip(&commits) {
+                    let request = deltas
+                        .get(&commit.id)
+                        .map(|delta| request_for_commit(repo, commit, delta.clone()));
+                    self.requests
+                        .extend(request.transpose()?.map(|request| (name.clone(), request)));
+                }
+                Ok(())
+            },
+        )
     }
 
     fn record(&mut self, line: &Line) -> Result<()> {

@@ -1,0 +1,86 @@
+//! Commit objects.
+
+use chrono::{DateTime, Utc};
+
+use super::Git;
+
+/// A commit, read from its own bytes: `git log` would transcode the message and obey grafts.
+#[derive(Clone, Debug)]
+pub struct CommitObject {
+    pub id: String,
+    pub tree: String,
+    pub parents: Vec<String>,
+    pub author_name: String,
+    pub author: String,
+    pub authored_at: DateTime<Utc>,
+    pub committed_at: DateTime<Utc>,
+    pub message: String,
+}
+
+impl CommitObject {
+    /// One record of `git rev-list --header`: the id, then the commit with its message indented.
+    pub(super) fn parse_listed(record: &str) -> Self {
+        let (id, text) = record.split_once('\n').unwrap_or((record, ""));
+        let mut commit = Self::parse(id.to_owned(), text);
+        let lines = commit.message.split_inclusive('\n');
+        commit.message = lines
+            .map(|line| line.strip_prefix("    ").unwrap_or(line))
+            .collect();
+        commit
+    }
+
+    pub(super) fn parse(id: String, text: &str) -> Self {
+        let (headers, message) = text.split_once("\n\n").unwrap_or((text, ""));
+        let values = |name: &'static str| {
+            headers
+                .lines()
+                .filter_map(move |line| line.strip_prefix(name))
+        };
+        let (author_name, author, authored_at) =
+            identity(values("author ").next().unwrap_or_default());
+        Self {
+            id,
+            tree: values("tree ").next().unwrap_or_default().to_owned(),
+            // Git reads parents only from the lines straight after the tree.
+            parents: (headers
+                .lines()
+                .skip(1)
+                .map_while(|line| line.strip_prefix("parent ")))
+            .map(str::to_owned)
+            .collect(),
+            author_name,
+            author,
+            authored_at,
+            committed_at: identity(values("committer ").next().unwrap_or_default()).2,
+            message: message.to_owned(),
+        }
+    }
+
+    pub fn subject(&self) -> &str {
+        self.message.trim_start().lines().next().unwrap_or_default()
+    }
+}
+
+/// The name, address and time in `Name <address> seconds zone`.
+pub(crate) fn identity(line: &str) -> (String, String, DateTime<Utc>) {
+    let (name, rest) = line.split_once('<').unwrap_or_default();
+    let (email, rest) = rest.split_once('>').unwrap_or_default();
+    let seconds = rest
+        .split_ascii_whitespace()
+        .next()
+        .and_then(|seconds| seconds.parse().ok());
+    let time = seconds.and_then(|seconds| DateTime::from_timestamp(seconds, 0));
+    (
+        name.trim().to_owned(),
+        email.to_owned(),
+        time.unwrap_or_default(),
+    )
+}
+
+impl Git {
+    /// The address that git would write as `GIT_AUTHOR_IDENT` or `GIT_COMMITTER_IDENT`.
+    pub fn email_of(&self, role: &str) -> String {
+        self.text(&["var", role])
+            .map_or_else(|_| "unknown".to_owned(), |line| identity(&line).1)
+    }
+}
