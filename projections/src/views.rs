@@ -100,7 +100,7 @@ impl Views {
     pub fn expect_many(&self) -> Result<()> {
         Ok(self
             .connection
-            .execute_batch("PRAGMA cache_size = -90112")?)
+            .execute_batch("PRAGMA cache_size = -65536")?)
     }
 
     /// Folds in the events that arrived next, in one transaction.

@@ -34,7 +34,10 @@ pub struct Token {
 impl Token {
     /// Whether this is one of the space-separated `words`.
     pub fn is_in(&self, words: &str) -> bool {
-        !self.word.is_empty() && words.split(' ').any(|word| word == self.word)
+        // Most words are in no list, and one search says so faster than a split.
+        !self.word.is_empty()
+            && words.contains(self.word.as_str())
+            && words.split(' ').any(|word| word == self.word)
     }
 
     /// Whether this is one of the punctuation marks in `stops`.
