@@ -108,3 +108,30 @@ fn a_killed_redaction_never_happened_or_is_finished_by_the_next_command() {
         author.docket(&["rebuild", "--check"]).ok();
     }
 }
+
+#[test]
+fn a_redaction_killed_between_its_seal_and_head_is_finished_by_the_next_command() {
+    let (author, lead) = (Repo::plain(), Repo::plain());
+    let hand_over = || {
+        let export = author.docket(&["export"]).ok().stdout;
+        lead.write(".git/export.jsonl", export.lines().last().unwrap());
+        lead.docket(&["import", "events", ".git/export.jsonl"]).ok();
+    };
+    author.note("it is a-long-secret");
+    hand_over();
+    lead.json(&["stats"]);
+    // While signatures are required, the redaction is stored but not applied.
+    lead.sh("cp -R .git/docket .git/before; touch .git/signers
+        git config gpg.ssh.allowedSignersFile .git/signers")
+        .ok();
+    author.redact("a-long-secret").ok();
+    hand_over();
+    assert!(lead.store_holds("a-long-secret"));
+
+    lead.sh("git config --unset gpg.ssh.allowedSignersFile
+        rm -r .git/before/log; mv .git/docket/log .git/before
+        rm -r .git/docket; mv .git/before .git/docket; touch .git/docket/erasing")
+        .ok();
+    assert_eq!(lead.json(&["verify"])["events"], 2);
+    assert!(!lead.store_holds("a-long-secret"));
+}

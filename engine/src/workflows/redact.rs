@@ -181,6 +181,8 @@ pub(super) fn accepted(
 }
 
 pub(super) fn accepted_here(docket: &Docket) -> Result<Redactions> {
+    // After a crash a redaction may be sealed beyond `HEAD`, where only a writer finds it.
+    docket.store.with_writer(|_| Ok(()))?;
     accepted(docket, Vec::new(), &mut |_| Ok(()))
 }
 
