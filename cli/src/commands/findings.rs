@@ -7,7 +7,8 @@ use crate::ui::Listing;
 /// List the findings, and what was done about each
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  docket findings --status openn  docket findings --question J6 --author agent@example.com -n 20")]
+  docket findings --status open
+  docket findings --question J6 --author agent@example.com -n 20")]
 pub struct Args {
     #[command(flatten)]
     filter: FilterArgs,

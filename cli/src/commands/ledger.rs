@@ -7,7 +7,8 @@ use crate::ui::Listing;
 /// List the reviews of commits
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  docket ledger --outcome flagged --since '2 weeks ago'n  docket ledger --path src/billing --format csv")]
+  docket ledger --outcome flagged --since '2 weeks ago'
+  docket ledger --path src/billing --format csv")]
 pub struct Args {
     #[command(flatten)]
     filter: FilterArgs,
