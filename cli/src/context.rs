@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use docket_engine::progress::Progress;
-use docket_engine::workflows::redact;
+use docket_engine::sharing::redact;
 use docket_engine::{Docket, Result};
 use serde::Serialize;
 

@@ -9,10 +9,10 @@ use std::time::Instant;
 use docket_events::{Actor, Disposition, Event};
 use docket_projections::{Filter, Finding, Horizon, Review, Snapshot};
 
-use crate::agents::ticket::Ticket;
+use crate::gate::ticket::Ticket;
 use crate::git::{Config, Git, Repo};
 use crate::store::Store;
-use crate::{Error, Result, Why, workflows};
+use crate::{Error, Result, Why};
 
 /// A Docket store. It keeps no lock between calls, so any number of processes can share one.
 pub struct Docket {
@@ -70,12 +70,12 @@ impl Docket {
         disposition: Disposition,
         reason: &str,
     ) -> Result<Finding> {
-        workflows::answer::respond(self, &finding.to_string(), disposition, reason)
+        crate::audit::oversight::respond(self, &finding.to_string(), disposition, reason)
     }
 
     /// Why a commit landed. Outside a repository, `revision` must be a commit id or the start of one.
     pub fn why(&self, revision: &str) -> Result<Why> {
-        workflows::why::why(self, revision)
+        crate::audit::why::why(self, revision)
     }
 
     /// The reviews that match.

@@ -5,27 +5,36 @@
 
 mod docket;
 mod error;
-mod ssh;
 
 #[doc(hidden)]
 pub mod agents;
 #[doc(hidden)]
+pub mod audit;
+#[doc(hidden)]
+pub mod gate;
+#[doc(hidden)]
 pub mod git;
 #[doc(hidden)]
-pub mod hooks;
+pub mod history;
+#[doc(hidden)]
+pub mod lookup;
 #[doc(hidden)]
 pub mod progress;
 #[doc(hidden)]
-pub mod remote;
+pub mod reason;
 #[doc(hidden)]
-pub mod reviewer;
+pub mod review;
 #[doc(hidden)]
-pub mod rules;
+pub mod setup;
+#[doc(hidden)]
+pub mod sharing;
 #[doc(hidden)]
 pub mod store;
 #[doc(hidden)]
-pub mod workflows;
+pub mod text;
 
+pub use audit::decide::verdict::{Problem, ProblemKind};
+pub use audit::why::{Source, Why};
 pub use docket::Docket;
 pub use docket_events as events;
 pub use docket_projections::{
@@ -37,9 +46,5 @@ pub use docket_projections::{
     Waiver,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use rules::audit::{Problem, ProblemKind};
-pub use workflows::reason::{
-    Feedback, FeedbackOptions, GraphImport, NewBelief, Provenance, ReasonRequest,
-};
-pub use workflows::record::ExternalReview;
-pub use workflows::why::{Source, Why};
+pub use history::external::ExternalReview;
+pub use reason::{Feedback, FeedbackOptions, GraphImport, NewBelief, Provenance, ReasonRequest};

@@ -2,13 +2,14 @@
 
 use docket_engine::Docket;
 use docket_engine::agents::shell::{Step, steps};
-use docket_engine::rules::classify::classify;
-use docket_engine::rules::cleanup::Cleanup;
-use docket_engine::rules::git_args::CommitArgs;
-use docket_engine::rules::mask::mask;
-use docket_engine::rules::message::Message;
-use docket_engine::rules::{pull_request, questions, reading};
-use docket_engine::workflows::record::record_batch;
+use docket_engine::git::args::CommitArgs;
+use docket_engine::git::cleanup::Cleanup;
+use docket_engine::history::batch::record_batch;
+use docket_engine::history::decide::pull_request;
+use docket_engine::review::classify::classify;
+use docket_engine::review::message::Message;
+use docket_engine::review::{questions, reading};
+use docket_engine::text::mask::mask;
 use docket_events::log::verify_export;
 use docket_events::{Actor, Answer, Outcome};
 

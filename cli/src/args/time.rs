@@ -1,8 +1,7 @@
 //! Times, as people type them.
 
 use chrono::{DateTime, Datelike, Local, TimeDelta, Utc};
-use docket_engine::workflows::lookup;
-use docket_engine::{Docket, Error, Result};
+use docket_engine::{Docket, Error, Result, lookup};
 use docket_projections::Horizon;
 use interim::{Dialect, Interval, parse_date_string, parse_duration};
 

@@ -1,9 +1,10 @@
 use docket_engine::Result;
-use docket_engine::rules::audit::Policy;
-use docket_engine::workflows::audit::{Audit, audit, audit_signed};
+use docket_engine::audit::decide::verdict::Policy;
+use docket_engine::audit::range::{Audit, audit, audit_signed};
 
 use crate::context::{Context, Exit};
-use crate::render::{count, coverage, listed, short_commit, why::problems};
+use crate::render::why::problems;
+use crate::render::{count, coverage, listed, short_commit};
 use crate::say;
 use crate::ui::{self, Text, bad, dim, good, plain};
 

@@ -1,6 +1,6 @@
 use clap::ValueEnum;
-use docket_engine::rules::reason::statement::{CONTENT_BYTES_MAX, FACT, LOCK, edge_type};
-use docket_engine::workflows::reason::lookup::each_belief;
+use docket_engine::reason::decide::statement::{CONTENT_BYTES_MAX, FACT, LOCK, edge_type};
+use docket_engine::reason::lookup::each_belief;
 use docket_engine::{NewBelief, Result};
 use docket_events::{Mark, make};
 

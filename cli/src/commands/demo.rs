@@ -3,8 +3,8 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use docket_engine::git::{Git, Repo};
+use docket_engine::setup::sample::{EVENTS_MAX, add_sample_history};
 use docket_engine::store::Store;
-use docket_engine::workflows::sample::{EVENTS_MAX, add_sample_history};
 use docket_engine::{Error, Result};
 use serde_json::json;
 

@@ -1,5 +1,6 @@
-use docket_engine::workflows::doctor::doctor;
-use docket_engine::{Result, hooks};
+use docket_engine::Result;
+use docket_engine::setup::doctor::doctor;
+use docket_engine::setup::hooks;
 use serde_json::json;
 
 use crate::context::{Context, Exit};

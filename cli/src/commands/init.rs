@@ -1,9 +1,9 @@
 use docket_engine::agents::Agent;
-use docket_engine::agents::install::{self, Installation};
-use docket_engine::hooks::{self, State};
-use docket_engine::reviewer::{Preset, Reviewer};
-use docket_engine::rules::mask::mask;
-use docket_engine::workflows::doctor::git_version;
+use docket_engine::review::reviewer::{Preset, Reviewer};
+use docket_engine::setup::agents::install::{self, Installation};
+use docket_engine::setup::doctor::git_version;
+use docket_engine::setup::hooks::{self, State};
+use docket_engine::text::mask::mask;
 use docket_engine::{Error, Result};
 use serde_json::json;
 

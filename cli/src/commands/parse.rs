@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use docket_engine::Result;
-use docket_engine::reviewer::command::STDOUT_BYTES_MAX;
-use docket_engine::rules::classify::classify;
-use docket_engine::rules::{questions, reading};
+use docket_engine::review::classify::classify;
+use docket_engine::review::reviewer::command::STDOUT_BYTES_MAX;
+use docket_engine::review::{questions, reading};
 use serde_json::json;
 
 use crate::args::read_input;

@@ -1,4 +1,4 @@
-use docket_engine::workflows::reason::dispatch::{self, JOBS};
+use docket_engine::reason::dispatch::{self, JOBS};
 use docket_engine::{Call, Payload, ReasonRequest, Result, WorkerAnswer};
 use serde::Serialize;
 use uuid::Uuid;

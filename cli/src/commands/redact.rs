@@ -1,7 +1,7 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
-use docket_engine::workflows::redact::{SECRET_BYTES_MAX, redact};
+use docket_engine::sharing::redact::{SECRET_BYTES_MAX, redact};
 use docket_engine::{Error, Result};
 use serde_json::json;
 

@@ -1,6 +1,7 @@
 use std::cell::Cell;
 
-use docket_engine::workflows::replay::{Checked, check, replay, trial};
+use docket_engine::history::replay::{Checked, check, replay};
+use docket_engine::history::trial::trial;
 use docket_engine::{Docket, Result};
 
 use crate::context::{Context, Exit};

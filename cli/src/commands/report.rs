@@ -1,12 +1,13 @@
 use std::path::{Path, PathBuf};
 
-use docket_engine::rules::audit::Policy;
-use docket_engine::workflows::report::report;
+use docket_engine::audit::decide::verdict::Policy;
+use docket_engine::history::report::report;
 use docket_engine::{Error, Result};
 use serde_json::json;
 
 use crate::context::{Context, Exit};
-use crate::render::{count, report::page};
+use crate::render::count;
+use crate::render::report::page;
 use crate::say;
 
 /// Write one HTML file for an auditor, which makes no network request

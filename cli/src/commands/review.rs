@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
-use docket_engine::rules::message::Message;
-use docket_engine::workflows::gate::{Proposal, preview};
-use docket_engine::workflows::plan::{PLAN_BYTES_MAX, review_plan};
-use docket_engine::workflows::review_landed::review_landed;
+use docket_engine::audit::review_landed::review_landed;
+use docket_engine::gate::attempt::{Proposal, preview};
+use docket_engine::gate::plan::{PLAN_BYTES_MAX, review_plan};
+use docket_engine::review::message::Message;
 use docket_engine::{Docket, Error, Result, Review};
 use docket_events::Outcome;
 use serde_json::json;

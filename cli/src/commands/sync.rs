@@ -1,5 +1,5 @@
 use docket_engine::Result;
-use docket_engine::workflows::sync::{Push, Trouble, sync};
+use docket_engine::sharing::sync::{Push, Trouble, sync};
 
 use crate::context::{Context, Exit};
 use crate::render::count;

@@ -1,4 +1,6 @@
-use docket_engine::{Result, agents, hooks};
+use docket_engine::Result;
+use docket_engine::setup::agents;
+use docket_engine::setup::hooks;
 
 use crate::context::{Context, Exit};
 use crate::render::listed;

@@ -1,4 +1,4 @@
-use docket_engine::workflows::reason::lookup::find_belief_history;
+use docket_engine::reason::lookup::find_belief_history;
 use docket_engine::{Result, UpdateFilter};
 use docket_events::{Direction, UpdateState, make};
 

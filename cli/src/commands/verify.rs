@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use docket_engine::progress::Task;
-use docket_engine::workflows::signatures::{Uncovered, uncovered};
-use docket_engine::workflows::{intake, sync};
+use docket_engine::sharing::signatures::{Uncovered, uncovered};
+use docket_engine::sharing::{import, sync};
 use docket_engine::{Docket, Error, ErrorKind, Result};
 use docket_events::log::{Head, verify_export};
 use serde_json::json;
@@ -98,7 +98,7 @@ fn verified(args: &Args, context: &Context) -> Result<(Head, Vec<Uncovered>)> {
             let (mut copy, _) = docket.store.spool(open_input(file)?)?;
             let head = verify_export(&mut copy, |_| {})?;
             unsigned = uncovered(&docket, &mut |each| {
-                intake::each_event(&docket, &mut copy, each)
+                import::each_event(&docket, &mut copy, each)
             })?;
             head
         }

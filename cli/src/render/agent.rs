@@ -1,6 +1,6 @@
 //! What a coding agent reads when its tool call is stopped.
 
-use docket_engine::agents::door::Answer;
+use docket_engine::agents::pre_tool::Answer;
 use docket_engine::{Error, Review};
 use docket_events::{AgentRefused, AgentRule};
 

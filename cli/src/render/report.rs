@@ -3,9 +3,9 @@
 use std::fmt::Display;
 
 use askama::Template;
-use docket_engine::rules::audit::Policy;
-use docket_engine::rules::mask::mask;
-use docket_engine::workflows::report::{CommitRow, Report};
+use docket_engine::audit::decide::verdict::Policy;
+use docket_engine::history::report::{CommitRow, Report};
+use docket_engine::text::mask::mask;
 use docket_engine::{Error, Result};
 use docket_events::{Coverage, Outcome, ReviewerKind, Status};
 use docket_projections::stats::{Figures, Group, Rate};

@@ -1,14 +1,11 @@
 //! The gate at a coding agent's tool call.
 
-mod aftermath;
-pub mod door;
-pub mod install;
 mod intent;
+mod post_tool;
+pub mod pre_tool;
 mod predict;
 pub mod protocol;
-mod settings;
 pub mod shell;
-pub mod ticket;
 
 use std::fmt;
 use std::str::FromStr;

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use super::intent::Commit;
 use super::shell::{Input, is_known};
+use crate::git::cleanup::Cleanup;
 use crate::git::{Delta, Git, Repo};
-use crate::rules::cleanup::Cleanup;
-use crate::rules::message::{MESSAGE_BYTES_MAX, Message};
+use crate::review::message::{MESSAGE_BYTES_MAX, Message};
 use crate::{Error, Result};
 
 /// The options of `git add` and `git rm` that ask nothing and touch only the index.

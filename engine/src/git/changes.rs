@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use docket_events::{Change, Entry, MergedFile, make};
 
+use super::line_sum::LineSum;
 use super::{CommitObject, Repo, raw_diff};
-use crate::rules::line_sum::LineSum;
 use crate::{Error, Result};
 
 /// A change with the tree that it is measured from. Its line sum is filled in by [`Repo::measure`].

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
-use crate::rules::git_args::{CommitArgs, GitCall};
+use super::args::{CommitArgs, GitCall};
 
 /// Hook managers put a few processes between git and its hook.
 const ANCESTORS_MAX: usize = 16;

@@ -1,11 +1,16 @@
 //! The user's own `git`, run as a subprocess.
 
+pub mod args;
 mod changes;
+pub mod cleanup;
 mod commit;
 mod config;
+pub mod content;
 mod invocation;
+pub mod line_sum;
 mod merge;
 mod objects;
+pub mod paths;
 mod raw_diff;
 mod rebase;
 mod repo;

@@ -7,8 +7,8 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use docket_events::Entry;
 
+use super::content::{Content, FILE_BYTES_MAX, SUBMODULE_MODE, is_absent};
 use super::{CommitObject, Git};
-use crate::rules::content::{Content, FILE_BYTES_MAX, SUBMODULE_MODE, is_absent};
 use crate::{Error, Result};
 
 const COMMIT_BYTES_MAX: usize = 16 << 20;

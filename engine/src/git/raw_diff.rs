@@ -2,7 +2,7 @@
 
 use docket_events::{Change, Digest, Entry, make};
 
-use crate::rules::paths::path_text;
+use super::paths::path_text;
 use crate::{Error, Result};
 
 /// The flags under which no setting changes the bytes of a raw diff.

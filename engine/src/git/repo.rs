@@ -127,6 +127,6 @@ impl Repo {
                 .into_owned(),
             None => format!("{}{typed}", self.prefix),
         };
-        crate::rules::paths::normalise(&joined)
+        crate::git::paths::normalise(&joined)
     }
 }

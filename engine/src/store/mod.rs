@@ -17,7 +17,7 @@ pub use key_lock::KeyLock;
 pub use stream::Sink;
 
 use crate::progress::{Progress, Silent};
-use crate::rules::mask::mask;
+use crate::text::mask::mask;
 use crate::{Error, Result};
 
 /// One store directory. It holds nothing open between calls.

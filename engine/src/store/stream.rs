@@ -7,7 +7,7 @@ use docket_events::log::{Draft, Writer};
 use docket_projections::{Horizon, Snapshot};
 
 use super::{Store, once_more_if_corrupt};
-use crate::rules::mask::mask;
+use crate::text::mask::mask;
 use crate::{Error, ErrorKind, Result};
 
 const CHUNK_DRAFTS: usize = 256;

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use docket_engine::agents::door::judge;
+use docket_engine::agents::pre_tool::judge;
 use docket_engine::agents::protocol::{Action, Call, denial};
 use docket_engine::agents::{Agent, HOST_TIMEOUT_SECONDS};
 use docket_engine::{Error, Result};

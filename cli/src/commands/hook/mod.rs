@@ -3,8 +3,9 @@ mod push;
 
 use std::path::{Path, PathBuf};
 
-use docket_engine::workflows::gate::Gated;
-use docket_engine::workflows::{commit_msg, landing, rewrite};
+use docket_engine::audit::rewrites;
+use docket_engine::gate::attempt::Gated;
+use docket_engine::gate::{commit_msg, landing};
 use docket_engine::{Docket, Error, ErrorKind, Result};
 use docket_events::Rewrite;
 use serde_json::json;
@@ -56,7 +57,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         Hook::PostMerge { .. } => landing::post_merge(&context.open()?),
         Hook::PostRewrite { operation } => {
             let pairs = read_input(Path::new("-"), REWRITTEN_LIST_BYTES_MAX)?;
-            rewrite::post_rewrite(&context.open()?, operation.unwrap_or_default(), &pairs)
+            rewrites::post_rewrite(&context.open()?, operation.unwrap_or_default(), &pairs)
         }
     };
     recorded.map_err(|error| error.at("git made the commit, but docket could not record it"))?;

@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use docket_engine::remote::default_name;
+use docket_engine::sharing::remote::default_name;
 use docket_engine::{Error, Result};
 
 use crate::context::{Context, Exit};

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use docket_engine::Result;
-use docket_engine::workflows::intake;
+use docket_engine::sharing::import;
 use serde_json::json;
 
 use crate::args::open_input;
@@ -23,8 +23,8 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (docket, input) = (context.open()?, open_input(&args.file)?);
     let (imported, reissued) = match args.reissue {
-        true => intake::import_reissuing(&docket, input)?,
-        false => (intake::import(&docket, input)?, 0),
+        true => import::import_reissuing(&docket, input)?,
+        false => (import::import(&docket, input)?, 0),
     };
     Ok(context.result(
         &json!({ "added": imported.added, "known": imported.known, "reissued": reissued }),

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use docket_engine::Result;
-use docket_engine::reviewer::command::STDOUT_BYTES_MAX;
-use docket_engine::workflows::reason::external::UNNAMED_WORKER;
+use docket_engine::reason::external::UNNAMED_WORKER;
+use docket_engine::review::reviewer::command::STDOUT_BYTES_MAX;
 
 use super::reason::ProvenanceArgs;
 use crate::args::read_input;

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use docket_engine::reviewer::command::STDOUT_BYTES_MAX;
+use docket_engine::review::reviewer::command::STDOUT_BYTES_MAX;
 use docket_engine::{Error, ExternalReview, Result};
 use docket_events::Outcome;
 

@@ -1,0 +1,217 @@
+//! Finds runs of recorded commits whose line sums add up to a change's.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::rc::Rc;
+
+use chrono::{DateTime, Utc};
+use docket_events::Change;
+use docket_projections::{CommitLink, Mention, Snapshot};
+
+use crate::Result;
+use crate::git::line_sum::LineSum;
+
+/// How far a search goes. Each is tried only if those before it prove nothing.
+#[derive(Clone, Copy, Debug)]
+pub enum Reach {
+    /// One commit with the whole sum.
+    Single,
+    /// Runs around the last few commits to the same path before this time.
+    JustBefore(DateTime<Utc>),
+    /// Runs around many more, whenever they were recorded, since clocks can be wrong.
+    Far,
+}
+
+const NEAR_SEEDS: u32 = 12;
+const FAR_SEEDS: u32 = 1000;
+/// How many commits in a row a run may have that change only other paths, which it later restores.
+const STRANGERS_MAX: usize = 8;
+/// With many seeds, they share this allowance for such commits.
+const STRANGERS_IN_ALL: usize = 64;
+const COMMITS_MAX: usize = 4000;
+const CHILDREN_MAX: u32 = 64;
+const SAMPLED_PATHS: usize = 8;
+const RUNS_MAX: usize = 64;
+
+type Links = Rc<[Rc<CommitLink>]>;
+
+/// The recorded commit graph, read as far as it is needed and remembered.
+pub struct Runs<'a> {
+    snapshot: &'a Snapshot<'a>,
+    by_mention: HashMap<Mention, Links>,
+}
+
+impl<'a> Runs<'a> {
+    pub fn new(snapshot: &'a Snapshot<'a>) -> Self {
+        Self {
+            snapshot,
+            by_mention: HashMap::new(),
+        }
+    }
+
+    /// Whether anything recorded could match, before a change's blobs are read for its sum.
+    pub fn may_exist(&self, change: &Change) -> Result<bool> {
+        for path in change.paths().take(SAMPLED_PATHS) {
+            if !self.snapshot.links_changing(path, None, 1)?.is_empty() {
+                return Ok(true);
+            }
+        }
+        // A file renamed in between leaves no path in common, yet deserves an explanation.
+        Ok(change.entries.len() <= 2 && self.snapshot.head()?.events > 0)
+    }
+
+    /// Candidate runs, each oldest commit first, leaving out any with a commit in `excluded`.
+    pub fn adding_up_to(
+        &mut self,
+        change: &Change,
+        reach: Reach,
+        excluded: &HashSet<String>,
+    ) -> Result<Vec<Vec<String>>> {
+        let sum = LineSum::recorded(change);
+        let path_bits = CommitLink::path_bits(change);
+        let (until, limit) = match reach {
+            Reach::JustBefore(time) => (Some(time), NEAR_SEEDS),
+            Reach::Far => (None, FAR_SEEDS),
+            Reach::Single => {
+                let singles = self.links(Mention::line_sum(sum.0))?;
+                let singles = singles
+                    .iter()
+                    .filter(|link| !excluded.contains(&link.commit));
+                return Ok(singles.map(|link| vec![link.commit.clone()]).collect());
+            }
+        };
+        // Every path of the change is changed by some commit of the run, so the rarest will do.
+        let mut lists = Vec::new();
+        for path in change.paths().take(SAMPLED_PATHS) {
+            let mut links = self.snapshot.links_changing(path, until, limit)?;
+            links.retain(|link| !excluded.contains(&link.commit));
+            lists.extend((!links.is_empty()).then_some(links));
+        }
+        let mut seeds = lists.into_iter().min_by_key(Vec::len).unwrap_or_default();
+        // A commit that also changes other paths is in the run only if a later one undoes that.
+        let is_within = |seed: &CommitLink| seed.path_bits & !path_bits == 0;
+        let mut outsiders = 0;
+        seeds.retain(|seed| {
+            outsiders += u32::from(!is_within(seed));
+            is_within(seed) || outsiders <= limit / 6
+        });
+        let commits = self.neighbourhood(seeds, path_bits, excluded)?;
+        Ok(runs_with_sum(&commits, sum))
+    }
+
+    /// The seeds with their parents and children, for as long as those stay near the same paths.
+    fn neighbourhood(
+        &mut self,
+        seeds: Vec<CommitLink>,
+        path_bits: u64,
+        excluded: &HashSet<String>,
+    ) -> Result<Vec<Rc<CommitLink>>> {
+        let strangers_max = (STRANGERS_IN_ALL / seeds.len().max(1)).min(STRANGERS_MAX);
+        let mut queue: VecDeque<_> = seeds.into_iter().map(|seed| (Rc::new(seed), 0)).collect();
+        let (mut seen, mut found) = (HashSet::new(), Vec::new());
+        while found.len() < COMMITS_MAX
+            && let Some((link, strangers)) = queue.pop_front()
+        {
+            // A plain merge changes no path of its own, and is no stranger.
+            let strangers = if link.path_bits != 0 && link.path_bits & path_bits == 0 {
+                strangers + 1
+            } else {
+                0
+            };
+            if strangers > strangers_max
+                || excluded.contains(&link.commit)
+                || !seen.insert(link.commit.clone())
+            {
+                continue;
+            }
+            queue.extend(
+                self.links(Mention::parent(&link.commit))?
+                    .iter()
+                    .map(|child| (Rc::clone(child), strangers)),
+            );
+            if let Some(parent) = &link.parent {
+                queue.extend(
+                    self.links(Mention::commit(parent))?
+                        .first()
+                        .map(|parent| (Rc::clone(parent), strangers)),
+                );
+            }
+            found.push(link);
+        }
+        Ok(found)
+    }
+
+    fn links(&mut self, mention: Mention) -> Result<Links> {
+        if let Some(links) = self.by_mention.get(&mention) {
+            return Ok(Rc::clone(links));
+        }
+        let links: Links = self
+            .snapshot
+            .links_mentioning(mention, CHILDREN_MAX)?
+            .into_iter()
+            .map(Rc::new)
+            .collect();
+        self.by_mention.insert(mention, Rc::clone(&links));
+        Ok(links)
+    }
+}
+
+/// The stretches of first-parent history within `commits` that add up to `sum`, shortest first.
+fn runs_with_sum(commits: &[Rc<CommitLink>], sum: LineSum) -> Vec<Vec<String>> {
+    let by_id: HashMap<&str, &CommitLink> = commits
+        .iter()
+        .map(|link| (link.commit.as_str(), &**link))
+        .collect();
+    let parent_of = |link: &&CommitLink| by_id.get(link.parent.as_deref()?).copied();
+    // A forged record could make a cycle, which real history cannot.
+    let ancestry = |link| std::iter::successors(Some(link), parent_of).take(commits.len());
+
+    // With each commit's running total, a run's sum is the difference of two totals.
+    let mut totals: HashMap<&str, LineSum> = HashMap::new();
+    for link in commits {
+        let unknown: Vec<_> = ancestry(&**link)
+            .take_while(|link| !totals.contains_key(link.commit.as_str()))
+            .collect();
+        for link in unknown.into_iter().rev() {
+            let before = link
+                .parent
+                .as_deref()
+                .and_then(|parent| totals.get(parent))
+                .copied();
+            totals.insert(
+                &link.commit,
+                before.unwrap_or_default() + LineSum(link.line_sum),
+            );
+        }
+    }
+    let total = |link: &CommitLink| {
+        totals
+            .get(link.commit.as_str())
+            .copied()
+            .unwrap_or_default()
+    };
+    let before = |link: &CommitLink| total(link) - LineSum(link.line_sum);
+    let starts: HashSet<LineSum> = commits.iter().map(|link| before(link)).collect();
+
+    let mut runs = Vec::new();
+    for end in commits
+        .iter()
+        .filter(|end| starts.contains(&(total(end) - sum)))
+        .take(RUNS_MAX * 4)
+    {
+        let mut run = Vec::new();
+        for start in ancestry(&**end) {
+            run.push(start);
+            if total(end) - before(start) == sum && runs.len() < RUNS_MAX * 4 {
+                runs.push(
+                    run.iter()
+                        .rev()
+                        .map(|link| link.commit.clone())
+                        .collect::<Vec<_>>(),
+                );
+            }
+        }
+    }
+    runs.sort_by_key(Vec::len);
+    runs.truncate(RUNS_MAX);
+    runs
+}

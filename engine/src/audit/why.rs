@@ -1,0 +1,278 @@
+//! Why a commit landed.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::rc::Rc;
+use std::slice;
+
+use docket_events::{Body, Coverage, Rewrite};
+use docket_projections::{
+    Call, Landing, Mention, MessageOnly, PullRequest, Redaction, Review, Snapshot, Waiver,
+};
+use serde::Serialize;
+
+use super::coverage::Assessor;
+use super::decide::verdict::{Evidence, Policy, Problem};
+use super::prelude::calls_before_unseen;
+use crate::git::CommitObject;
+use crate::lookup::{self, Located};
+use crate::text::mask::mask;
+use crate::{Docket, Result};
+
+/// The story of one commit.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Why {
+    /// Its id.
+    pub commit: String,
+    /// The first line of its message, if the repository or the log has it.
+    pub subject: Option<String>,
+    /// The email address of its author, if the repository or the log has it.
+    pub author: Option<String>,
+    /// What the log can show about it.
+    pub coverage: Coverage,
+    /// Whether it passes a plain audit.
+    pub ok: bool,
+    /// Why it does not.
+    pub problems: Vec<Problem>,
+    /// How the hook saw it land.
+    pub landing: Option<Landing>,
+    /// Its reviews, its earlier attempts and those of its sources, oldest first.
+    pub reviews: Vec<Review>,
+    /// The commits that it was made from, nearest first.
+    pub sources: Vec<Source>,
+    /// The plans that were reviewed on the way to it.
+    pub plans: Vec<Review>,
+    /// The reason calls made in its worktree since the commit before it, oldest first.
+    pub reason_calls: Vec<Call>,
+    /// Who has vouched for it.
+    pub waivers: Vec<Waiver>,
+    /// Responses that are known from its message only.
+    pub message_only: Vec<MessageOnly>,
+    /// The imported pull requests that it, or a source, belongs to.
+    pub pull_requests: Vec<PullRequest>,
+    /// The secrets that were erased from this story.
+    pub redactions: Vec<Redaction>,
+}
+
+/// A commit that another was made from.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Source {
+    /// Its id.
+    pub commit: String,
+    /// The first line of its message, if the log has it.
+    pub subject: Option<String>,
+    /// Its own coverage.
+    pub coverage: Coverage,
+    /// The commit that it went into.
+    pub into: String,
+    /// The operation that git reported; none if it was recognised from content alone.
+    pub via: Option<Rewrite>,
+    /// Whether that commit is the same patch as its sources.
+    pub same_patch: bool,
+}
+
+/// `typed` is a revision, a recorded commit's id, or `FILE:LINE`.
+pub fn why(docket: &Docket, typed: &str) -> Result<Why> {
+    let blamed = match (docket.repo_if_any(), file_and_line(typed)) {
+        (Some(repo), Some((file, line))) => Some(repo.blame(file, line)?),
+        _ => None,
+    };
+    docket.read(|snapshot| {
+        let located = lookup::commit(docket, snapshot, blamed.as_deref().unwrap_or(typed))?;
+        story(docket, snapshot, located)
+    })
+}
+
+pub fn story(docket: &Docket, snapshot: &Snapshot, commit: Located) -> Result<Why> {
+    let mut assessor = Assessor::new(snapshot, docket.repo_if_any());
+    match commit {
+        Located::InRepo(commit) => {
+            let mut evidence =
+                assessor.assess_all(slice::from_ref(&commit), |_, evidence| Ok(evidence))?;
+            tell(
+                snapshot,
+                &mut assessor,
+                evidence.pop().unwrap_or_default(),
+                Some(&commit),
+            )
+        }
+        Located::OnRecord(id) => {
+            let evidence = assessor.assess_recorded(&id)?;
+            tell(snapshot, &mut assessor, evidence, None)
+        }
+    }
+}
+
+/// The story of each of these commits of the repository.
+pub fn stories(docket: &Docket, snapshot: &Snapshot, commits: &[CommitObject]) -> Result<Vec<Why>> {
+    let mut for_sources = Assessor::new(snapshot, docket.repo_if_any());
+    let mut assessor = Assessor::new(snapshot, docket.repo_if_any());
+    assessor.assess_all(commits, |commit, evidence| {
+        tell(snapshot, &mut for_sources, evidence, Some(commit))
+    })
+}
+
+fn file_and_line(typed: &str) -> Option<(&str, u32)> {
+    let (file, line) = typed
+        .rsplit_once(':')
+        .filter(|(file, _)| !file.is_empty() && !file.starts_with(':'))?;
+    Some((file, line.parse().ok()?))
+}
+
+fn tell(
+    snapshot: &Snapshot,
+    assessor: &mut Assessor,
+    evidence: Evidence,
+    object: Option<&CommitObject>,
+) -> Result<Why> {
+    let problems = Policy::default().judge(&evidence);
+    let record = &evidence.record;
+    let mut why = Why {
+        commit: record.id.clone(),
+        subject: object
+            .map(|commit| mask(commit.subject()).into_owned())
+            .or_else(|| subject(&evidence)),
+        author: (object.map(|commit| commit.author.clone()))
+            .or_else(|| record.landing().map(|landing| landing.author.clone()))
+            .or_else(|| evidence.reviews.first().map(|review| review.author.clone())),
+        coverage: evidence.coverage,
+        ok: problems.is_empty(),
+        problems,
+        landing: record.landing().cloned(),
+        reviews: Vec::new(),
+        sources: Vec::new(),
+        plans: Vec::new(),
+        reason_calls: match object.filter(|_| record.landings.is_empty()) {
+            Some(commit) => calls_before_unseen(snapshot, commit, &evidence)?,
+            None => Vec::new(),
+        },
+        waivers: record.waivers.clone(),
+        message_only: record.message_only.clone(),
+        pull_requests: Vec::new(),
+        redactions: Vec::new(),
+    };
+    let mut reviews = BTreeMap::new();
+    let mut seen = HashSet::from([record.id.clone()]);
+    let mut queue = VecDeque::from([Rc::new(evidence)]);
+    while let Some(commit) = queue.pop_front() {
+        for review in reviews_of(snapshot, &commit)? {
+            reviews.entry(review.source.order).or_insert(review);
+        }
+        gather_prelude(snapshot, &commit, &mut why)?;
+        for request in &commit.record.pull_requests {
+            if !why.pull_requests.contains(request) {
+                why.pull_requests.push(request.clone());
+            }
+        }
+        for (source, via, same_patch) in sources_of(assessor, &commit)? {
+            if seen.insert(source.record.id.clone()) {
+                let (id, into) = (source.record.id.clone(), commit.record.id.clone());
+                why.sources.push(Source {
+                    commit: id,
+                    subject: subject(&source),
+                    coverage: source.coverage,
+                    into,
+                    via,
+                    same_patch,
+                });
+                queue.push_back(source);
+            }
+        }
+    }
+    why.reviews = reviews.into_values().collect();
+    why.plans.sort_by_key(|plan| plan.source.order);
+    why.reason_calls.sort_by_key(|call| call.order);
+    why.reason_calls.dedup_by_key(|call| call.id);
+    let ids = why.reviews.iter().chain(&why.plans).map(|review| review.id);
+    let ids = ids.chain(why.reason_calls.iter().map(|call| call.id));
+    let commits = seen.iter().map(|id| Mention::commit(id));
+    why.redactions = snapshot.redactions_of(ids.map(Mention::id).chain(commits))?;
+    Ok(why)
+}
+
+/// The reviews of a commit's diff, and its earlier attempts.
+fn reviews_of(snapshot: &Snapshot, commit: &Evidence) -> Result<Vec<Review>> {
+    let (mut reviews, id) = (commit.reviews.clone(), &commit.record.id);
+    for review in &mut reviews {
+        // One review can let several commits through; in this story it is this one's.
+        let let_through = commit
+            .record
+            .landings
+            .iter()
+            .any(|landing| landing.review == Some(review.id));
+        if let_through || commit.unseen_landings.contains(&review.id) {
+            review.commit = Some(id.clone());
+            review
+                .findings
+                .iter_mut()
+                .for_each(|finding| finding.commit = Some(id.clone()));
+        }
+    }
+    for attempt in commit
+        .record
+        .landings
+        .iter()
+        .flat_map(|landing| &landing.attempts)
+    {
+        reviews.extend(snapshot.review(*attempt)?);
+    }
+    Ok(reviews)
+}
+
+/// Adds what happened in the commit's worktree since the commit before it.
+fn gather_prelude(snapshot: &Snapshot, commit: &Evidence, why: &mut Why) -> Result<()> {
+    for landing in &commit.record.landings {
+        for stored in snapshot.leading_up_to(landing)? {
+            if let Some(Body::ReasonCalled(_)) = stored.body {
+                why.reason_calls.extend(snapshot.call(stored.event.id)?);
+            } else if let Some(Body::ReviewStarted(_)) = stored.body {
+                why.plans.extend(
+                    snapshot
+                        .review(stored.event.id)?
+                        .filter(|plan| plan.outcome.is_some()),
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A source, the operation that git reported, and whether the patch is the same.
+type MadeFrom = (Rc<Evidence>, Option<Rewrite>, bool);
+
+fn sources_of(assessor: &mut Assessor, commit: &Evidence) -> Result<Vec<MadeFrom>> {
+    let links = &commit.record.rewritten;
+    let via = |id: &String| {
+        links
+            .iter()
+            .find(|link| link.same_patch && link.sources.contains(id))
+            .map(|link| link.via)
+    };
+    let mut sources: Vec<_> = commit
+        .same_as
+        .iter()
+        .map(|source| (Rc::clone(source), via(&source.record.id), true))
+        .collect();
+    // A rebase's own report supersedes the amends that it made on the way.
+    let is_rebased = links
+        .iter()
+        .any(|link| link.via == Rewrite::Rebase && link.sources.len() > 1);
+    for link in links
+        .iter()
+        .filter(|link| !(is_rebased && link.via == Rewrite::Amend))
+    {
+        for id in &link.sources {
+            sources.push((assessor.source(id)?, Some(link.via), link.same_patch));
+        }
+    }
+    Ok(sources)
+}
+
+fn subject(commit: &Evidence) -> Option<String> {
+    let landed = commit
+        .record
+        .landing()
+        .map(|landing| landing.subject.clone());
+    landed.or_else(|| commit.reviews.last().map(|review| review.subject.clone()))
+}

@@ -1,0 +1,68 @@
+use std::collections::{BTreeSet, HashMap};
+
+use docket_events::{Change, Purpose, ReviewStarted};
+use docket_projections::{Mention, Review, Snapshot, Stored};
+use serde::Serialize;
+
+use crate::Result;
+use crate::gate::decide::settle::is_earlier_attempt;
+
+/// Which try at a commit a gate review was, and what had changed since the one before.
+#[derive(Clone, Debug, Serialize)]
+pub struct Attempt {
+    pub number: usize,
+    pub files_changed_since: Vec<String>,
+    pub message_changed_since: bool,
+}
+
+impl Attempt {
+    pub(super) fn of(
+        snapshot: &Snapshot,
+        stored: &Stored,
+        started: &ReviewStarted,
+    ) -> Result<Option<Self>> {
+        if started.purpose != Purpose::Gate {
+            return Ok(None);
+        }
+        let mut earlier = Vec::new();
+        for other in snapshot.mentioning(Mention::gate_parent(started.change.parent()))? {
+            if other.event.origin == stored.event.origin && other.order() < stored.order() {
+                // Whether it had landed is judged as it stood then.
+                let steps = snapshot.mentioning(Mention::id(other.event.id))?;
+                let review = Review::fold(
+                    other.event.id,
+                    steps.iter().filter(|step| step.order() < stored.order()),
+                );
+                earlier.extend(review.filter(|review| {
+                    review.attempt_of.is_none()
+                        && is_earlier_attempt(review, &started.worktree, &started.change)
+                }));
+            }
+        }
+        let previous = earlier.last().map(|review| &review.source.started);
+        Ok(Some(Self {
+            number: earlier.len() + 1,
+            files_changed_since: previous
+                .map(|previous| differing_paths(&previous.change, &started.change))
+                .unwrap_or_default(),
+            message_changed_since: previous
+                .is_some_and(|previous| previous.message_digest != started.message_digest),
+        }))
+    }
+}
+
+fn differing_paths(before: &Change, after: &Change) -> Vec<String> {
+    let [before, after] = [before, after].map(|change| {
+        change
+            .entries
+            .iter()
+            .map(|entry| (&entry.path, entry))
+            .collect::<HashMap<_, _>>()
+    });
+    let paths: BTreeSet<_> = before
+        .keys()
+        .chain(after.keys())
+        .filter(|path| before.get(*path) != after.get(*path))
+        .collect();
+    paths.into_iter().map(|path| (*path).clone()).collect()
+}

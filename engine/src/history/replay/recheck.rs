@@ -1,0 +1,164 @@
+//! Today's rules, run again on recorded inputs.
+
+use docket_events::{AttemptText, Outcome, QuestionId, Refusal, ReviewConcluded, Settlement};
+use docket_projections::Review;
+use serde::Serialize;
+
+use crate::gate::decide::responses::{Decision, Standing, decide};
+use crate::gate::decide::settle::settle;
+use crate::review::classify::classify;
+use crate::review::message::Message;
+use crate::review::reading::{Answered, Reading, read};
+use crate::text::mask::MASK;
+
+pub use docket_events::REDACTED;
+
+/// A recorded decision that today's rules would make differently.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Disagreement {
+    /// `outcome`, `gate` or `settlement`.
+    pub decision: &'static str,
+    pub recorded: String,
+    pub today: String,
+}
+
+/// Whether the stored text is still the text that was parsed.
+fn is_as_given(text: &str) -> bool {
+    !text.contains(MASK) && !text.contains(REDACTED)
+}
+
+fn compare(decision: &'static str, recorded: String, today: String) -> Option<Disagreement> {
+    (recorded != today).then_some(Disagreement {
+        decision,
+        recorded,
+        today,
+    })
+}
+
+fn labels(questions: impl IntoIterator<Item = Option<QuestionId>>) -> String {
+    let labels = questions
+        .into_iter()
+        .map(|question| question.map_or("FLAGS".to_owned(), String::from));
+    format!("[{}]", labels.collect::<Vec<_>>().join(" "))
+}
+
+/// Parses and classifies a review again. For altered text, the recorded answers stand in.
+pub fn outcome(review: &Review, concluded: &ReviewConcluded) -> Option<Disagreement> {
+    if concluded.outcome == Outcome::Interrupted {
+        return None;
+    }
+    let (asked, parts) = (&review.source.started.asked, &concluded.text.parts);
+    let readings = if parts.iter().all(|part| is_as_given(part)) {
+        parts.iter().map(|part| read(part, asked)).collect()
+    } else {
+        let answers = concluded.answers.iter().map(|(id, answer)| {
+            (
+                *id,
+                Answered {
+                    answer: *answer,
+                    lines: String::new(),
+                },
+            )
+        });
+        let (verdict, declared) = (concluded.verdict, concluded.declared);
+        vec![Reading {
+            answers: answers.collect(),
+            verdict,
+            declared,
+            prose: String::new(),
+        }]
+    };
+    let today = classify(asked, &readings, !concluded.unread.is_empty());
+    let describe =
+        |outcome: Outcome, flagged: Vec<Option<QuestionId>>, unsettled: &[QuestionId]| {
+            format!(
+                "{outcome}, flagged {}, unsettled {}",
+                labels(flagged),
+                labels(unsettled.iter().copied().map(Some))
+            )
+        };
+    compare(
+        "outcome",
+        describe(
+            concluded.outcome,
+            questions_flagged(review),
+            &concluded.unsettled,
+        ),
+        describe(
+            today.outcome,
+            today
+                .findings
+                .iter()
+                .map(|(question, _)| *question)
+                .collect(),
+            &today.unsettled,
+        ),
+    )
+}
+
+/// Decides an attempt to commit again. `recorded` is its refusal, if it was refused.
+pub fn gate(
+    review: &Review,
+    attempt: &AttemptText,
+    is_retry: bool,
+    recorded: Option<(Refusal, &[QuestionId])>,
+) -> Option<Disagreement> {
+    // Only the responses of a flagged review's retry are read from the message.
+    let outcome = review.outcome.unwrap_or(Outcome::Interrupted);
+    if outcome == Outcome::Flagged && is_retry && !is_as_given(&attempt.message) {
+        return None;
+    }
+    let standing = Standing {
+        outcome,
+        findings: &questions_flagged(review),
+        unsettled: &review.unsettled,
+    };
+    let decision = decide(
+        standing,
+        &Message::parse(&attempt.message).responses,
+        is_retry,
+    );
+    let today = match &decision {
+        Decision::Allow(_) => None,
+        Decision::Refuse(refusal, questions) => Some((*refusal, questions.as_slice())),
+    };
+    let describe = |refusal: Option<(Refusal, &[QuestionId])>| match refusal {
+        Some((refusal, questions)) => format!(
+            "refused as {refusal} {}",
+            labels(questions.iter().copied().map(Some))
+        ),
+        None => "allowed".to_owned(),
+    };
+    compare("gate", describe(recorded), describe(today))
+}
+
+/// Settles a finding again.
+pub fn settlement(
+    question: Option<QuestionId>,
+    earlier: &Review,
+    later: &Review,
+    recorded: Settlement,
+) -> Option<Disagreement> {
+    let concluded = later.source.concluded.as_ref();
+    let today = concluded.and_then(|concluded| {
+        settle(
+            question,
+            &earlier.source.started,
+            &later.source.started,
+            concluded,
+        )
+    });
+    compare(
+        "settlement",
+        recorded.to_string(),
+        today.map_or("open", Settlement::as_str).to_owned(),
+    )
+}
+
+fn questions_flagged(review: &Review) -> Vec<Option<QuestionId>> {
+    review
+        .findings
+        .iter()
+        .map(|finding| finding.question)
+        .collect()
+}

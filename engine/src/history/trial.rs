@@ -1,0 +1,204 @@
+//! Puts recorded commits to another reviewer, and compares the two.
+
+use std::collections::{BTreeMap, HashMap};
+
+use docket_events::{Answer, Purpose, QuestionId, Ruling};
+use docket_projections::Review;
+use docket_projections::stats::Rate;
+use serde::Serialize;
+use uuid::Uuid;
+
+use crate::audit::coverage::Assessor;
+use crate::audit::review_landed::review_each;
+use crate::git::CommitObject;
+use crate::review::reviewer::Reviewer;
+use crate::{Docket, Result};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Trial {
+    pub reviewer: String,
+    /// The reviewers on record that it is compared with.
+    pub against: Vec<String>,
+    pub commits: Vec<Tried>,
+    /// Commits with no completed review of their own diff to compare with.
+    pub skipped: u64,
+    /// Commits for which the reviewer on trial gave no completed review.
+    pub failed: u64,
+    #[serde(flatten)]
+    pub total: Comparison,
+    pub questions: Vec<Comparison>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Tried {
+    pub commit: String,
+    pub subject: String,
+    pub recorded: Uuid,
+    pub trial: Uuid,
+    pub gained: Vec<QuestionId>,
+    pub lost: Vec<QuestionId>,
+}
+
+/// Two reviewers' answers to the questions that both were asked.
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question: Option<QuestionId>,
+    pub agreement: Rate,
+    /// Failed on trial, and not on record.
+    pub gained: u64,
+    /// Failed on record, and not on trial.
+    pub lost: u64,
+    /// Of the findings on record that were upheld, the share that the trial raised too.
+    pub upheld_raised: Rate,
+    /// Of those that were overturned, the share that the trial raised too.
+    pub overturned_raised: Rate,
+    /// Of the ruled findings that each reviewer raised, the share that was upheld.
+    pub recorded_precision: Rate,
+    pub trial_precision: Rate,
+}
+
+/// One question of one commit.
+#[derive(Clone, Copy)]
+struct Pair {
+    recorded: Answer,
+    trial: Answer,
+    ruling: Option<Ruling>,
+}
+
+impl Pair {
+    fn is_gained(&self) -> bool {
+        self.trial == Answer::Fail && self.recorded != Answer::Fail
+    }
+
+    fn is_lost(&self) -> bool {
+        self.recorded == Answer::Fail && self.trial != Answer::Fail
+    }
+}
+
+/// The trial's reviews are recorded, but are on no ledger.
+pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Result<Trial> {
+    let repo = docket.repo()?;
+    let reviewer = Reviewer::configured(repo.config()?, Some(reviewer))?;
+    let baselines = docket.read(|snapshot| {
+        Assessor::new(snapshot, Some(repo)).assess_all(commits, |commit, evidence| {
+            // The review with rulings says most about who was right.
+            let rank = |review: &Review| {
+                (
+                    review
+                        .findings
+                        .iter()
+                        .any(|finding| finding.ruling.is_some()),
+                    review.commit.as_ref() == Some(&commit.id),
+                )
+            };
+            let baseline = evidence
+                .reviews
+                .into_iter()
+                .filter(Review::is_completed)
+                .max_by_key(rank);
+            Ok(baseline.map(|review| (commit.id.clone(), review)))
+        })
+    })?;
+    let baselines: HashMap<String, Review> = baselines.into_iter().flatten().collect();
+    let wanted: Vec<_> = commits
+        .iter()
+        .filter(|commit| baselines.contains_key(&commit.id))
+        .collect();
+    let (mut tried, mut pairs) = (Vec::new(), BTreeMap::<QuestionId, Vec<Pair>>::new());
+    review_each(docket, &wanted, &reviewer, Purpose::Trial, |review| {
+        let commit = review.commit.clone().unwrap_or_default();
+        let Some(recorded) = baselines.get(&commit).filter(|_| review.is_completed()) else {
+            return;
+        };
+        let answers = pair_up(recorded, &review);
+        let questions = |is_so: fn(&Pair) -> bool| {
+            answers
+                .iter()
+                .filter(|(_, pair)| is_so(pair))
+                .map(|(id, _)| *id)
+                .collect()
+        };
+        let (gained, lost) = (questions(Pair::is_gained), questions(Pair::is_lost));
+        tried.push(Tried {
+            commit,
+            subject: review.subject,
+            recorded: recorded.id,
+            trial: review.id,
+            gained,
+            lost,
+        });
+        answers
+            .into_iter()
+            .for_each(|(id, pair)| pairs.entry(id).or_default().push(pair));
+    })?;
+    let mut against: Vec<_> = baselines
+        .values()
+        .map(|review| review.reviewer.clone())
+        .collect();
+    against.sort();
+    against.dedup();
+    Ok(Trial {
+        reviewer: crate::text::mask::mask(&reviewer.name).into_owned(),
+        against,
+        skipped: (commits.len() - wanted.len()) as u64,
+        failed: (wanted.len() - tried.len()) as u64,
+        commits: tried,
+        total: compare(None, &pairs.values().flatten().copied().collect::<Vec<_>>()),
+        questions: pairs
+            .iter()
+            .map(|(id, pairs)| compare(Some(*id), pairs))
+            .collect(),
+    })
+}
+
+fn pair_up(recorded: &Review, trial: &Review) -> Vec<(QuestionId, Pair)> {
+    let both_asked = recorded
+        .source
+        .started
+        .asked
+        .iter()
+        .filter(|id| trial.source.started.asked.contains(id));
+    let pair = |id: &QuestionId| {
+        let answer = |review: &Review| review.answers.get(id).copied().unwrap_or(Answer::Unsettled);
+        let ruling = recorded
+            .findings
+            .iter()
+            .find(|finding| finding.question == Some(*id))
+            .and_then(|finding| finding.ruling);
+        (
+            *id,
+            Pair {
+                recorded: answer(recorded),
+                trial: answer(trial),
+                ruling,
+            },
+        )
+    };
+    both_asked.map(pair).collect()
+}
+
+fn compare(question: Option<QuestionId>, pairs: &[Pair]) -> Comparison {
+    let count =
+        |is_so: &dyn Fn(&Pair) -> bool| pairs.iter().filter(|pair| is_so(pair)).count() as u64;
+    let raised = |ruling| {
+        Rate::of(
+            count(&|pair| pair.ruling == Some(ruling) && !pair.is_lost()),
+            count(&|pair| pair.ruling == Some(ruling)),
+        )
+    };
+    let (upheld, overturned) = (raised(Ruling::Upheld), raised(Ruling::Overturned));
+    Comparison {
+        question,
+        agreement: Rate::of(
+            count(&|pair| pair.recorded == pair.trial),
+            pairs.len() as u64,
+        ),
+        gained: count(&Pair::is_gained),
+        lost: count(&Pair::is_lost),
+        upheld_raised: upheld,
+        overturned_raised: overturned,
+        recorded_precision: Rate::of(upheld.n, upheld.n + overturned.n),
+        trial_precision: Rate::of(upheld.count, upheld.count + overturned.count),
+    }
+}

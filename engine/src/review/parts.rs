@@ -1,0 +1,232 @@
+//! A change as the reviewer reads it, cut into parts that fit a model's window.
+
+use std::fmt::Write;
+
+use docket_events::Entry;
+
+use super::patch::{Edit, TextPatch};
+use crate::git::content::{Content, is_absent};
+
+pub const PART_BYTES_MAX: usize = 120 << 10;
+pub const PARTS_MAX: usize = 20;
+const CONTEXT_LINES: usize = 5;
+/// A longer line, as in a minified file, is folded so that it can be cut between parts.
+const LINE_BYTES_MAX: usize = 16 << 10;
+
+/// A piece of the diff, with the paths that it shows.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Part {
+    pub diff: String,
+    pub paths: Vec<String>,
+}
+
+/// Packs files into parts, one at a time.
+#[derive(Debug)]
+pub struct Parts {
+    /// Never empty: a change with no files is one empty part.
+    pub parts: Vec<Part>,
+    /// The files that there was no room for.
+    pub unread: Vec<String>,
+}
+
+impl Default for Parts {
+    fn default() -> Self {
+        Self {
+            parts: vec![Part::default()],
+            unread: Vec::new(),
+        }
+    }
+}
+
+impl Parts {
+    /// Adds a file whole or not at all, so that one huge file does not crowd out those after it.
+    pub fn add(&mut self, entry: &Entry, new: &Content, patch: &TextPatch) {
+        let header = header(entry, new);
+        let pieces = cut(&header, &hunks(patch));
+        let fits_in_last = |piece: &String| {
+            self.parts
+                .last()
+                .is_some_and(|last| last.diff.len() + piece.len() <= PART_BYTES_MAX)
+        };
+        let reused = usize::from(pieces.first().is_some_and(fits_in_last));
+        if self.parts.len() + pieces.len() - reused > PARTS_MAX {
+            return self.unread.push(entry.path.clone());
+        }
+        for (index, piece) in pieces.into_iter().enumerate() {
+            if index >= reused {
+                self.parts.push(Part::default());
+            }
+            if let Some(part) = self.parts.last_mut() {
+                part.diff.push_str(&piece);
+                part.paths.push(entry.path.clone());
+            }
+        }
+    }
+}
+
+fn header(entry: &Entry, new: &Content) -> String {
+    let path = entry.path.replace(['\n', '\r'], "\u{fffd}");
+    let mut header = format!("diff --git a/{path} b/{path}\n");
+    let _ = if is_absent(&entry.old_mode) {
+        writeln!(
+            header,
+            "new file mode {}\n--- /dev/null\n+++ b/{path}",
+            entry.new_mode
+        )
+    } else if is_absent(&entry.new_mode) {
+        writeln!(
+            header,
+            "deleted file mode {}\n--- a/{path}\n+++ /dev/null",
+            entry.old_mode
+        )
+    } else if entry.old_mode != entry.new_mode {
+        writeln!(
+            header,
+            "old mode {}\nnew mode {}\n--- a/{path}\n+++ b/{path}",
+            entry.old_mode, entry.new_mode
+        )
+    } else {
+        writeln!(header, "--- a/{path}\n+++ b/{path}")
+    };
+    let _ = match new {
+        Content::Binary { bytes } => writeln!(header, "Binary file, now {bytes} bytes"),
+        Content::Submodule => writeln!(
+            header,
+            "Submodule, from {} to {}",
+            entry.old_id, entry.new_id
+        ),
+        _ => Ok(()),
+    };
+    header
+}
+
+fn hunks(patch: &TextPatch) -> String {
+    let mut text = String::new();
+    let are_close = |a: &Edit, b: &Edit| b.removed.start - a.removed.end <= 2 * CONTEXT_LINES;
+    for edits in patch.edits.chunk_by(are_close) {
+        let (Some(first), Some(last)) = (edits.first(), edits.last()) else {
+            continue;
+        };
+        let before = first.removed.start.min(CONTEXT_LINES);
+        let after = (patch.old.len() - last.removed.end).min(CONTEXT_LINES);
+        let span = |from: usize, to: usize| {
+            let count = to + after - (from - before);
+            format!("{},{count}", from - before + usize::from(count > 0))
+        };
+        let (old, new) = (
+            span(first.removed.start, last.removed.end),
+            span(first.added.start, last.added.end),
+        );
+        let _ = writeln!(text, "@@ -{old} +{new} @@");
+        let mut shown = first.removed.start - before;
+        for edit in edits {
+            write_lines(&mut text, ' ', patch.old.get(shown..edit.removed.start));
+            write_lines(&mut text, '-', patch.old.get(edit.removed.clone()));
+            write_lines(&mut text, '+', patch.new.get(edit.added.clone()));
+            shown = edit.removed.end;
+        }
+        write_lines(&mut text, ' ', patch.old.get(shown..shown + after));
+    }
+    text
+}
+
+fn write_lines(text: &mut String, sign: char, lines: Option<&[&str]>) {
+    for mut line in lines.unwrap_or_default().iter().copied() {
+        while line.len() > LINE_BYTES_MAX + 1 {
+            let (start, rest) = line.split_at(line.floor_char_boundary(LINE_BYTES_MAX));
+            let _ = writeln!(text, "{sign}{start}\n\\ The line goes on");
+            line = rest;
+        }
+        let ending = if line.ends_with('\n') {
+            ""
+        } else {
+            "\n\\ No newline at end of file\n"
+        };
+        let _ = write!(text, "{sign}{line}{ending}");
+    }
+}
+
+/// Cuts between lines, repeating the header on each piece.
+fn cut(header: &str, hunks: &str) -> Vec<String> {
+    let (mut pieces, mut piece) = (Vec::new(), header.to_owned());
+    for line in hunks.split_inclusive('\n') {
+        if piece.len() + line.len() > PART_BYTES_MAX {
+            pieces.push(std::mem::replace(
+                &mut piece,
+                format!("{header}@@ continued @@\n"),
+            ));
+        }
+        piece.push_str(line);
+    }
+    pieces.push(piece);
+    pieces
+}
+
+#[cfg(test)]
+mod tests {
+    use docket_events::make;
+
+    use super::*;
+
+    fn add(parts: &mut Parts, path: &str, old: &str, new: &str) {
+        let entry = make!(Entry {
+            path: path.to_owned(),
+            old_mode: "100644".into(),
+            new_mode: "100644".into()
+        });
+        parts.add(
+            &entry,
+            &Content::Absent,
+            &TextPatch::between(path, old, new),
+        );
+    }
+
+    #[test]
+    fn a_small_change_reads_as_a_unified_diff() {
+        let mut parts = Parts::default();
+        add(&mut parts, "a", "1\n2\n3\n", "1\ntwo\n3");
+        let expected = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1,3 +1,3 @@\n 1\n-2\n-3\n+two\n+3\n\\ No newline at end of file\n";
+        assert_eq!(parts.parts[0].diff, expected);
+    }
+
+    #[test]
+    fn every_line_of_a_large_file_is_in_exactly_one_part() {
+        let big: String = (0..40_000).map(|n| format!("line {n}\n")).collect();
+        let mut parts = Parts::default();
+        add(&mut parts, "big", "", &big);
+        assert!(
+            parts.parts.len() > 1
+                && parts
+                    .parts
+                    .iter()
+                    .all(|part| part.diff.len() <= PART_BYTES_MAX)
+        );
+        let lines = parts
+            .parts
+            .iter()
+            .flat_map(|part| part.diff.split_inclusive('\n'));
+        assert_eq!(
+            lines
+                .filter(|line| line.starts_with("+line"))
+                .map(|line| &line[1..])
+                .collect::<String>(),
+            big
+        );
+    }
+
+    #[test]
+    fn a_file_past_the_limit_is_named_and_later_files_are_still_read() {
+        let mut parts = Parts::default();
+        add(
+            &mut parts,
+            "huge",
+            "",
+            &"é".repeat(PART_BYTES_MAX * PARTS_MAX),
+        );
+        add(&mut parts, "small", "", "x\n");
+        assert_eq!(
+            (parts.unread, parts.parts[0].paths.clone()),
+            (vec!["huge".to_owned()], vec!["small".to_owned()])
+        );
+    }
+}

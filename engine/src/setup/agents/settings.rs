@@ -1,0 +1,174 @@
+//! Our entry in an agent's JSON settings. Everything else keeps its order, spacing and comments.
+
+use jsonc_parser::cst::{CstNode, CstObject, CstRootNode};
+use jsonc_parser::{ParseOptions, json};
+
+use crate::agents::{Agent, HOST_TIMEOUT_SECONDS};
+
+/// Comments are allowed, as Gemini allows them. A file that its agent could not read is refused.
+const STRICT: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: true,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+pub struct Settings {
+    agent: Agent,
+    root: CstRootNode,
+    has_byte_order_mark: bool,
+}
+
+impl Settings {
+    pub fn parse(agent: Agent, text: &str) -> Result<Self, String> {
+        let json = text.trim_start_matches(BYTE_ORDER_MARK);
+        let root = CstRootNode::parse(json, &STRICT).map_err(|error| error.to_string())?;
+        Ok(Self {
+            agent,
+            root,
+            has_byte_order_mark: json.len() < text.len(),
+        })
+    }
+
+    pub fn text(&self) -> String {
+        format!(
+            "{}{}",
+            if self.has_byte_order_mark {
+                BYTE_ORDER_MARK
+            } else {
+                ""
+            },
+            self.root
+        )
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.root.to_string().split_whitespace().collect::<String>() == "{}"
+    }
+
+    /// The command of our entry, if there is one.
+    pub fn command(&self) -> Option<String> {
+        self.ours().into_iter().next().map(|(_, command)| command)
+    }
+
+    /// Whether a setting of this file stops every hook.
+    pub fn is_switched_off(&self) -> bool {
+        let flag = |object: Option<CstObject>, name| {
+            Some(object?.get(name)?.value()?.as_boolean_lit()?.value())
+        };
+        let top = self.root.object_value();
+        let gemini = top.as_ref().and_then(|top| top.object_value("hooksConfig"));
+        flag(top, "disableAllHooks") == Some(true) || flag(gemini, "enabled") == Some(false)
+    }
+
+    pub fn add(&self, command: &str) -> Result<(), String> {
+        self.events()
+            .iter()
+            .try_for_each(|event| self.add_to(event, command))
+    }
+
+    fn add_to(&self, event: &str, command: &str) -> Result<(), String> {
+        if let Some((hook, _)) = self.ours_under(event).first() {
+            hook.get("command")
+                .inspect(|held| held.set_value(command.into()));
+            return Ok(());
+        }
+        let hooks = self
+            .root
+            .object_value_or_create()
+            .and_then(|top| top.object_value_or_create("hooks"));
+        let groups = hooks.and_then(|hooks| hooks.array_value_or_create(event));
+        let groups = groups
+            .ok_or_else(|| format!("it must be an object in which hooks.{event} is a list"))?;
+        let (matchers, timeout): (&[&str], _) = match self.agent {
+            Agent::Claude => (&["Bash", "ExitPlanMode"], HOST_TIMEOUT_SECONDS),
+            Agent::Gemini => (&["run_shell_command"], HOST_TIMEOUT_SECONDS * 1000),
+            Agent::Codex | Agent::Pi => (&["Bash"], HOST_TIMEOUT_SECONDS),
+        };
+        let matcher = matchers.join("|");
+        groups.append(json!({
+            "matcher": matcher,
+            "hooks": [{ "type": "command", "command": command, "timeout": timeout }]
+        }));
+        Ok(())
+    }
+
+    /// Takes out our entry, and each container that this leaves empty.
+    pub fn remove(&self) -> bool {
+        let ours = self.ours();
+        for (hook, _) in &ours {
+            let mut doomed: CstNode = hook.clone().into();
+            // Our hook, its list, the group, the event's list, `hooks`.
+            let group = doomed
+                .ancestors()
+                .find_map(|container| container.as_object());
+            if let Some(group) = group.filter(|_| is_only_child(&doomed)) {
+                doomed = group.into();
+                for _ in 0..2 {
+                    let property = doomed
+                        .ancestors()
+                        .find_map(|container| container.as_object_prop());
+                    match property.filter(|_| is_only_child(&doomed)) {
+                        Some(property) => doomed = property.into(),
+                        None => break,
+                    }
+                }
+            }
+            doomed.remove();
+        }
+        !ours.is_empty()
+    }
+
+    fn events(&self) -> &'static [&'static str] {
+        if self.agent == Agent::Gemini {
+            &["BeforeTool", "AfterTool"]
+        } else {
+            &["PreToolUse"]
+        }
+    }
+
+    fn ours(&self) -> Vec<(CstObject, String)> {
+        self.events()
+            .iter()
+            .flat_map(|event| self.ours_under(event))
+            .collect()
+    }
+
+    fn ours_under(&self, event: &str) -> Vec<(CstObject, String)> {
+        let groups = self
+            .root
+            .object_value()
+            .and_then(|top| top.object_value("hooks")?.array_value(event));
+        let lists = groups
+            .iter()
+            .flat_map(|groups| groups.elements())
+            .filter_map(|group| group.as_object()?.array_value("hooks"));
+        let ending = format!(" hook agent {}", self.agent);
+        let ours = |hook: CstNode| {
+            let hook = hook.as_object()?;
+            let command = hook
+                .get("command")?
+                .value()?
+                .as_string_lit()?
+                .decoded_value()
+                .ok()?;
+            command.ends_with(&ending).then_some((hook, command))
+        };
+        lists
+            .flat_map(|list| list.elements())
+            .filter_map(ours)
+            .collect()
+    }
+}
+
+fn is_only_child(node: &CstNode) -> bool {
+    let mut others = node.previous_siblings().chain(node.next_siblings());
+    others.all(|other| other.is_token() || other.is_trivia() && !other.is_comment())
+}

@@ -1,0 +1,224 @@
+//! Checks everything that the gate depends on.
+
+use std::fs;
+use std::io::Read;
+
+use docket_projections::Snapshot;
+use serde::Serialize;
+
+use super::hooks;
+use crate::agents::Agent;
+use crate::git::Repo;
+use crate::progress::Task;
+use crate::review::questions::{self, QUESTIONS_BYTES_MAX, QUESTIONS_FILE};
+use crate::review::reviewer::{Reviewer, checkup};
+use crate::text::mask::mask;
+use crate::{Docket, Error, Result};
+
+const GIT_VERSION_MIN: (u32, u32) = (2, 39);
+const REFLOG_ENTRIES_MAX: &str = "-50";
+const LISTED_COMMITS_MAX: usize = 5;
+
+#[derive(Debug, Serialize)]
+pub struct Check {
+    pub name: String,
+    pub ok: bool,
+    pub detail: String,
+    pub hint: Option<String>,
+}
+
+impl Check {
+    pub fn of(name: impl Into<String>, found: Result<String>) -> Self {
+        let (ok, hint) = (
+            found.is_ok(),
+            found
+                .as_ref()
+                .err()
+                .and_then(Error::hint)
+                .map(str::to_owned),
+        );
+        let detail = found.unwrap_or_else(|error| error.to_string());
+        Self {
+            name: name.into(),
+            ok,
+            detail,
+            hint,
+        }
+    }
+}
+
+/// Every check runs, whatever the ones before it found.
+pub fn doctor(docket: &Docket) -> Result<Vec<Check>> {
+    let repo = docket.repo()?;
+    let mut checks = vec![Check::of("git", git_version(repo))];
+    match hooks::status(repo) {
+        Ok(hooks) => checks.extend(hooks.into_iter().map(|hook| {
+            let found = if hook.runs() {
+                Ok(hook.detail)
+            } else {
+                Err(Error::refused(hook.detail).with_hint("run `docket init`"))
+            };
+            Check::of(hook.name, found)
+        })),
+        Err(error) => checks.push(Check::of(hooks::GATE, Err(error))),
+    }
+    for agent in Agent::ALL {
+        checks.extend(
+            super::agents::install::check(repo, agent)
+                .map(|found| Check::of(format!("agent {agent}"), found)),
+        );
+    }
+    checks.push(Check::of("reviewer", reviewer(docket, repo)));
+    checks.push(Check::of("questions", tracked_questions(repo)));
+    let store = store(docket);
+    let is_sound = store.is_ok();
+    checks.push(Check::of("store", store));
+    if is_sound {
+        checks.push(Check::of(
+            "landings",
+            docket.read(|snapshot| landings(repo, snapshot)),
+        ));
+    }
+    Ok(checks)
+}
+
+/// Git's version, unless it is too old.
+pub fn git_version(repo: &Repo) -> Result<String> {
+    let version = repo.git.text(&["--version"])?;
+    let mut numbers = version
+        .split([' ', '.'])
+        .filter_map(|part| part.parse::<u32>().ok());
+    if numbers
+        .next()
+        .zip(numbers.next())
+        .is_some_and(|found| found >= GIT_VERSION_MIN)
+    {
+        return Ok(version);
+    }
+    let (major, minor) = GIT_VERSION_MIN;
+    Err(Error::refused(format!("{version} is too old"))
+        .with_hint(format!("install git {major}.{minor} or later")))
+}
+
+fn reviewer(docket: &Docket, repo: &Repo) -> Result<String> {
+    let reviewer = Reviewer::configured(repo.config()?, None)?;
+    if reviewer.command.is_none() {
+        return Ok("builtin: rules only, no model".to_owned());
+    }
+    let name = mask(&reviewer.name);
+    let _task = Task::begin(&*docket.store.progress, &format!("trying {name}"), None);
+    checkup::try_out(&reviewer).map(|()| format!("{name} reviewed a trial diff"))
+}
+
+/// The committed file decides the next commit's questions; the one on disk will decide later ones.
+fn tracked_questions(repo: &Repo) -> Result<String> {
+    let committed = repo
+        .objects
+        .read(&format!("HEAD:{QUESTIONS_FILE}"), QUESTIONS_BYTES_MAX + 1)?;
+    let on_disk = repo.top().ok().and_then(|top| {
+        let (file, mut bytes) = (fs::File::open(top.join(QUESTIONS_FILE)).ok()?, Vec::new());
+        file.take(QUESTIONS_BYTES_MAX as u64 + 1)
+            .read_to_end(&mut bytes)
+            .ok()?;
+        Some(bytes)
+    });
+    let parse = |bytes: &[u8], place: &str| {
+        questions::parse(bytes).map_err(|cause| {
+            Error::input(format!("{QUESTIONS_FILE} is broken {place}: {cause}"))
+                .with_hint(format!("commit a mended {QUESTIONS_FILE}, or remove it"))
+        })
+    };
+    let asked = committed
+        .map(|file| parse(&file.bytes, "in HEAD"))
+        .transpose()?;
+    on_disk
+        .map(|bytes| parse(&bytes, "in the worktree"))
+        .transpose()?;
+    Ok(asked.map_or_else(
+        || "the defaults".to_owned(),
+        |asked| format!("{} from {QUESTIONS_FILE}", asked.len()),
+    ))
+}
+
+fn store(docket: &Docket) -> Result<String> {
+    let dir = docket.store.dir();
+    if !dir.exists() {
+        return Ok("nothing is recorded yet".to_owned());
+    }
+    let task = Task::begin(
+        &*docket.store.progress,
+        "verifying the log",
+        Some(docket.store.log.head()?.events),
+    );
+    let head = docket
+        .store
+        .with_writer(|writer| Ok(writer.verify(|done| task.reach(done))?))?;
+    Ok(format!(
+        "{} verified in {}",
+        count(head.events, "event"),
+        dir.display()
+    ))
+}
+
+/// Git's reflog is a second witness to the commits made here since `init`.
+fn landings(repo: &Repo, snapshot: &Snapshot) -> Result<String> {
+    let Some(baseline) = hooks::baseline(repo)
+        .filter(|_| repo.objects.commit("HEAD").is_ok_and(|head| head.is_some()))
+    else {
+        return Ok("no commit has been made here since `docket init`".to_owned());
+    };
+    let args = [
+        "log",
+        "--walk-reflogs",
+        "--no-show-signature",
+        REFLOG_ENTRIES_MAX,
+        "--format=%H %gs",
+        "HEAD",
+        "--",
+    ];
+    let reflog = repo.git.text(&args)?;
+    let entries = reflog.lines().filter_map(|line| line.split_once(' '));
+    let made = entries
+        .take_while(|(id, _)| !baseline.iter().any(|head| head == id))
+        .filter(|(_, action)| makes_commit(action));
+    let (mut seen, mut missed) = (0, Vec::new());
+    for (id, _) in made {
+        let commit = snapshot.commit(id)?;
+        seen += 1;
+        if commit.landings.is_empty()
+            && commit.later_reviews.is_empty()
+            && commit.waivers.is_empty()
+        {
+            missed.push(id.get(..12).unwrap_or(id));
+        }
+    }
+    if missed.is_empty() {
+        return Ok(format!(
+            "{} made here since `docket init`, none missing from the record",
+            count(seen, "recent commit")
+        ));
+    }
+    let total = count(missed.len() as u64, "recent commit");
+    missed.truncate(LISTED_COMMITS_MAX);
+    let missed = missed.join(" ");
+    Err(
+        Error::refused(format!("the hooks did not see {total} made here: {missed}")).with_hint(
+            format!(
+                "find what makes commits without running hooks, then run: docket review {missed}"
+            ),
+        ),
+    )
+}
+
+fn makes_commit(action: &str) -> bool {
+    let (verb, rest) = action.split_once(": ").unwrap_or((action, ""));
+    matches!(
+        verb.split(' ').next(),
+        Some("commit" | "cherry-pick" | "revert" | "am")
+    ) && rest != "fast-forward"
+        || rest.starts_with("Merge made by")
+}
+
+fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,6 @@
+//! Setting Docket up, checking the set-up, and the demo's sample history.
+
+pub mod agents;
+pub mod doctor;
+pub mod hooks;
+pub mod sample;

@@ -1,0 +1,136 @@
+//! Fetches what is new into a scratch file, and stores the chains that prove sound.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+
+use docket_events::log::{Fault, Redactions, Tip};
+use uuid::Uuid;
+
+use super::compare::{Compared, altered, compare};
+use super::memory::Memory;
+use super::{Synced, Trouble};
+use crate::progress::Task;
+use crate::sharing::import::{self, reader, unwritable};
+use crate::sharing::remote::Remote;
+use crate::{Docket, Error, ErrorKind, Result};
+
+/// Every append rewrites the list of chains, so a remote may not add to it without end.
+const CHAINS_MAX: usize = 20_000;
+
+struct Staged {
+    origin: Uuid,
+    compared: Compared,
+    /// Where its new events are in the scratch file.
+    bytes: Range<u64>,
+}
+
+pub fn pull(
+    docket: &Docket,
+    remote: &mut dyn Remote,
+    tips: &BTreeMap<Uuid, Tip>,
+    memory: &mut Memory,
+    synced: &mut Synced,
+) -> Result<()> {
+    let task = Task::begin(&*docket.store.progress, "fetching", None);
+    let marks = remote.chains()?;
+    if marks.len() > CHAINS_MAX {
+        return Err(
+            Error::input(format!("{} has over {CHAINS_MAX} chains", remote.name()))
+                .with_hint("remove those that do not belong there"),
+        );
+    }
+    memory.chains.retain(|origin, seen| {
+        let is_held = |ours: &Tip| seen.tip.seq < ours.seq || seen.tip == *ours;
+        marks.contains_key(origin) && tips.get(origin).is_some_and(is_held)
+    });
+    let failed = |error| unwritable(docket, error);
+    let file = import::scratch(docket)?;
+    let mut spool = BufWriter::with_capacity(256 << 10, &file);
+    let (mut staged, mut lines) = (Vec::new(), 0);
+    for (&origin, mark) in &marks {
+        let after = match memory.chains.get(&origin) {
+            Some(seen) if seen.mark == *mark => continue,
+            Some(seen) if remote.continues(mark, seen)? => Some(seen),
+            _ => None,
+        };
+        let start = spool.stream_position().map_err(failed)?;
+        let compared = compare(docket, remote, tips, (origin, mark), after, &mut |event| {
+            lines += 1;
+            task.reach(lines);
+            writeln!(spool, "{}", event.line).map_err(failed)
+        });
+        let bytes = start..spool.stream_position().map_err(failed)?;
+        match compared {
+            Ok(compared) => staged.push(Staged {
+                origin,
+                compared,
+                bytes,
+            }),
+            Err(why) if why.kind() == ErrorKind::Refused => {
+                spool
+                    .seek(SeekFrom::Start(start))
+                    .and_then(|_| file.set_len(start))
+                    .map_err(failed)?;
+                synced
+                    .refused
+                    .push(Trouble::refused(remote, origin, mark, &why));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    drop((spool, task));
+    remote.end_reading()?;
+    if lines > 0 || staged.iter().any(|chain| !chain.compared.erased.is_empty()) {
+        let redactions = drop_unvouched(docket, remote, &file, &mut staged, synced)?;
+        synced.fetched += import::store(docket, reader(&file), lines, redactions)?.added;
+    }
+    for chain in staged {
+        memory.note(chain.origin, chain.compared.seen);
+    }
+    Ok(())
+}
+
+/// Refuses the chains with an erased text that no accepted redaction vouches for.
+fn drop_unvouched(
+    docket: &Docket,
+    remote: &dyn Remote,
+    mut file: &File,
+    staged: &mut Vec<Staged>,
+    synced: &mut Synced,
+) -> Result<Redactions> {
+    // A refused chain takes its own redactions with it, which may condemn another.
+    loop {
+        let redactions = import::redactions_with(docket, &mut reader(file))?;
+        let unvouched = staged.iter().enumerate().find_map(|(index, chain)| {
+            let mut erased = chain.compared.erased.iter();
+            let (id, ..) = erased.find(|(_, hash, text)| !redactions.vouch_for(*hash, *text))?;
+            Some((index, *id))
+        });
+        let Some((index, id)) = unvouched else {
+            return Ok(redactions);
+        };
+        let Staged {
+            origin,
+            compared,
+            bytes,
+        } = staged.swap_remove(index);
+        // An import passes over blank lines.
+        file.seek(SeekFrom::Start(bytes.start))
+            .and_then(|_| {
+                io::copy(
+                    &mut io::repeat(b'\n').take(bytes.end - bytes.start),
+                    &mut file,
+                )
+            })
+            .map_err(|error| unwritable(docket, error))?;
+        let why = format!(
+            "{}, and no accepted redaction vouches for it",
+            altered(Fault::Text { id })
+        );
+        synced
+            .refused
+            .push(Trouble::refused(remote, origin, &compared.seen.mark, &why));
+    }
+}

@@ -1,0 +1,3 @@
+//! Rules for people's text that every feature shares.
+
+pub mod mask;
