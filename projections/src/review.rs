@@ -61,12 +61,12 @@ pub struct Review {
     pub findings: Vec<Finding>,
     #[doc(hidden)]
     #[serde(skip)]
-    pub source: Source,
+    pub record: ReviewRecord,
 }
 
 /// What the rules need of a review's events, beyond what is printed.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Source {
+pub struct ReviewRecord {
     pub position: u64,
     pub order: (u64, Uuid, u64),
     pub actor: String,
@@ -182,7 +182,7 @@ impl Review {
 
     /// The store that made this review.
     pub fn origin(&self) -> Uuid {
-        self.source.order.1
+        self.record.order.1
     }
 
     /// One of its findings, by id.
@@ -220,7 +220,7 @@ impl Review {
             failures: Vec::new(),
             decisions: Vec::new(),
             findings: Vec::new(),
-            source: Source {
+            record: ReviewRecord {
                 position: stored.position,
                 order: stored.order(),
                 actor: event.actor.clone(),
@@ -258,7 +258,7 @@ impl Review {
                 self.unsettled.clone_from(&concluded.unsettled);
                 self.unread.clone_from(&concluded.unread);
                 self.duration_ms = concluded.duration_ms;
-                self.source.concluded = Some((**concluded).clone());
+                self.record.concluded = Some((**concluded).clone());
             }
             Body::FindingRaised(raised) => self.findings.push(Finding {
                 id: event.id,
@@ -330,7 +330,7 @@ impl Review {
     fn land(&mut self, landed: &CommitLanded) {
         if landed.review == Some(self.id) {
             let attempts = u32::try_from(landed.attempts.len() + 1).unwrap_or(u32::MAX);
-            self.source.attempts_to_land.get_or_insert(attempts);
+            self.record.attempts_to_land.get_or_insert(attempts);
             self.commit = Some(landed.commit.clone());
         } else if landed.same_diff.contains(&self.id) {
             self.commit = Some(landed.commit.clone());

@@ -28,7 +28,7 @@ pub(crate) fn refold(arrivals: &Arrivals, id: Uuid) -> Result<()> {
 }
 
 fn delete(connection: &Connection, review: &Review) -> Result<()> {
-    let position = [review.source.position.cast_signed()];
+    let position = [review.record.position.cast_signed()];
     connection
         .prepare_cached("DELETE FROM review_rows WHERE position = ?")?
         .execute(position)?;
@@ -43,8 +43,8 @@ fn delete(connection: &Connection, review: &Review) -> Result<()> {
 }
 
 fn insert(connection: &Connection, review: &Review, touched: u64) -> Result<()> {
-    let position = review.source.position.cast_signed();
-    let clock = review.source.order.0.cast_signed();
+    let position = review.record.position.cast_signed();
+    let clock = review.record.order.0.cast_signed();
     connection
         .prepare_cached(
             "INSERT INTO review_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",

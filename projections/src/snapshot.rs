@@ -122,7 +122,7 @@ impl<'a> Snapshot<'a> {
             true => self.accusing_reviews(change)?,
             false => self.reviews_mentioning(Mention::diff(change))?,
         };
-        reviews.retain(|review| review.source.started.change.diff == change.diff);
+        reviews.retain(|review| review.record.started.change.diff == change.diff);
         Ok(reviews)
     }
 

@@ -19,7 +19,7 @@ pub trait Trust {
 pub enum Unsigned {
     Ignored,
     /// Their findings and upholding rulings count, in the reviews of a diff.
-    MayAccuse,
+    FindingsCount,
 }
 
 #[derive(Clone)]
@@ -36,7 +36,7 @@ impl fmt::Debug for Doubt {
 
 impl Snapshot<'_> {
     /// Runs `work`, during which reviews and commits are folded from signed events only.
-    pub fn doubting<T>(
+    pub fn signed_only<T>(
         &self,
         trust: Rc<dyn Trust>,
         unsigned: Unsigned,
@@ -66,7 +66,8 @@ impl Snapshot<'_> {
     }
 
     pub(crate) fn hears_accusations(&self) -> bool {
-        (self.doubt.borrow().as_ref()).is_some_and(|doubt| doubt.unsigned == Unsigned::MayAccuse)
+        (self.doubt.borrow().as_ref())
+            .is_some_and(|doubt| doubt.unsigned == Unsigned::FindingsCount)
     }
 
     /// The reviews of a diff with every finding, signed or not. Only signed ones are completed.

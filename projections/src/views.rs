@@ -97,7 +97,7 @@ impl Views {
     }
 
     /// Trades memory for speed, before many events are folded in.
-    pub fn expect_many(&self) -> Result<()> {
+    pub fn enlarge_cache(&self) -> Result<()> {
         Ok(self
             .connection
             .execute_batch("PRAGMA cache_size = -65536")?)

@@ -71,9 +71,9 @@ fn record(snapshot: &Snapshot, stored: &Stored) -> Result<(Value, Text)> {
 
 fn words_of(review: &Review, started: &Stored) -> Value {
     let (asked, parts) = (
-        &review.source.started.text,
+        &review.record.started.text,
         review
-            .source
+            .record
             .concluded
             .as_ref()
             .map(|concluded| &concluded.text.parts),

@@ -95,7 +95,7 @@ pub fn plan(text: &mut Text, review: &Review, is_paused: bool) {
     review::story(text, "Plan", review);
     if review.outcome == Some(docket_events::Outcome::Unreviewed) {
         say!(text, "Review it yourself against these questions:");
-        for (id, asked) in &review.source.started.text.questions {
+        for (id, asked) in &review.record.started.text.questions {
             say!(text, "  ", id, " ", asked);
         }
     }

@@ -84,7 +84,7 @@ fn flagged(text: &mut Text, refused: &Refused) {
         say!(text);
         let asked = finding
             .question
-            .and_then(|id| refused.review.source.started.text.questions.get(&id));
+            .and_then(|id| refused.review.record.started.text.questions.get(&id));
         say!(
             text,
             "  ",
@@ -131,7 +131,7 @@ fn flagged(text: &mut Text, refused: &Refused) {
         // Any label answers a finding that has none.
         let id = finding
             .question
-            .or(refused.review.source.started.asked.first().copied())
+            .or(refused.review.record.started.asked.first().copied())
             .unwrap_or_default();
         say!(
             text,
@@ -183,12 +183,12 @@ fn unsettled(text: &mut Text, refused: &Refused) {
     say!(text);
     loose_ends(text, review);
     for part in review
-        .source
+        .record
         .concluded
         .iter()
         .flat_map(|concluded| &concluded.text.parts)
     {
-        let answers = reading::read(part, &review.source.started.asked).answers;
+        let answers = reading::read(part, &review.record.started.asked).answers;
         for answered in review.unsettled.iter().filter_map(|id| answers.get(id)) {
             text.block("    │ ", &answered.lines);
         }
@@ -211,7 +211,7 @@ fn unreviewed(text: &mut Text, refused: &Refused) {
     loose_ends(text, review);
     say!(text);
     say!(text, "Review it yourself against these questions:");
-    for (id, asked) in &review.source.started.text.questions {
+    for (id, asked) in &review.record.started.text.questions {
         say!(text, "  ", bold(id), " ", asked);
     }
     say!(text);

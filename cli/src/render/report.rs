@@ -203,10 +203,10 @@ impl Page<'_> {
         };
         let reviews = self.report.rows.iter().flat_map(|row| &row.why.reviews);
         let asked = reviews.filter_map(|review| {
-            let started = &review.source.started;
+            let started = &review.record.started;
             Some((
                 started.reviewer_kind != ReviewerKind::Builtin,
-                review.source.order,
+                review.record.order,
                 started.text.questions.get(&id)?,
             ))
         });

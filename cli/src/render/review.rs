@@ -124,11 +124,11 @@ pub fn label(finding: &Finding) -> String {
 
 /// Who reviewed. The built-in reviewer is never left to be mistaken for a model.
 pub fn reviewer(review: &Review) -> String {
-    match review.source.started.reviewer_kind {
+    match review.record.started.reviewer_kind {
         ReviewerKind::Builtin => {
             format!(
                 "builtin (no model: asked only what rules can settle of {})",
-                listed(&review.source.started.asked)
+                listed(&review.record.started.asked)
             )
         }
         _ => review.reviewer.clone(),
@@ -225,7 +225,7 @@ pub fn loose_ends(text: &mut Text, review: &Review) {
     }
     for id in &review.unsettled {
         let asked = review
-            .source
+            .record
             .started
             .text
             .questions
@@ -292,7 +292,7 @@ fn reasoned(text: &mut Text, word: Span, by: &str, reason: &str) {
 /// Advice that goes beside a review that has something to read. It never pauses anything.
 pub fn size_note(text: &mut Text, review: &Review) {
     let lines = review
-        .source
+        .record
         .concluded
         .as_ref()
         .map_or(0, |concluded| concluded.lines_changed);
@@ -332,16 +332,16 @@ pub fn whole(text: &mut Text, review: &Review) {
     ];
     facts.extend(
         review
-            .source
+            .record
             .started
             .context
             .iter()
             .map(|file| ("context", file.path.clone())),
     );
     text.facts("", facts);
-    section(text, "Message", &review.source.started.text.message);
+    section(text, "Message", &review.record.started.text.message);
     let questions = review
-        .source
+        .record
         .started
         .text
         .questions
@@ -349,7 +349,7 @@ pub fn whole(text: &mut Text, review: &Review) {
         .map(|(id, asked)| format!("{id} {asked}\n"));
     section(text, "Questions", &questions.collect::<String>());
     for part in review
-        .source
+        .record
         .concluded
         .iter()
         .flat_map(|concluded| &concluded.text.parts)

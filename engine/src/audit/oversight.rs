@@ -58,7 +58,7 @@ pub fn rule(docket: &Docket, typed: &str, ruling: Ruling, reason: &str) -> Resul
 /// An agent may ask for a review of a commit that a person made, so its landing has the last word.
 fn is_agents_change(snapshot: &Snapshot, review: &Review) -> Result<bool> {
     let record = review
-        .source
+        .record
         .started
         .commit
         .as_ref()
@@ -74,7 +74,7 @@ fn is_agents_change(snapshot: &Snapshot, review: &Review) -> Result<bool> {
 fn is_own(actor: &Actor, review: &Review, finding: &Finding, is_agents_change: bool) -> bool {
     let is_actor = |email: &str| email.eq_ignore_ascii_case(&actor.email);
     let made_it = is_actor(&review.author)
-        || (review.source.started.commit.is_none() && is_actor(&review.source.actor));
+        || (review.record.started.commit.is_none() && is_actor(&review.record.actor));
     let answered_it = finding.answered_by.as_deref().is_some_and(is_actor);
     (made_it && !is_agents_change) || (answered_it && finding.answered_by_agent.is_none())
 }

@@ -26,7 +26,7 @@ pub(crate) fn calls_before_unseen(
     calls.retain(|call| match gated {
         Some(review) => {
             (call.order.1, &call.worktree)
-                == (review.source.order.1, &review.source.started.worktree)
+                == (review.record.order.1, &review.record.started.worktree)
         }
         None => call.actor.eq_ignore_ascii_case(&commit.author),
     });

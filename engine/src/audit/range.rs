@@ -90,11 +90,11 @@ pub fn audit_signed(docket: &Docket, specs: &[String], policy: &Policy) -> Resul
     docket.read(|snapshot| {
         Signers::required(docket)?.lend(|trust| {
             let judge = |unsigned| {
-                snapshot.doubting(trust.clone(), unsigned, || {
+                snapshot.signed_only(trust.clone(), unsigned, || {
                     audit_commits(docket, snapshot, &commits, policy)
                 })
             };
-            let (mut audit, accused) = (judge(Unsigned::Ignored)?, judge(Unsigned::MayAccuse)?);
+            let (mut audit, accused) = (judge(Unsigned::Ignored)?, judge(Unsigned::FindingsCount)?);
             for (commit, accused) in audit.commits.iter_mut().zip(accused.commits) {
                 if commit.ok && !accused.ok {
                     (commit.ok, commit.problems) = (false, accused.problems);

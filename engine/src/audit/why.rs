@@ -157,7 +157,7 @@ fn tell(
     let mut queue = VecDeque::from([Rc::new(evidence)]);
     while let Some(commit) = queue.pop_front() {
         for review in reviews_of(snapshot, &commit)? {
-            reviews.entry(review.source.order).or_insert(review);
+            reviews.entry(review.record.order).or_insert(review);
         }
         gather_prelude(snapshot, &commit, &mut why)?;
         for request in &commit.record.pull_requests {
@@ -181,7 +181,7 @@ fn tell(
         }
     }
     why.reviews = reviews.into_values().collect();
-    why.plans.sort_by_key(|plan| plan.source.order);
+    why.plans.sort_by_key(|plan| plan.record.order);
     why.reason_calls.sort_by_key(|call| call.order);
     why.reason_calls.dedup_by_key(|call| call.id);
     let ids = why.reviews.iter().chain(&why.plans).map(|review| review.id);

@@ -99,7 +99,7 @@ fn landing(
         // Masking first keeps a credential from being cut into something unrecognisable.
         text.subject: mask(commit.subject()).chars().take(500).collect(),
     });
-    let reviewed = passed.as_ref().map(|review| &review.source.started);
+    let reviewed = passed.as_ref().map(|review| &review.record.started);
     landed.change = match reviewed.filter(|started| started.change.parents == commit.parents) {
         Some(started) => started.change.clone(),
         None => repo.measure(delta)?,
@@ -114,7 +114,7 @@ fn landing(
         None => Coverage::Ungated,
     };
     for attempt in earlier_attempts(docket, snapshot, &delta.change)? {
-        if landed.review.is_none() && attempt.source.started.change.diff == delta.change.diff {
+        if landed.review.is_none() && attempt.record.started.change.diff == delta.change.diff {
             // Its findings have landed unanswered, and no later attempt may settle them.
             landed.same_diff.push(attempt.id);
         } else if landed.review != Some(attempt.id) && attempt.attempt_of.is_none() {
@@ -133,7 +133,7 @@ fn landing(
 
 /// Whether a review of `commit`'s diff was recorded from elsewhere, while that diff was staged.
 pub fn is_external_review_of(review: &Review, commit: &CommitObject) -> bool {
-    let started = &review.source.started;
+    let started = &review.record.started;
     review.purpose == Purpose::External
         && started.commit.is_none()
         && started.change.parents == commit.parents

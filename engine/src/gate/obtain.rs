@@ -101,8 +101,8 @@ fn as_finished(review: Review) -> Finished {
             .iter()
             .map(|finding| (finding.id, finding.question))
             .collect(),
-        started: review.source.started,
-        concluded: review.source.concluded.unwrap_or_default(),
+        started: review.record.started,
+        concluded: review.record.concluded.unwrap_or_default(),
         drafts: Vec::new(),
     }
 }

@@ -145,7 +145,7 @@ fn standing(docket: &Docket, request: &ReviewStarted) -> Result<Option<Review>> 
     let origin = docket.store.origin()?;
     let reviews = docket.read(|snapshot| Ok(snapshot.reviews_of_diff(&request.change)?))?;
     Ok(reviews.into_iter().rfind(|review| {
-        let held = &review.source.started;
+        let held = &review.record.started;
         (review.purpose, Some(review.origin())) == (Purpose::Plan, origin)
             && (held.reviewer_digest, held.questions_digest)
                 == (request.reviewer_digest, request.questions_digest)

@@ -152,7 +152,7 @@ pub(super) fn by_reference(
     let reviews = snapshot.reviews_mentioning(Mention::reference(&digest))?;
     Ok(reviews
         .into_iter()
-        .find(|review| review.source.started.reference == reference))
+        .find(|review| review.record.started.reference == reference))
 }
 
 pub(super) fn checked_name<'a>(what: &str, name: &'a str) -> Result<&'a str> {

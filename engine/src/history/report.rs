@@ -106,7 +106,7 @@ fn scope(docket: &Docket, snapshot: &Snapshot, commits: &[CommitObject]) -> Resu
         for why in stories(docket, snapshot, commits)? {
             scope
                 .review_positions
-                .extend(why.reviews.iter().map(|review| review.source.position));
+                .extend(why.reviews.iter().map(|review| review.record.position));
             scope
                 .reviews
                 .extend(why.reviews.iter().map(|review| review.id));

@@ -154,11 +154,11 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
 
 fn pair_up(recorded: &Review, trial: &Review) -> Vec<(QuestionId, Pair)> {
     let both_asked = recorded
-        .source
+        .record
         .started
         .asked
         .iter()
-        .filter(|id| trial.source.started.asked.contains(id));
+        .filter(|id| trial.record.started.asked.contains(id));
     let pair = |id: &QuestionId| {
         let answer = |review: &Review| review.answers.get(id).copied().unwrap_or(Answer::Unsettled);
         let ruling = recorded

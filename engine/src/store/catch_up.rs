@@ -63,7 +63,7 @@ impl Store {
             return read_chunks(writer, after, |chunk| Ok(views.apply(&chunk)?));
         }
         let task = Task::begin(&*self.progress, "building the views", Some(behind));
-        views.expect_many()?;
+        views.enlarge_cache()?;
         std::thread::scope(|scope| {
             let (sender, chunks) = mpsc::sync_channel(1);
             let send = move |chunk| sender.send(chunk).map_err(|_| ViewError::Garbled.into());

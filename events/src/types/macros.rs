@@ -11,12 +11,56 @@ macro_rules! make {
     (@value $field:ident, $value:expr) => { $value };
 }
 
-/// Declares structs of the stored format, which may all gain fields.
+/// Builds an event, or a part of one, from a struct literal that names every field.
+///
+/// The types are `#[non_exhaustive]` for users. Docket's own crates must instead stop compiling
+/// when a fact is added or forgotten, since a default would be recorded as if it were true.
+///
+/// ```compile_fail,E0063
+/// docket_events::new!(docket_events::CommitWaived { commit: String::new() });
+/// ```
+#[doc(hidden)]
+#[macro_export]
+macro_rules! new {
+    ($type:path { $($fields:tt)* }) => {{
+        type Fields = <$type as $crate::Record>::Fields;
+        <$type as $crate::Record>::from_fields(Fields { $($fields)* })
+    }};
+}
+
+/// A struct that [`new!`] can build.
+#[doc(hidden)]
+pub trait Record {
+    /// A struct with the same fields, which is exhaustive.
+    type Fields;
+
+    fn from_fields(fields: Self::Fields) -> Self;
+}
+
+/// Declares structs that are stored or printed. They may all gain fields.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! records {
-    ($($item:item)*) => {$(
+    ($($(#[$meta:meta])* pub struct $name:ident {
+        $($(#[$field_meta:meta])* pub $field:ident: $type:ty,)*
+    })*) => {$(
         #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
         #[non_exhaustive]
-        $item
+        $(#[$meta])*
+        pub struct $name { $($(#[$field_meta])* pub $field: $type,)* }
+
+        const _: () = {
+            pub struct Fields { $(pub $field: $type,)* }
+
+            #[doc(hidden)]
+            impl $crate::Record for $name {
+                type Fields = Fields;
+
+                fn from_fields(Fields { $($field),* }: Fields) -> Self {
+                    Self { $($field),* }
+                }
+            }
+        };
     )*};
 }
 

@@ -29,6 +29,7 @@ pub use gate::*;
 pub use imported::*;
 pub use invalid::*;
 pub use landing::*;
+pub use macros::Record;
 pub use oversight::*;
 pub use question::*;
 pub use reason::*;

@@ -239,12 +239,20 @@ impl<'a> EdgeState<'a> {
 }
 
 impl Link {
-    pub(crate) fn fold(edge: &Edge, events: &[Stored]) -> Option<Self> {
-        Some(Self {
-            weight: EdgeState::fold(edge, events).weight?,
+    #[doc(hidden)]
+    pub fn of(edge: &Edge) -> Self {
+        Self {
             src: edge.src.clone(),
             dst: edge.dst.clone(),
             kind: edge.kind.clone(),
+            weight: edge.weight.0,
+        }
+    }
+
+    pub(crate) fn fold(edge: &Edge, events: &[Stored]) -> Option<Self> {
+        Some(Self {
+            weight: EdgeState::fold(edge, events).weight?,
+            ..Self::of(edge)
         })
     }
 }

@@ -130,6 +130,31 @@ pub struct WorkerAnswer {
     pub duration_ms: Option<u64>,
 }
 
+impl Update {
+    /// The updates that a call suggests, all still pending.
+    #[doc(hidden)]
+    pub fn suggested_by(call: Uuid, at: DateTime<Utc>, called: &ReasonCalled) -> Vec<Self> {
+        let rows = called.suggested_updates.iter().chain(&called.rejections);
+        let updates = rows.filter_map(|row| {
+            Some(Self {
+                id: row.id?,
+                call,
+                at,
+                belief_id: row.belief_id.clone(),
+                direction: row.direction,
+                note: string(called, row.note),
+                owning_scope: row.owning_scope.clone(),
+                state: UpdateState::Pending,
+                resolved_by: None,
+                resolved_at: None,
+                reason: None,
+                moves: Vec::new(),
+            })
+        });
+        updates.collect()
+    }
+}
+
 impl Call {
     /// One of its updates.
     pub fn update(&self, id: Uuid) -> Option<&Update> {
@@ -155,23 +180,6 @@ impl Call {
 
     fn new(stored: &Stored, called: &ReasonCalled) -> Self {
         let event = &stored.event;
-        let rows = called.suggested_updates.iter().chain(&called.rejections);
-        let updates = rows.filter_map(|row| {
-            Some(Update {
-                id: row.id?,
-                call: event.id,
-                at: event.at,
-                belief_id: row.belief_id.clone(),
-                direction: row.direction,
-                note: string(called, row.note),
-                owning_scope: row.owning_scope.clone(),
-                state: UpdateState::Pending,
-                resolved_by: None,
-                resolved_at: None,
-                reason: None,
-                moves: Vec::new(),
-            })
-        });
         Self {
             id: event.id,
             at: event.at,
@@ -181,7 +189,7 @@ impl Call {
             head: called.head.clone(),
             external: called.evidence.is_none(),
             payload: Payload::of(called),
-            updates: updates.collect(),
+            updates: Update::suggested_by(event.id, event.at, called),
             answers: Vec::new(),
             evidence: called.evidence.clone(),
             order: stored.order(),

@@ -1,7 +1,7 @@
 //! The belief graph as it is now, for a walk, for feedback and for an import.
 
 use chrono::DateTime;
-use docket_events::{BeliefImported, Digest, Double, Edge, make};
+use docket_events::{BeliefImported, Digest, Double, Edge, new};
 use rusqlite::{OptionalExtension, Params, Row};
 
 use super::Belief;
@@ -98,7 +98,7 @@ impl Snapshot<'_> {
             format!("SELECT src, dst, type, ifnull(weight, 0.0) FROM edge_rows WHERE {condition}");
         let mut select = self.connection.prepare_cached(&sql)?;
         let edges = select.query_map(values, |row| {
-            Ok(make!(Edge {
+            Ok(new!(Edge {
                 src: row.get(0)?,
                 dst: row.get(1)?,
                 kind: row.get(2)?,

@@ -1,17 +1,8 @@
 //! A call's answer, in the shape that `aelf reason --json` prints.
 
 use docket_events::{Direction, ImpasseKind, ReasonCalled, ReasonVerdict, Role, UpdateRow};
-use serde::{Deserialize, Serialize};
 
-macro_rules! shapes {
-    ($($item:item)*) => {$(
-        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-        #[non_exhaustive]
-        $item
-    )*};
-}
-
-shapes! {
+docket_events::records! {
     /// The answer to a question put to the belief graph.
     pub struct Payload {
         /// The question.

@@ -70,7 +70,7 @@ impl Snapshot<'_> {
                 ..Filter::default()
             };
             self.reviews(&filter, |review| {
-                let tally = Tally::of(&review).filter(|_| request.admits(review.source.position));
+                let tally = Tally::of(&review).filter(|_| request.admits(review.record.position));
                 tally.inspect(|tally| grouping.add(tally));
                 ControlFlow::Continue(())
             })?;

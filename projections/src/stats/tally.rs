@@ -41,7 +41,7 @@ impl<'a> Tally<'a> {
     /// `None` for a review that the statistics leave out.
     pub fn of(review: &'a Review) -> Option<Self> {
         let outcome = review.outcome.filter(|_| review.purpose.is_on_ledger())?;
-        let asked = review.source.started.asked.iter().flat_map(|id| {
+        let asked = review.record.started.asked.iter().flat_map(|id| {
             let [high, low] = id.number().to_be_bytes();
             let answer = review.answers.get(id).copied().unwrap_or(Answer::Unsettled);
             [high, low, answer as u8]
@@ -53,7 +53,7 @@ impl<'a> Tally<'a> {
             author: review.author.as_bytes(),
             agent: review.agent.as_deref().map(str::as_bytes),
             duration_ms: review.duration_ms,
-            attempts_to_land: review.source.attempts_to_land,
+            attempts_to_land: review.record.attempts_to_land,
             never_landed: review.purpose == Purpose::Gate && review.commit.is_none(),
             paths: review
                 .paths

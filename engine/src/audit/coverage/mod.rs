@@ -343,7 +343,7 @@ fn reaches(evidence: &Evidence, object: Option<&CommitObject>) -> Vec<Reach> {
 
 /// Whether `review`, which is of the commit's diff, is a review of this very commit.
 fn covers(review: &Review, evidence: &Evidence, object: Option<&CommitObject>) -> bool {
-    let (record, started) = (&evidence.record, &review.source.started);
+    let (record, started) = (&evidence.record, &review.record.started);
     if record
         .landings
         .iter()

@@ -99,7 +99,7 @@ impl Policy {
     pub fn accepts(&self, review: &Review) -> bool {
         // The digest is a fact of the event; its name is text, which may be masked or redacted.
         let is_named =
-            |name: &String| review.source.started.reviewer_digest == Digest::of(name.trim());
+            |name: &String| review.record.started.reviewer_digest == Digest::of(name.trim());
         review.is_completed() && self.reviewer.as_ref().is_none_or(is_named)
     }
 
@@ -264,10 +264,10 @@ impl Policy {
 fn still_stands(finding: &Finding, review: &Review, of_same_diff: &[Review]) -> bool {
     let is_about_message = finding
         .question
-        .is_some_and(|id| review.source.started.about_message.contains(&id));
+        .is_some_and(|id| review.record.started.about_message.contains(&id));
     let mut later = of_same_diff
         .iter()
-        .filter(|other| other.source.order > review.source.order);
+        .filter(|other| other.record.order > review.record.order);
     let is_taken_up = later.any(|other| {
         Some(other.id) == finding.settled_by
             || other

@@ -62,7 +62,7 @@ fn settlements(earlier: &Review, later: &Finished) -> Vec<Draft> {
     let settled = open.filter_map(|finding| {
         let settlement = settle(
             finding.question,
-            &earlier.source.started,
+            &earlier.record.started,
             &later.started,
             &later.concluded,
         )?;

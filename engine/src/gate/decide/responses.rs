@@ -79,7 +79,7 @@ pub fn response_to(question: Option<QuestionId>, responses: &[Response]) -> Opti
 /// A flagged review binds its key, so that changing the reviewer cannot shake off a finding.
 pub fn binding_review(asked: &ReviewStarted, own: Vec<Review>) -> Option<Review> {
     let is_alike = |review: &Review| {
-        let held = &review.source.started;
+        let held = &review.record.started;
         (held.reviewer_digest, held.questions_digest)
             == (asked.reviewer_digest, asked.questions_digest)
     };

@@ -10,7 +10,7 @@ use crate::review::questions;
 
 /// Whether `review` was an earlier try at `change`: never landed, here, on the same parent, with a shared path.
 pub fn is_earlier_attempt(review: &Review, worktree: &str, change: &Change) -> bool {
-    let held = &review.source.started;
+    let held = &review.record.started;
     let paths: std::collections::HashSet<&str> = change.paths().collect();
     review.purpose == Purpose::Gate
         && review.outcome.is_some()

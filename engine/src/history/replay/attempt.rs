@@ -39,7 +39,7 @@ impl Attempt {
                 }));
             }
         }
-        let previous = earlier.last().map(|review| &review.source.started);
+        let previous = earlier.last().map(|review| &review.record.started);
         Ok(Some(Self {
             number: earlier.len() + 1,
             files_changed_since: previous

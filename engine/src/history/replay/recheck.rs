@@ -47,7 +47,7 @@ pub fn outcome(review: &Review, concluded: &ReviewConcluded) -> Option<Disagreem
     if concluded.outcome == Outcome::Interrupted {
         return None;
     }
-    let (asked, parts) = (&review.source.started.asked, &concluded.text.parts);
+    let (asked, parts) = (&review.record.started.asked, &concluded.text.parts);
     let readings = if parts.iter().all(|part| is_as_given(part)) {
         parts.iter().map(|part| read(part, asked)).collect()
     } else {
@@ -139,12 +139,12 @@ pub fn settlement(
     later: &Review,
     recorded: Settlement,
 ) -> Option<Disagreement> {
-    let concluded = later.source.concluded.as_ref();
+    let concluded = later.record.concluded.as_ref();
     let today = concluded.and_then(|concluded| {
         settle(
             question,
-            &earlier.source.started,
-            &later.source.started,
+            &earlier.record.started,
+            &later.record.started,
             concluded,
         )
     });
