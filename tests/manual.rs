@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use docket_engine::events::{Actor, Status, make};
+use docket_engine::events::{Actor, Status};
 use docket_engine::{Docket, Filter};
 
 use crate::support::{Ran, Repo, column, text};
@@ -269,11 +269,9 @@ fn the_facade_lists_and_follows_the_log() {
     let repo = crate::record::eventful();
     let docket =
         Docket::open_store(repo.store(), &repo.dir).acting_as(Actor::new("library@example.com"));
-    let fixed = docket
-        .findings(&make!(Filter {
-            statuses: vec![Status::Fixed]
-        }))
-        .unwrap();
+    let mut filter = Filter::default();
+    filter.statuses = vec![Status::Fixed];
+    let fixed = docket.findings(&filter).unwrap();
     assert_eq!(
         serde_json::json!(fixed),
         serde_json::json!(repo.rows(&["findings", "--status", "fixed"]))

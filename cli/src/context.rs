@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use docket_engine::progress::Progress;
-use docket_engine::sharing::redact;
+use docket_engine::internal::{Progress, redact};
 use docket_engine::{Docket, Result};
 use serde::Serialize;
 
@@ -43,10 +42,7 @@ impl Context {
     pub fn open(&self) -> Result<Docket> {
         let mut docket = Docket::open(".")?;
         docket.store.progress = Arc::clone(&self.progress);
-        if let Err(error) = redact::resume(&docket) {
-            self.progress
-                .warn(&format!("a redaction is not finished: {error}"));
-        }
+        redact::resume(&docket);
         Ok(docket)
     }
 

@@ -56,6 +56,7 @@ fn main() -> ExitCode {
     let cli = Cli::try_parse().or_else(|_| Cli::from_arg_matches(&definition().get_matches()));
     let cli = cli.unwrap_or_else(|error| error.exit());
     start_tracing();
+    docket_engine::internal::catch_signals();
     let context = Context::new(cli.json);
     let done = run(cli, &context);
     match context.out.finish().and(done) {

@@ -1,18 +1,18 @@
-//! The facade: one store, and the repository that it belongs to.
+//! One store, and the repository that it belongs to. Each feature adds its own methods.
 
 use std::cell::OnceCell;
 use std::env;
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::time::Instant;
 
-use docket_events::{Actor, Disposition, Event};
+use docket_events::log::Draft;
+use docket_events::{Actor, Change, Event};
 use docket_projections::{Filter, Finding, Horizon, Review, Snapshot};
 
-use crate::gate::ticket::Ticket;
 use crate::git::{Config, Git, Repo};
-use crate::store::Store;
-use crate::{Error, Result, Why};
+use crate::progress::Task;
+use crate::store::{CatchUp, Store};
+use crate::{Error, Result};
 
 /// A Docket store. It keeps no lock between calls, so any number of processes can share one.
 pub struct Docket {
@@ -21,10 +21,6 @@ pub struct Docket {
     /// How much of the log queries see.
     #[doc(hidden)]
     pub horizon: Horizon,
-    /// When a reviewer must have answered, whatever its own time-out.
-    pub(crate) deadline: Option<Instant>,
-    /// What an agent's door said of the commit under way. It is set before anything is written.
-    pub(crate) ticket: OnceCell<Ticket>,
     repo: Option<Repo>,
     git: Git,
     actor: OnceCell<Actor>,
@@ -63,21 +59,6 @@ impl Docket {
         self
     }
 
-    /// Answers a finding, given its id or the start of it. This never satisfies the gate.
-    pub fn respond(
-        &self,
-        finding: impl ToString,
-        disposition: Disposition,
-        reason: &str,
-    ) -> Result<Finding> {
-        crate::audit::oversight::respond(self, &finding.to_string(), disposition, reason)
-    }
-
-    /// Why a commit landed. Outside a repository, `revision` must be a commit id or the start of one.
-    pub fn why(&self, revision: &str) -> Result<Why> {
-        crate::audit::why::why(self, revision)
-    }
-
     /// The reviews that match.
     pub fn ledger(&self, filter: &Filter) -> Result<Vec<Review>> {
         self.collect(|snapshot, each| snapshot.reviews(filter, each))
@@ -104,12 +85,48 @@ impl Docket {
         Self {
             store,
             horizon: Horizon::Now,
-            deadline: None,
-            ticket: OnceCell::new(),
             repo,
             git,
             actor: OnceCell::new(),
         }
+    }
+
+    /// The last two steps of a workflow. `decide` gets the state, and returns events and a result,
+    /// or a refusal. The events are appended, all or none, with no other writer in between.
+    pub(crate) fn write<T, Events: IntoIterator<Item = Draft>>(
+        &self,
+        decide: impl FnMut(&Snapshot) -> Result<(Events, T)>,
+    ) -> Result<T> {
+        let (actor, writer) = (self.actor()?, self.store.log.lock()?);
+        self.store.write(writer, actor, decide, |_| CatchUp::Now)
+    }
+
+    /// Appends events that no other writer could make wrong.
+    pub(crate) fn append(&self, events: Vec<Draft>) -> Result<()> {
+        if events.is_empty() {
+            return Ok(());
+        }
+        self.store.append(self.actor()?, events)
+    }
+
+    /// Records `agent` as acting for the actor, unless another already is.
+    pub(crate) fn act_through(&mut self, agent: &str) -> Result<()> {
+        let mut actor = self.actor()?.clone();
+        actor.agent.get_or_insert_with(|| agent.to_owned());
+        self.actor = actor.into();
+        Ok(())
+    }
+
+    /// The reviews of a diff that this store made itself, oldest first.
+    pub(crate) fn own_reviews(&self, change: &Change) -> Result<Vec<Review>> {
+        let mut reviews = self.read(|snapshot| Ok(snapshot.reviews_of_diff(change)?))?;
+        let origin = self.store.origin()?;
+        reviews.retain(|review| Some(review.origin()) == origin);
+        Ok(reviews)
+    }
+
+    pub(crate) fn warn(&self, message: &str) {
+        self.store.progress.warn(message);
     }
 
     pub(crate) fn collect<T>(
@@ -155,6 +172,11 @@ impl Docket {
         self.store.read(self.horizon, query)
     }
 
+    /// Reports slow work until the result is dropped.
+    pub fn task(&self, label: &str, steps: Option<u64>) -> Task<'_> {
+        Task::begin(&*self.store.progress, label, steps)
+    }
+
     /// Who is acting.
     pub fn actor(&self) -> Result<&Actor> {
         if let Some(actor) = self.actor.get() {
@@ -174,8 +196,7 @@ impl Docket {
             Actor::new(email.unwrap_or_else(|| self.git.email_of("GIT_COMMITTER_IDENT")));
         actor.agent = env::var("DOCKET_AGENT")
             .ok()
-            .filter(|agent| !agent.trim().is_empty())
-            .or_else(|| self.ticket.get().map(|ticket| ticket.agent.clone()));
+            .filter(|agent| !agent.trim().is_empty());
         Ok(self.actor.get_or_init(|| actor))
     }
 }

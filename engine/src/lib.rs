@@ -1,40 +1,28 @@
-//! Docket as a library: record reviews, answer their findings, and ask why a commit landed.
+//! Docket as a library: review changes, answer their findings, audit what landed, and share the record.
 //!
-//! The supported API is [`Docket`], the types that its methods name, and [`events`]. Modules
-//! that are hidden from these docs serve the `docket` binary, and may change in any release.
+//! The supported API is [`Docket`], the types that its methods name, and [`events`].
 
+mod agents;
+mod audit;
 mod docket;
 mod error;
+mod gate;
+mod git;
+mod history;
+#[doc(hidden)]
+pub mod internal;
+mod lookup;
+mod person;
+mod progress;
+mod reason;
+mod review;
+mod setup;
+mod sharing;
+mod store;
+mod text;
 
-#[doc(hidden)]
-pub mod agents;
-#[doc(hidden)]
-pub mod audit;
-#[doc(hidden)]
-pub mod gate;
-#[doc(hidden)]
-pub mod git;
-#[doc(hidden)]
-pub mod history;
-#[doc(hidden)]
-pub mod lookup;
-#[doc(hidden)]
-pub mod progress;
-#[doc(hidden)]
-pub mod reason;
-#[doc(hidden)]
-pub mod review;
-#[doc(hidden)]
-pub mod setup;
-#[doc(hidden)]
-pub mod sharing;
-#[doc(hidden)]
-pub mod store;
-#[doc(hidden)]
-pub mod text;
-
-pub use audit::decide::verdict::{Problem, ProblemKind};
-pub use audit::why::{Source, Why};
+pub use audit::decide::{AuditOptions, Problem, ProblemKind};
+pub use audit::{Audit, AuditedCommit, Source, Why};
 pub use docket::Docket;
 pub use docket_events as events;
 pub use docket_projections::{
@@ -46,5 +34,7 @@ pub use docket_projections::{
     Waiver,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use history::external::ExternalReview;
+pub use gate::StagedReview;
+pub use history::ExternalReview;
 pub use reason::{Feedback, FeedbackOptions, GraphImport, NewBelief, Provenance, ReasonRequest};
+pub use sharing::sync::{ChainProblem, Push, SyncOptions, Synced};

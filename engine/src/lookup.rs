@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use docket_projections::{Finding, Horizon, Review, Snapshot, Stored};
 
-use crate::git::CommitObject;
+use crate::git::{CommitId, CommitObject};
 use crate::{Docket, Error, Result};
 
 /// How many matches of a short id are read before it is called ambiguous.
@@ -12,11 +12,11 @@ const MATCHES_MAX: usize = 32;
 /// A commit, which this repository may not have.
 pub enum Located {
     InRepo(Box<CommitObject>),
-    OnRecord(String),
+    OnRecord(CommitId),
 }
 
 impl Located {
-    pub fn id(&self) -> &str {
+    pub fn id(&self) -> &CommitId {
         match self {
             Self::InRepo(commit) => &commit.id,
             Self::OnRecord(id) => id,
@@ -93,11 +93,11 @@ pub fn commit(docket: &Docket, snapshot: &Snapshot, typed: &str) -> Result<Locat
     let is_whole_id =
         matches!(typed.len(), 40 | 64) && typed.bytes().all(|digit| digit.is_ascii_hexdigit());
     match &matches[..] {
-        [id] if typed.len() >= 4 => Ok(Located::OnRecord(id.clone())),
+        [id] if typed.len() >= 4 => Ok(Located::OnRecord(CommitId::new(id))),
         [_, _, ..] => Err(ambiguous(typed, &matches)),
         // With no repository to deny it, a whole id is a commit that has no record.
         _ if is_whole_id && docket.repo_if_any().is_none() => {
-            Ok(Located::OnRecord(typed.to_ascii_lowercase()))
+            Ok(Located::OnRecord(CommitId::new(typed.to_ascii_lowercase())))
         }
         _ => Err(unknown),
     }

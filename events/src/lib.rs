@@ -6,6 +6,7 @@ mod canonical;
 mod digest;
 mod envelope;
 mod event;
+mod invalid;
 #[doc(hidden)]
 pub mod log;
 mod types;
@@ -13,4 +14,5 @@ mod types;
 pub use digest::Digest;
 pub use envelope::Malformed;
 pub use event::{Actor, Event, timestamp};
+pub use invalid::Invalid;
 pub use types::*;

@@ -1,5 +1,5 @@
 use docket_events::log::{Draft, Secrets};
-use docket_events::{Digest, Event, Replacement, TextRedacted, make};
+use docket_events::{Digest, Event, Replacement, TextRedacted, new};
 
 use super::tampering::rewrite;
 use super::{SECRET, SECRETS_CORE, Team};
@@ -172,7 +172,7 @@ fn a_forged_redaction_cannot_put_other_words_in_an_events_place() {
     author.sync();
     let event = Event::parse(author.events().remove(0)).unwrap();
     let text = r#"{"content":"forged [redacted]"}"#;
-    let replacement = make!(Replacement {
+    let replacement = new!(Replacement {
         event: event.id,
         hash: event.hash,
         text_digest: Digest::of(text)
@@ -180,9 +180,10 @@ fn a_forged_redaction_cannot_put_other_words_in_an_events_place() {
     let secrets = Secrets::of(["o", "words"]).0;
     stranger.forge(
         "lead@example.com",
-        [Draft::new(make!(TextRedacted {
+        [Draft::new(new!(TextRedacted {
             secrets,
-            replacements: vec![replacement]
+            replacements: vec![replacement],
+            text: Default::default(),
         }))],
     );
     stranger.sync();
@@ -205,7 +206,9 @@ fn a_forged_redaction_cannot_put_other_words_in_an_events_place() {
 fn finished_volumes_are_erased_too_and_the_log_goes_on() {
     let author = Repo::plain();
     let waiver = |reason: &str| {
-        Draft::new(make!(docket_events::CommitWaived { text.reason: reason.to_owned() }))
+        let (commit, reason) = (String::new(), reason.to_owned());
+        let text = new!(docket_events::ReasonText { reason });
+        Draft::new(new!(docket_events::CommitWaived { commit, text }))
     };
     let fill = || author.forge("lead@example.com", (0..5000).map(|_| waiver("filler")));
     author.note(SECRET);

@@ -1,6 +1,6 @@
 use docket_events::log::Draft;
 use docket_events::{
-    Body, CommitRewritten, CommitWaived, Digest, DispositionRecorded, FindingRuled, Ruling, make,
+    Body, CommitRewritten, CommitWaived, Digest, DispositionRecorded, FindingRuled, Ruling, new,
 };
 
 use super::Team;
@@ -74,8 +74,9 @@ fn a_waiver_counts_only_when_its_own_actor_signed_it() {
     let lead = team.reader("lead").with_key();
     let commit = commit_ungated(&author);
     let waiver = || {
-        [Draft::new(make!(CommitWaived {
-            commit: commit.clone()
+        [Draft::new(new!(CommitWaived {
+            commit: commit.clone(),
+            text: Default::default(),
         }))]
     };
     stranger.forge(LEAD, waiver());
@@ -117,10 +118,12 @@ fn an_unsigned_review_or_link_passes_nothing() {
     share_head(&author, &stranger);
     stranger.forge(
         LEAD,
-        [Draft::new(make!(CommitRewritten {
+        [Draft::new(new!(CommitRewritten {
             commit,
             sources: vec![reviewed],
-            same_patch: true
+            via: Default::default(),
+            same_patch: true,
+            text: Default::default(),
         }))],
     );
     audit(&author, &stranger, &[]).ok();
@@ -188,10 +191,11 @@ fn an_unsigned_ruling_can_uphold_but_not_overturn() {
     let [finding, review] =
         ["id", "review"].map(|field| row[field].as_str().unwrap().parse().unwrap());
     let ruled = |ruling| {
-        [Draft::new(make!(FindingRuled {
+        [Draft::new(new!(FindingRuled {
             review,
             finding,
-            ruling
+            ruling,
+            text: Default::default(),
         }))]
     };
     let strictly = || audit(&author, &stranger, &["--signed", "--strict"]);
@@ -199,10 +203,14 @@ fn an_unsigned_ruling_can_uphold_but_not_overturn() {
     let disposition = docket_events::Disposition::Accepted;
     stranger.forge(
         LEAD,
-        [Draft::new(make!(DispositionRecorded {
+        [Draft::new(new!(DispositionRecorded {
             review,
             finding,
-            disposition
+            disposition,
+            via: Default::default(),
+            preempted: false,
+            reference: None,
+            text: Default::default(),
         }))],
     );
     strictly().exits(1);
@@ -225,7 +233,10 @@ fn a_clone_never_signs_what_someone_else_added_to_its_chain() {
         .ok();
     author.forge(
         "author@example.com",
-        [Draft::new(make!(CommitWaived { commit }))],
+        [Draft::new(new!(CommitWaived {
+            commit,
+            text: Default::default()
+        }))],
     );
     author
         .sh(

@@ -1,15 +1,10 @@
 //! Mutates real inputs to every parser that we wrote. `DOCKET_TEST_FUZZ` is the runs for each.
 
 use docket_engine::Docket;
-use docket_engine::agents::shell::{Step, steps};
-use docket_engine::git::args::CommitArgs;
-use docket_engine::git::cleanup::Cleanup;
-use docket_engine::history::batch::record_batch;
-use docket_engine::history::decide::pull_request;
-use docket_engine::review::classify::classify;
-use docket_engine::review::message::Message;
-use docket_engine::review::{questions, reading};
-use docket_engine::text::mask::mask;
+use docket_engine::internal::shell::{Step, steps};
+use docket_engine::internal::{
+    Cleanup, CommitArgs, Message, classify, mask, pull_request, questions, reading, record_batch,
+};
 use docket_events::log::verify_export;
 use docket_events::{Actor, Answer, Outcome};
 
@@ -93,7 +88,7 @@ fn reviews() {
         .collect();
     let asked = questions::ids(&questions::defaults());
     fuzz(&samples, 1, |input| {
-        let read = classify(&asked, &[reading::read(input, &asked)], false);
+        let read = classify(&asked, &[reading::read(input, &asked)], &[]);
         let has_passed = |id| read.answers.get(id) == Some(&Answer::Pass);
         assert!(read.outcome != Outcome::Clean || asked.iter().all(has_passed));
         assert_eq!(read.outcome == Outcome::Flagged, !read.findings.is_empty());

@@ -1,7 +1,7 @@
 //! The filters that `ledger` and `findings` share.
 
 use docket_engine::{Docket, Filter, Result};
-use docket_events::{Outcome, Purpose, QuestionId, Ruling, Status, make};
+use docket_events::{Outcome, Purpose, QuestionId, Ruling, Status};
 
 use super::Period;
 
@@ -69,25 +69,25 @@ impl FilterArgs {
                 .map_or(typed.clone(), |repo| repo.path_from_top(&typed))
         };
         let paths: Vec<String> = self.path.into_iter().map(from_top).collect();
-        Ok(make!(Filter {
-            outcomes: self.outcome,
-            statuses: self.status,
-            questions: self.question,
-            rulings: self.ruling,
-            purposes: self.purpose,
-            author: self.author,
-            reviewer: self.reviewer,
-            agent: self.agent,
-            // The top folder holds every path.
-            paths: if paths.iter().any(String::is_empty) {
-                Vec::new()
-            } else {
-                paths
-            },
-            since: self.period.since()?,
-            until: self.period.until()?,
-            limit: self.page.limit,
-            newest_first: self.page.reverse,
-        }))
+        let mut filter = Filter::default();
+        filter.outcomes = self.outcome;
+        filter.statuses = self.status;
+        filter.questions = self.question;
+        filter.rulings = self.ruling;
+        filter.purposes = self.purpose;
+        filter.author = self.author;
+        filter.reviewer = self.reviewer;
+        filter.agent = self.agent;
+        // The top folder holds every path.
+        filter.paths = if paths.iter().any(String::is_empty) {
+            Vec::new()
+        } else {
+            paths
+        };
+        filter.since = self.period.since()?;
+        filter.until = self.period.until()?;
+        filter.limit = self.page.limit;
+        filter.newest_first = self.page.reverse;
+        Ok(filter)
     }
 }

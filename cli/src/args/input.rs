@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use docket_engine::review::message::MESSAGE_BYTES_MAX;
+use docket_engine::internal::MESSAGE_BYTES_MAX;
 use docket_engine::{Error, Result};
 
 pub fn open_input(path: &Path) -> Result<Box<dyn BufRead>> {

@@ -2,10 +2,12 @@
 
 mod filter;
 mod input;
+mod listing;
 mod reason;
 mod time;
 
 pub use filter::{FilterArgs, PageArgs};
 pub use input::{MessageArgs, open_input, read_input};
+pub use listing::{Format, Listing};
 pub use reason::Reason;
 pub use time::{AsOf, Period, parse_time};

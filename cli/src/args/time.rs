@@ -1,7 +1,8 @@
 //! Times, as people type them.
 
 use chrono::{DateTime, Datelike, Local, TimeDelta, Utc};
-use docket_engine::{Docket, Error, Result, lookup};
+use docket_engine::internal::horizon;
+use docket_engine::{Docket, Error, Result};
 use docket_projections::Horizon;
 use interim::{Dialect, Interval, parse_date_string, parse_duration};
 
@@ -45,7 +46,7 @@ impl AsOf {
     pub fn open(&self, context: &Context) -> Result<Docket> {
         let mut docket = context.open()?;
         docket.horizon = match self.as_of.as_deref().map(str::trim) {
-            Some(typed) => lookup::horizon(&docket, typed, parse_last_moment(typed))?,
+            Some(typed) => horizon(&docket, typed, parse_last_moment(typed))?,
             None => Horizon::Now,
         };
         Ok(docket)

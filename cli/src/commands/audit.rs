@@ -1,6 +1,4 @@
-use docket_engine::Result;
-use docket_engine::audit::decide::verdict::Policy;
-use docket_engine::audit::range::{Audit, audit, audit_signed};
+use docket_engine::{Audit, AuditOptions, Result};
 
 use crate::context::{Context, Exit};
 use crate::render::why::problems;
@@ -34,12 +32,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let policy = Policy {
-        is_strict: args.strict,
-        reviewer: args.reviewer,
-    };
-    let audit = if args.signed { audit_signed } else { audit };
-    let audit = audit(&context.open()?, &args.range, &policy)?;
+    let mut options = AuditOptions::default();
+    (options.strict, options.signed, options.reviewer) = (args.strict, args.signed, args.reviewer);
+    let audit = context.open()?.audit(&args.range, &options)?;
     context.result(&audit, |text| write(text, &audit));
     context.out.flush();
     if !audit.unreadable.is_empty() {

@@ -1,13 +1,13 @@
 use clap::ValueEnum;
-use docket_engine::reason::decide::statement::{CONTENT_BYTES_MAX, FACT, LOCK, edge_type};
-use docket_engine::reason::lookup::each_belief;
+use docket_engine::internal::each_belief;
+use docket_engine::internal::statement::{CONTENT_BYTES_MAX, FACT, LOCK, edge_type};
 use docket_engine::{NewBelief, Result};
-use docket_events::{Mark, make};
+use docket_events::Mark;
 
-use crate::args::{AsOf, read_input};
+use crate::args::{AsOf, Listing, read_input};
 use crate::context::{Context, Exit};
 use crate::render;
-use crate::ui::{Listing, Row};
+use crate::ui::Row;
 
 /// Keep what the project has learned, as a graph of beliefs
 #[derive(clap::Args)]
@@ -167,13 +167,12 @@ fn add(args: Add, context: &Context) -> Result<Exit> {
             Kind::Inferred => (FACT.0 * 0.2, FACT.1),
         })
         .unzip();
-    let new = make!(NewBelief {
-        content,
-        id: args.id,
-        alpha: alpha.or(args.alpha),
-        beta: beta.or(args.beta),
-        locked: args.lock
-    });
+    let mut new = NewBelief::default();
+    new.content = content;
+    new.id = args.id;
+    new.alpha = alpha.or(args.alpha);
+    new.beta = beta.or(args.beta);
+    new.locked = args.lock;
     let belief = context.open()?.add_belief(&new)?;
     Ok(context.result(&belief, |text| belief.write(text)))
 }

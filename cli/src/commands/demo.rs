@@ -2,9 +2,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use docket_engine::git::{Git, Repo};
-use docket_engine::setup::sample::{EVENTS_MAX, add_sample_history};
-use docket_engine::store::Store;
+use docket_engine::internal::sample::{EVENTS_MAX, add_sample_history};
+use docket_engine::internal::{Git, Repo, Store};
 use docket_engine::{Error, Result};
 use serde_json::json;
 
@@ -39,7 +38,7 @@ struct Demo<'a> {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let demo = Demo {
         git: Git::at(scratch_folder(args.folder)?).isolated(),
-        binary: env::current_exe().map_err(Error::input)?,
+        binary: env::current_exe().map_err(Error::caused_by)?,
         context,
     };
     demo.quietly("git", &["init", "-q", "-b", "main", "--object-format=sha1"])?;
@@ -210,7 +209,7 @@ impl Demo<'_> {
         }
         let status = command
             .status()
-            .map_err(|error| Error::input(format!("cannot run {program}: {error}")))?;
+            .map_err(|error| Error::caused_by(error).at(format!("cannot run {program}")))?;
         if status.success() == succeeds || self.context.out.flow().is_break() {
             return Ok(());
         }
@@ -225,7 +224,8 @@ impl Demo<'_> {
         match self.command(program, args).output() {
             Ok(output) if output.status.success() => Ok(()),
             Ok(output) => Err(Error::input(String::from_utf8_lossy(&output.stderr))),
-            Err(error) => Err(Error::input(format!("cannot run {program}: {error}"))
+            Err(error) => Err(Error::caused_by(error)
+                .at(format!("cannot run {program}"))
                 .with_hint("install git 2.39 or later")),
         }
     }

@@ -1,6 +1,6 @@
 use docket_engine::Result;
-use docket_engine::setup::doctor::doctor;
-use docket_engine::setup::hooks;
+use docket_engine::internal::doctor::doctor;
+use docket_engine::internal::hooks;
 use serde_json::json;
 
 use crate::context::{Context, Exit};

@@ -1,5 +1,5 @@
 use docket_engine::{FeedbackOptions, Result};
-use docket_events::{Signal, make};
+use docket_events::Signal;
 
 use crate::context::{Context, Exit};
 use crate::render;
@@ -44,10 +44,10 @@ impl Giving {
     pub fn options(self) -> FeedbackOptions {
         let is_off =
             std::env::var_os("AELFRICE_VALENCE_PROPAGATION").is_some_and(|value| value == "0");
-        make!(FeedbackOptions {
-            reason: self.reason,
-            no_propagation: self.no_propagation || is_off
-        })
+        let mut options = FeedbackOptions::default();
+        options.reason = self.reason;
+        options.no_propagation = self.no_propagation || is_off;
+        options
     }
 }
 

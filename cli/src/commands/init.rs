@@ -1,9 +1,8 @@
-use docket_engine::agents::Agent;
-use docket_engine::review::reviewer::{Preset, Reviewer};
-use docket_engine::setup::agents::install::{self, Installation};
-use docket_engine::setup::doctor::git_version;
-use docket_engine::setup::hooks::{self, State};
-use docket_engine::text::mask::mask;
+use docket_engine::internal::agents::Agent;
+use docket_engine::internal::agents::install::{self, Installation};
+use docket_engine::internal::doctor::git_version;
+use docket_engine::internal::hooks::{self, State};
+use docket_engine::internal::{Preset, Reviewer, mask};
 use docket_engine::{Error, Result};
 use serde_json::json;
 
@@ -40,7 +39,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     git_version(repo)?;
     let reviewer = Reviewer::configured(repo.config()?, args.reviewer.as_deref())?;
     let binary = std::env::current_exe()
-        .map_err(|error| Error::input(format!("cannot find this program: {error}")))?;
+        .map_err(|error| Error::caused_by(error).at("cannot find this program"))?;
     // An agent whose hook has lost its binary is pointed at this one, as git's hooks are.
     let is_wanted = |agent: &Agent| args.agent.contains(agent) || install::is_stale(repo, *agent);
     let agents = Agent::ALL

@@ -1,8 +1,7 @@
 use docket_engine::Result;
 
-use crate::args::{AsOf, FilterArgs};
+use crate::args::{AsOf, FilterArgs, Listing};
 use crate::context::{Context, Exit};
-use crate::ui::Listing;
 
 /// List the reviews of commits
 #[derive(clap::Args)]

@@ -1,12 +1,10 @@
 use docket_engine::Result;
-use docket_events::make;
 use docket_projections::EventFilter;
 use uuid::Uuid;
 
-use crate::args::{PageArgs, Period};
+use crate::args::{Listing, PageArgs, Period};
 use crate::context::{Context, Exit};
 use crate::render::event::Logged;
-use crate::ui::Listing;
 
 /// List the events, oldest first
 #[derive(clap::Args)]
@@ -39,16 +37,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let filter = make!(EventFilter {
-        kinds: args.kinds,
-        actor: args.actor,
-        agent: args.agent,
-        origin: args.origin,
-        since: args.period.since()?,
-        until: args.period.until()?,
-        limit: args.page.limit,
-        newest_first: args.page.reverse,
-    });
+    let mut filter = EventFilter::default();
+    filter.kinds = args.kinds;
+    filter.actor = args.actor;
+    filter.agent = args.agent;
+    filter.origin = args.origin;
+    filter.since = args.period.since()?;
+    filter.until = args.period.until()?;
+    filter.limit = args.page.limit;
+    filter.newest_first = args.page.reverse;
     args.listing
         .print(context, &context.open()?, "events", |snapshot, each| {
             Ok(snapshot.events(&filter, |stored| each(Logged(stored.event)))?)

@@ -28,7 +28,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut page = Vec::new();
     clap_mangen::Man::new(crate::definition())
         .render(&mut page)
-        .map_err(Error::input)?;
+        .map_err(Error::caused_by)?;
     let page = String::from_utf8_lossy(&page);
     Ok(context.result(&json!({ "page": page }), |text| text.block("", &page)))
 }

@@ -1,9 +1,7 @@
 use std::path::PathBuf;
 
 use docket_engine::Result;
-use docket_engine::review::classify::classify;
-use docket_engine::review::reviewer::command::STDOUT_BYTES_MAX;
-use docket_engine::review::{questions, reading};
+use docket_engine::internal::{STDOUT_BYTES_MAX, classify, questions, reading};
 use serde_json::json;
 
 use crate::args::read_input;
@@ -24,7 +22,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let asked = questions::ids(&questions::defaults());
     let reading = reading::read(&read_input(&args.file, STDOUT_BYTES_MAX)?, &asked);
-    let read = classify(&asked, &[reading], false);
+    let read = classify(&asked, &[reading], &[]);
     let (flagged, unsettled) = (read.flagged(), &read.unsettled);
     let result = json!({
         "outcome": read.outcome,

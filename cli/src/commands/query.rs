@@ -5,9 +5,9 @@ use docket_projections::Cell;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::args::read_input;
+use crate::args::{Format, Listing, read_input};
 use crate::context::{Context, Exit};
-use crate::ui::{Format, Listing, Span, Text, bold, plain};
+use crate::ui::{Span, Text, bold, plain};
 
 const SQL_BYTES_MAX: usize = 1 << 20;
 /// Text is lined up this many rows at a time, so that any result fits in memory.

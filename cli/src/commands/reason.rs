@@ -1,4 +1,4 @@
-use docket_engine::reason::dispatch::{self, JOBS};
+use docket_engine::internal::dispatch::{self, JOBS};
 use docket_engine::{Call, Payload, ReasonRequest, Result, WorkerAnswer};
 use serde::Serialize;
 use uuid::Uuid;
@@ -110,9 +110,9 @@ fn suggest_next(call: &Call) {
         .iter()
         .any(|update| update.direction != docket_events::Direction::Unsure)
     {
-        let id = call.id.as_fields().0;
+        let id = docket_engine::internal::short_id(call.id);
         ui::hint(&format!(
-            "if the answer holds up, run `docket updates apply --call {id:08x}`"
+            "if the answer holds up, run `docket updates apply --call {id}`"
         ));
     }
 }

@@ -1,7 +1,7 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
-use docket_engine::sharing::redact::{SECRET_BYTES_MAX, redact};
+use docket_engine::internal::redact::{Redacting, SECRET_BYTES_MAX, redact};
 use docket_engine::{Error, Result};
 use serde_json::json;
 
@@ -45,7 +45,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         return Err(Error::input("the secret is not UTF-8").with_hint("copy it from `docket show`"));
     }
     let reason = args.reason.as_deref().unwrap_or("a dry run");
-    let done = redact(&docket, secret.trim(), reason, args.dry_run)?;
+    let how = match args.dry_run {
+        true => Redacting::DryRun,
+        false => Redacting::ForGood,
+    };
+    let done = redact(&docket, secret.trim(), reason, how)?;
     let is_ok = done.unerasable.is_empty();
     let result = json!({
         "ok": is_ok,

@@ -1,13 +1,14 @@
 use std::cell::Cell;
 
-use docket_engine::history::replay::{Checked, check, replay};
-use docket_engine::history::trial::trial;
+use docket_engine::internal::replay::{Checked, check, replay};
+use docket_engine::internal::trial::trial;
 use docket_engine::{Docket, Result};
 
+use crate::args::Listing;
 use crate::context::{Context, Exit};
 use crate::render::{self, count};
 use crate::say;
-use crate::ui::{self, Listing, Text};
+use crate::ui::{self, Text};
 
 /// Step through a history, with the state before and after each event
 #[derive(clap::Args)]

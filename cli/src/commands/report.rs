@@ -1,8 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use docket_engine::audit::decide::verdict::Policy;
-use docket_engine::history::report::report;
-use docket_engine::{Error, Result};
+use docket_engine::internal::report::report;
+use docket_engine::{AuditOptions, Error, Result};
 use serde_json::json;
 
 use crate::context::{Context, Exit};
@@ -34,18 +33,16 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let docket = context.open()?;
-    let policy = Policy {
-        is_strict: args.strict,
-        reviewer: args.reviewer,
-    };
-    let report = report(&docket, &args.range, &policy)?;
+    let mut options = AuditOptions::default();
+    (options.strict, options.reviewer) = (args.strict, args.reviewer);
+    let report = report(&docket, &args.range, &options)?;
     let repo = docket.repo()?;
     let top = repo.top().unwrap_or_else(|_| repo.common_dir.clone());
     let html = page(
         &report,
         &top.file_name().unwrap_or_default().to_string_lossy(),
         &args.range,
-        &policy,
+        &options,
     )?;
     if args.output == Path::new("-") {
         context.out.bytes(html.as_bytes());

@@ -1,10 +1,7 @@
 use std::path::PathBuf;
 
-use docket_engine::audit::review_landed::review_landed;
-use docket_engine::gate::attempt::{Proposal, preview};
-use docket_engine::gate::plan::{PLAN_BYTES_MAX, review_plan};
-use docket_engine::review::message::Message;
-use docket_engine::{Docket, Error, Result, Review};
+use docket_engine::internal::{self, PLAN_BYTES_MAX, Requester, Which, review_landed, review_plan};
+use docket_engine::{Docket, Result, Review, StagedReview};
 use docket_events::Outcome;
 use serde_json::json;
 
@@ -60,11 +57,12 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let docket = context.open()?;
     if let Some(file) = &args.plan {
-        let (plan, run) = (
-            read_input(file, PLAN_BYTES_MAX)?,
-            std::env::var("DOCKET_AGENT_RUN").ok(),
-        );
-        let plan = review_plan(&docket, &plan, args.reviewer.as_deref(), run)?;
+        let requester = Requester {
+            reviewer: args.reviewer.as_deref(),
+            agent_run: std::env::var("DOCKET_AGENT_RUN").ok(),
+            ..Requester::default()
+        };
+        let plan = review_plan(&docket, &read_input(file, PLAN_BYTES_MAX)?, &requester)?;
         context.result(&plan.review, |text| {
             render::agent::plan(text, &plan.review, plan.is_paused)
         });
@@ -77,33 +75,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 fn staged(args: Args, docket: &Docket, context: &Context) -> Result<Exit> {
-    let repo = docket.repo()?;
-    let Some(message) = args
-        .message
-        .read()?
-        .filter(|message| !message.trim().is_empty())
-    else {
-        return Err(Error::input("the message is part of what is reviewed")
-            .with_hint("give it with -m or -F, as you will to git"));
-    };
-    let delta = repo.staged_delta(repo.next_parents(args.message.amend)?)?;
-    if delta.change.entries.is_empty() && !delta.is_against_merge {
-        context
-            .progress
-            .warn("nothing is staged, so this reviews an empty commit");
-    }
-    let (message, author) = (
-        Message::parse(&message),
-        repo.git.email_of("GIT_AUTHOR_IDENT"),
-    );
-    let proposal = Proposal {
-        delta,
-        message,
-        author,
-        reviewer: args.reviewer,
-        agent_run: None,
-    };
-    let Some(review) = preview(docket, proposal)? else {
+    let mut request = StagedReview::new(args.message.read()?.unwrap_or_default());
+    (request.is_amend, request.reviewer) = (args.message.amend, args.reviewer);
+    let Some(review) = docket.review_staged(&request)? else {
         let nothing = json!({ "outcome": null, "reviews": [] });
         return Ok(context.result(&nothing, |text| {
             say!(
@@ -123,31 +97,24 @@ fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
     } else {
         repo.commits(&args.revisions)?
     };
-    let done = review_landed(
-        docket,
-        &commits,
-        args.reviewer.as_deref(),
-        args.again,
-        |review| {
-            if !context.json {
-                context.out.text(&Text::of(|text| match review.outcome {
-                    Some(Outcome::Clean) => {
-                        let commit = short_commit(review.commit.as_deref().unwrap_or_default());
-                        say!(
-                            text,
-                            commit,
-                            "  ",
-                            render::outcome(review.outcome),
-                            "  ",
-                            &review.subject
-                        );
-                    }
-                    _ => tell(text, review),
-                }));
-                context.out.flush();
-            }
-        },
-    )?;
+    let which = match args.again {
+        true => Which::All,
+        false => Which::Unreviewed,
+    };
+    let report = |review: &Review| {
+        if !context.json {
+            context.out.text(&Text::of(|text| match review.outcome {
+                Some(Outcome::Clean) => {
+                    let commit = short_commit(review.commit.as_deref().unwrap_or_default());
+                    let outcome = render::outcome(review.outcome);
+                    say!(text, commit, "  ", outcome, "  ", &review.subject);
+                }
+                _ => tell(text, review),
+            }));
+            context.out.flush();
+        }
+    };
+    let done = review_landed(docket, &commits, args.reviewer.as_deref(), which, report)?;
     context.result(&done, |text| {
         let flagged = done
             .reviews
@@ -179,7 +146,7 @@ fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
 }
 
 fn tell(text: &mut Text, review: &Review) {
-    let commit = review.commit.as_deref().and_then(|commit| commit.get(..12));
+    let commit = review.commit.as_deref().map(internal::short_commit);
     let title = commit.map_or_else(
         || review.subject.clone(),
         |commit| format!("{commit}  {}", review.subject),

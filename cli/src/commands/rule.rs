@@ -1,5 +1,5 @@
 use docket_engine::Result;
-use docket_engine::audit::oversight::rule;
+use docket_engine::internal::rule;
 use docket_events::Ruling;
 
 use crate::args::Reason;

@@ -1,5 +1,4 @@
-use docket_engine::gate::attempt::recorded;
-use docket_engine::reason::lookup::{Named, find_belief_history, find_named};
+use docket_engine::internal::{Named, find_belief_history, find_named, recorded};
 use docket_engine::{Docket, Error, Result, Review};
 use docket_events::Body;
 use docket_projections::{Snapshot, Stored};

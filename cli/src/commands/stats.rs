@@ -3,10 +3,10 @@ use docket_engine::Result;
 use docket_projections::stats::{Dimension, Request, Stats};
 use serde_json::{Value, json};
 
-use crate::args::{AsOf, Period};
+use crate::args::{AsOf, Format, Listing, Period};
 use crate::context::{Context, Exit};
 use crate::render::stats::{columns, stats};
-use crate::ui::{Format, Listing, Text};
+use crate::ui::Text;
 
 /// Count outcomes and dispositions, with a 95% interval on every rate
 #[derive(clap::Args)]

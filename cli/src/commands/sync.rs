@@ -1,5 +1,4 @@
-use docket_engine::Result;
-use docket_engine::sharing::sync::{Push, Trouble, sync};
+use docket_engine::{ChainProblem, Push, Result, SyncOptions};
 
 use crate::context::{Context, Exit};
 use crate::render::count;
@@ -30,12 +29,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let push = match (args.no_push, args.all) {
+    let mut options = SyncOptions::default();
+    options.remote = args.remote;
+    options.push = match (args.no_push, args.all) {
         (true, _) => Push::Nothing,
         (_, true) => Push::All,
         _ => Push::Own,
     };
-    let synced = sync(&context.open()?, args.remote.as_deref(), push)?;
+    let synced = context.open()?.sync(&options)?;
     context.result(&synced, |text| {
         let signed = if synced.signed > 0 { "signed and " } else { "" };
         let (fetched, pushed) = (count(synced.fetched, "event"), synced.pushed);
@@ -52,7 +53,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(Exit::done_if(synced.ok))
 }
 
-pub fn troubles(text: &mut Text, label: &str, troubles: &[Trouble]) {
+pub fn troubles(text: &mut Text, label: &str, troubles: &[ChainProblem]) {
     for trouble in troubles {
         say!(
             text,

@@ -1,6 +1,5 @@
 use docket_engine::Result;
-use docket_engine::setup::agents;
-use docket_engine::setup::hooks;
+use docket_engine::internal::{agents, hooks};
 
 use crate::context::{Context, Exit};
 use crate::render::listed;

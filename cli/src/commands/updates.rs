@@ -1,11 +1,11 @@
-use docket_engine::reason::lookup::find_belief_history;
+use docket_engine::internal::find_belief_history;
 use docket_engine::{Result, UpdateFilter};
-use docket_events::{Direction, UpdateState, make};
+use docket_events::{Direction, UpdateState};
 
 use super::feedback::Giving;
-use crate::args::{AsOf, PageArgs, Period};
+use crate::args::{AsOf, Format, Listing, PageArgs, Period};
 use crate::context::{Context, Exit};
-use crate::ui::{self, Format, Listing, Text, dim};
+use crate::ui::{self, Text, dim};
 use crate::{render, say};
 
 /// List the updates that reason calls suggested, or apply or dismiss them
@@ -143,16 +143,16 @@ impl List {
 
 fn list(args: List, context: &Context) -> Result<Exit> {
     let docket = args.as_of.open(context)?;
-    let filter = docket.with_whole_ids(&make!(UpdateFilter {
-        belief: args.belief,
-        call: args.call,
-        directions: args.direction,
-        states: args.state,
-        since: args.period.since()?,
-        until: args.period.until()?,
-        limit: args.page.limit,
-        newest_first: args.page.reverse,
-    }))?;
+    let mut filter = UpdateFilter::default();
+    filter.belief = args.belief;
+    filter.call = args.call;
+    filter.directions = args.direction;
+    filter.states = args.state;
+    filter.since = args.period.since()?;
+    filter.until = args.period.until()?;
+    filter.limit = args.page.limit;
+    filter.newest_first = args.page.reverse;
+    let filter = docket.with_whole_ids(&filter)?;
     args.listing
         .print(context, &docket, "updates", |snapshot, each| {
             Ok(snapshot.updates(&filter, each)?)

@@ -1,8 +1,6 @@
 use std::path::PathBuf;
 
-use docket_engine::progress::Task;
-use docket_engine::sharing::signatures::{Uncovered, uncovered};
-use docket_engine::sharing::{import, sync};
+use docket_engine::internal::{Task, Uncovered, differences, import, uncovered};
 use docket_engine::{Docket, Error, ErrorKind, Result};
 use docket_events::log::{Head, verify_export};
 use serde_json::json;
@@ -45,7 +43,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
     })?;
     let differences = match &args.against {
-        Some(remote) => sync::differences(&context.open()?, remote)?,
+        Some(remote) => differences(&context.open()?, remote)?,
         None => Vec::new(),
     };
     let is_ok = unsigned.is_empty() && differences.is_empty();
@@ -93,7 +91,7 @@ fn verified(args: &Args, context: &Context) -> Result<(Head, Vec<Uncovered>)> {
     let head = match &args.file {
         Some(file) if args.signed => {
             // The export is read several times, and checking it needs no store.
-            let scratch = tempfile::tempdir().map_err(Error::input)?;
+            let scratch = tempfile::tempdir().map_err(Error::caused_by)?;
             let docket = Docket::open_store(scratch.path(), ".");
             let (mut copy, _) = docket.store.spool(open_input(file)?)?;
             let head = verify_export(&mut copy, |_| {})?;

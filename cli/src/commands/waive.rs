@@ -1,5 +1,5 @@
 use docket_engine::Result;
-use docket_engine::audit::oversight::waive;
+use docket_engine::internal::waive;
 use serde_json::json;
 
 use crate::args::Reason;

@@ -1,6 +1,6 @@
 //! What a coding agent reads when its tool call is stopped.
 
-use docket_engine::agents::pre_tool::Answer;
+use docket_engine::internal::ToolVerdict;
 use docket_engine::{Error, Review};
 use docket_events::{AgentRefused, AgentRule};
 
@@ -12,10 +12,10 @@ use crate::ui::Text;
 const NOTHING_RAN: &str = "No part of the command was run.";
 
 /// `None` for a pass.
-pub fn reason(answer: &Answer) -> Option<Text> {
-    Some(match answer {
-        Answer::Pass => return None,
-        Answer::Gate(refused) => {
+pub fn reason(verdict: &ToolVerdict) -> Option<Text> {
+    Some(match verdict {
+        ToolVerdict::Pass => return None,
+        ToolVerdict::Gate(refused) => {
             let mut text = refusal(refused, None);
             say!(
                 text,
@@ -24,11 +24,11 @@ pub fn reason(answer: &Answer) -> Option<Text> {
             );
             text
         }
-        Answer::Rule(refused) => Text::of(|text| {
+        ToolVerdict::Rule(refused) => Text::of(|text| {
             say!(text, GUARD, " ", rule(refused));
             say!(text, NOTHING_RAN);
         }),
-        Answer::Plan(review) => Text::of(|text| {
+        ToolVerdict::Plan(review) => Text::of(|text| {
             plan(text, review, true);
             say!(
                 text,

@@ -1,5 +1,6 @@
 //! Events, in a line each or whole.
 
+use docket_engine::internal::short_commit;
 use docket_events::{Body, Event};
 use serde::Serialize;
 
@@ -37,7 +38,6 @@ impl Row for Logged {
 /// What an event says, in a few words.
 pub fn summary(body: Option<&Body>) -> String {
     let first = |words: &str| words.lines().next().unwrap_or_default().to_owned();
-    let short = |id: &str| id.get(..12).unwrap_or(id).to_owned();
     match body {
         None => "(this release cannot read it)".to_owned(),
         Some(Body::ReviewStarted(started)) => {
@@ -67,7 +67,7 @@ pub fn summary(body: Option<&Body>) -> String {
         Some(Body::CommitAllowed(allowed)) => first(&allowed.text.message),
         Some(Body::CommitLanded(landed)) => format!(
             "{} {}: {}",
-            short(&landed.commit),
+            short_commit(&landed.commit),
             landed.coverage,
             landed.text.subject
         ),
@@ -79,17 +79,21 @@ pub fn summary(body: Option<&Body>) -> String {
             };
             format!(
                 "{} by {} from {}, {patch}",
-                short(&link.commit),
+                short_commit(&link.commit),
                 link.via,
-                listed(link.sources.iter().map(|id| short(id)))
+                listed(link.sources.iter().map(|id| short_commit(id)))
             )
         }
         Some(Body::CommitWaived(waived)) => {
-            format!("{}: {}", short(&waived.commit), first(&waived.text.reason))
+            format!(
+                "{}: {}",
+                short_commit(&waived.commit),
+                first(&waived.text.reason)
+            )
         }
         Some(Body::ResponsesImported(imported)) => format!(
             "{}: {}",
-            short(&imported.commit),
+            short_commit(&imported.commit),
             count(imported.responses.len(), "response")
         ),
         Some(Body::PullRequestImported(request)) => {

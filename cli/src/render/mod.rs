@@ -15,17 +15,18 @@ pub mod why;
 use std::fmt::Display;
 
 use chrono::{DateTime, Local, Utc};
+use docket_engine::internal;
 use docket_events::{Coverage, Outcome, Status};
 use uuid::Uuid;
 
 use crate::ui::{self, Span};
 
 pub fn short_id(id: Uuid) -> Span {
-    ui::id(format!("{:08x}", id.as_fields().0))
+    ui::id(internal::short_id(id))
 }
 
 pub fn short_commit(commit: &str) -> Span {
-    ui::id(commit.get(..12).unwrap_or(commit))
+    ui::id(internal::short_commit(commit))
 }
 
 pub fn when(at: DateTime<Utc>) -> Span {

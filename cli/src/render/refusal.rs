@@ -1,11 +1,7 @@
 //! What the author reads when the gate stops a commit.
 
 use docket_engine::Finding;
-use docket_engine::gate::attempt::Refused;
-use docket_engine::gate::commit_msg::Retry;
-use docket_engine::gate::decide::responses::response_to;
-use docket_engine::review::reading;
-use docket_engine::review::response::{Claim, REASON_PLACEHOLDER};
+use docket_engine::internal::{Claim, REASON_PLACEHOLDER, Refused, Retry, reading, response_to};
 use docket_events::{Outcome, Refusal};
 
 use super::review::{aftermath, label, loose_ends, size_note};

@@ -1,6 +1,6 @@
 //! The steps of a replay.
 
-use docket_engine::history::replay::{Attempt, Difference, Replayed};
+use docket_engine::internal::replay::{Attempt, Difference, Replayed};
 use docket_events::{Body, Purpose, ReviewStarted};
 use serde_json::Value;
 

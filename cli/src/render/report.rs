@@ -3,10 +3,9 @@
 use std::fmt::Display;
 
 use askama::Template;
-use docket_engine::audit::decide::verdict::Policy;
-use docket_engine::history::report::{CommitRow, Report};
-use docket_engine::text::mask::mask;
-use docket_engine::{Error, Result};
+use docket_engine::internal::report::{CommitRow, Report};
+use docket_engine::internal::{mask, short_id};
+use docket_engine::{AuditOptions, Error, Result};
 use docket_events::{Coverage, Outcome, ReviewerKind, Status};
 use docket_projections::stats::{Figures, Group, Rate};
 use uuid::Uuid;
@@ -49,14 +48,19 @@ struct Share {
     count: u64,
 }
 
-pub fn page(report: &Report, project: &str, range: &[String], policy: &Policy) -> Result<String> {
+pub fn page(
+    report: &Report,
+    project: &str,
+    range: &[String],
+    options: &AuditOptions,
+) -> Result<String> {
     let range = range.join(" ");
-    let reviewer = policy
+    let reviewer = options
         .reviewer
         .as_deref()
         .and_then(|name| shlex::try_quote(name).ok());
     let flags = [
-        policy.is_strict.then(|| " --strict".to_owned()),
+        options.strict.then(|| " --strict".to_owned()),
         reviewer.map(|name| format!(" --reviewer {}", mask(&name))),
     ];
     let flags: String = flags.into_iter().flatten().collect();
@@ -74,7 +78,7 @@ pub fn page(report: &Report, project: &str, range: &[String], policy: &Policy) -
         nonce: Uuid::new_v4().simple().to_string(),
     };
     // A control character means nothing to a browser, but the file may be printed in a terminal.
-    let html = page.render().map_err(Error::input)?;
+    let html = page.render().map_err(Error::caused_by)?;
     Ok(html
         .lines()
         .flat_map(|line| [escaped(line), "\n".to_owned()])
@@ -230,7 +234,7 @@ impl Page<'_> {
     }
 
     fn short(&self, id: impl Display) -> String {
-        id.to_string().chars().take(8).collect()
+        short_id(id)
     }
 
     fn label(&self, finding: &docket_engine::Finding) -> String {

@@ -1,6 +1,6 @@
 //! A reviewer on trial, beside the record.
 
-use docket_engine::history::trial::{Comparison, Trial};
+use docket_engine::internal::trial::{Comparison, Trial};
 
 use super::stats::rate;
 use super::{count, listed, short_commit, short_id};

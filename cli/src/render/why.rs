@@ -128,7 +128,7 @@ fn reviews(text: &mut Text, why: &Why) {
             title = format!("Attempt {number}");
         }
         if of != why.commit {
-            title = format!("{title} of {}", of.get(..12).unwrap_or(of));
+            title = format!("{title} of {}", docket_engine::internal::short_commit(of));
         }
         say!(text);
         review::story(text, &title, review);

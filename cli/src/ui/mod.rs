@@ -1,6 +1,5 @@
 //! The only way to the terminal. Whatever passes through here is made safe to print.
 
-mod listing;
 mod output;
 mod terminal;
 mod text;
@@ -9,7 +8,6 @@ use std::io::Write;
 
 use docket_engine::Error;
 
-pub use listing::{Format, Listing, Row};
 pub use output::Output;
 pub use terminal::Terminal;
 pub use text::{Span, Text, bad, bold, dim, escaped, good, id, plain, warning};
@@ -37,4 +35,12 @@ fn labelled(text: &mut Text, label: Span, message: &str) {
     let (first, rest) = message.split_once('\n').unwrap_or((message, ""));
     say!(text, label, first);
     text.block("", rest);
+}
+
+/// Something that is listed.
+pub trait Row: serde::Serialize {
+    /// The JSON fields that are the columns of its CSV.
+    const COLUMNS: &'static [&'static str];
+
+    fn write(&self, text: &mut Text);
 }

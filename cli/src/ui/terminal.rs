@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use docket_engine::progress::Progress;
+use docket_engine::internal::Progress;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::text::escaped;

@@ -3,6 +3,8 @@
 use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
+use unicode_truncate::UnicodeTruncateStr;
+use unicode_width::UnicodeWidthStr;
 
 /// Adds one line to a [`Text`], from spans and plain strings.
 #[macro_export]
@@ -50,8 +52,9 @@ impl<T: Display> From<T> for Span {
 }
 
 impl Span {
+    /// In a terminal's columns.
     pub fn width(&self) -> usize {
-        self.text.chars().count()
+        self.text.width()
     }
 
     /// Padded on the right to at least `width`.
@@ -64,12 +67,7 @@ impl Span {
     /// Cut to at most `width`.
     pub fn clipped(mut self, width: usize) -> Self {
         if self.width() > width {
-            self.text = self
-                .text
-                .chars()
-                .take(width.saturating_sub(1))
-                .chain(['…'])
-                .collect();
+            self.text = format!("{}…", self.text.unicode_truncate(width.saturating_sub(1)).0);
         }
         self
     }
@@ -185,6 +183,14 @@ pub fn escaped(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn wide_and_combining_characters_take_the_columns_that_a_terminal_gives_them() {
+        let row = |name: &str| vec![plain(name), plain("|")];
+        let text = Text::of(|text| text.table("", vec![row("日本"), row("e\u{301}"), row("abc")]));
+        assert_eq!(text.styled(), "日本  |\ne\u{301}     |\nabc   |\n");
+        assert_eq!(plain("日本語です").clipped(6).text, "日本…");
+    }
 
     #[test]
     fn escapes_and_line_breaks_are_shown_and_not_obeyed() {

@@ -2,64 +2,41 @@
 
 use docket_events::{Digest, Rewrite};
 
-use crate::gate::landing::record_landing;
-use crate::gate::ticket::Ticket;
+use crate::audit::rewrites::MadeFrom;
+use crate::gate::decide::Allowed;
+use crate::gate::{Ticket, record_landing};
 use crate::{Docket, Result};
 
-const REFLOG_ENTRIES_MAX: &str = "-200";
+const REFLOG_ENTRIES_MAX: u32 = 200;
 
-/// Records each commit that `line` has made since the door let it through.
+/// Records each commit that `line` has made since the pre-tool hook let it through.
 pub fn record(docket: &Docket, line: &str) -> Result<()> {
     let (repo, line) = (docket.repo()?, Digest::of(line));
-    let tickets: Vec<_> = Ticket::all(repo)
-        .into_iter()
-        .filter(|ticket| ticket.line == line)
-        .collect();
+    let mut tickets = Ticket::all(repo);
+    tickets.retain(|ticket| ticket.line == line);
     tickets.iter().for_each(Ticket::discard);
-    let (Some(latest), Some(head)) = (tickets.first(), repo.objects.commit("HEAD")?) else {
+    let (Some(latest), Some(head)) = (tickets.first(), repo.head()?) else {
         return Ok(());
     };
-    let reflog = repo.git.text(&[
-        "log",
-        "--walk-reflogs",
-        "--no-show-signature",
-        REFLOG_ENTRIES_MAX,
-        "--format=%H %gs",
-        "HEAD",
-        "--",
-    ])?;
-    let mut entries: Vec<_> = reflog
-        .lines()
-        .filter_map(|entry| entry.split_once(' '))
-        .collect();
+    let mut entries = repo.reflog(REFLOG_ENTRIES_MAX)?;
     if entries.is_empty() {
-        entries.push((&head.id, "commit"));
+        entries.push((head, "commit".to_owned()));
     }
-    let new = entries
-        .iter()
-        .take_while(|(id, _)| latest.head.as_deref() != Some(id))
-        .count();
-    for (place, (id, action)) in entries.iter().enumerate().take(new).rev() {
+    let is_new = |(id, _): &&(_, _)| latest.head.as_ref() != Some(id);
+    let new = entries.iter().take_while(is_new).count();
+    for (index, (id, action)) in entries.iter().enumerate().take(new).rev() {
         // One that is on record was made beside this command, by someone whose hooks ran.
-        if !action.starts_with("commit")
-            || !docket
-                .read(|snapshot| Ok(snapshot.commit(id)?))?
-                .landings
-                .is_empty()
-        {
+        let has_landed = || docket.read(|snapshot| Ok(snapshot.commit(id)?.landing().is_some()));
+        if !action.starts_with("commit") || has_landed()? {
             continue;
         }
         let commit = repo.objects.require_commit(id)?;
         let diff = repo.delta(&commit)?.change.diff;
-        let passed = tickets
-            .iter()
-            .find(|ticket| ticket.diff == Some(diff))
-            .and_then(|ticket| ticket.review);
-        let amended = entries
-            .get(place + 1)
-            .filter(|_| action.starts_with("commit (amend)"));
-        let claim = amended.map(|(old, _)| (Rewrite::Amend, vec![(*old).to_owned()]));
-        record_landing(docket, &commit, passed.map(|review| (review, diff)), claim)?;
+        let ticket = tickets.iter().find(|ticket| ticket.diff == Some(diff));
+        let allowed = (ticket.and_then(|it| it.review)).map(|review| Allowed { review, diff });
+        let amended = (entries.get(index + 1)).filter(|_| action.starts_with("commit (amend)"));
+        let claim = amended.map(|(old, _)| MadeFrom(Rewrite::Amend, vec![old.clone()]));
+        record_landing(docket, &commit, allowed, claim)?;
     }
     Ok(())
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use super::intent::Commit;
 use super::shell::{Input, is_known};
-use crate::git::cleanup::Cleanup;
-use crate::git::{Delta, Git, Repo};
-use crate::review::message::{MESSAGE_BYTES_MAX, Message};
+use crate::git::{Cleanup, Delta, Git, NextCommit, Repo};
+use crate::review::Message;
+use crate::text::MESSAGE_BYTES_MAX;
 use crate::{Error, Result};
 
 /// The options of `git add` and `git rm` that ask nothing and touch only the index.
@@ -34,11 +34,15 @@ const QUIETLY: [&str; 4] = [
     "core.splitIndex=false",
 ];
 
-/// Why a change cannot be predicted.
-pub type Unknown = String;
+pub enum Predicted {
+    Change(Box<Delta>),
+    /// Why there is no telling.
+    Unknown(String),
+}
 
 /// The change, supposing that the line does nothing but what `commit` lists.
-pub fn change(repo: &Repo, commit: &Commit) -> Result<Result<Delta, Unknown>> {
+pub fn change(repo: &Repo, commit: &Commit) -> Result<Predicted> {
+    let unknown = |why: &str| Ok(Predicted::Unknown(why.to_owned()));
     let args = &commit.args;
     let is_picked = ["patch", "interactive", "pathspec-from-file"]
         .iter()
@@ -49,22 +53,18 @@ pub fn change(repo: &Repo, commit: &Commit) -> Result<Result<Delta, Unknown>> {
             .value("fixup")
             .is_some_and(|target| target.starts_with("reword:"))
     {
-        return Ok(Err(
-            "one of its options picks the files, or is unknown".to_owned()
-        ));
+        return unknown("one of its options picks the files, or is unknown");
     }
     if !args.paths.iter().all(|path| is_known(path)) {
-        return Ok(Err(
-            "one of its arguments comes from an expansion".to_owned()
-        ));
+        return unknown("one of its arguments comes from an expansion");
     }
     let scratch =
         tempfile::tempdir().map_err(|error| Error::unwritable(&std::env::temp_dir(), error))?;
     let index = scratch.path().join("index");
     copy_index(&repo.git_dir.join("index"), &index)
         .map_err(|error| Error::unwritable(&index, error))?;
-    if let Err(unknown) = stage(repo, commit, &index) {
-        return Ok(Err(unknown.to_string()));
+    if let Err(error) = stage(repo, commit, &index) {
+        return unknown(&error.to_string());
     }
     let staged = Repo::discover(on_index(repo.git.dir(), &index))?;
     if !staged
@@ -72,18 +72,18 @@ pub fn change(repo: &Repo, commit: &Commit) -> Result<Result<Delta, Unknown>> {
         .run(&["ls-files", "--unmerged", ":/"])?
         .is_empty()
     {
-        return Ok(Err("there are unresolved conflicts".to_owned()));
+        return unknown("there are unresolved conflicts");
     }
-    let delta = staged.staged_delta(repo.next_parents(args.has("amend"))?)?;
+    let delta = staged.staged_delta(NextCommit::amending_if(args.has("amend")))?;
     // Git would refuse, unless another tool call stages something first.
     if delta.change.entries.is_empty()
         && delta.change.parents.len() < 2
         && !args.has("allow-empty")
         && !args.has("amend")
     {
-        return Ok(Err("nothing is staged yet".to_owned()));
+        return unknown("nothing is staged yet");
     }
-    Ok(Ok(delta))
+    Ok(Predicted::Change(delta.into()))
 }
 
 /// Git trusts an entry only if it is older than the index, so the copy keeps the original's time.
@@ -174,7 +174,7 @@ fn stage(repo: &Repo, commit: &Commit, index: &Path) -> Result<()> {
 /// A path commit starts again from HEAD, and takes the tracked files that its paths match.
 fn stage_only(repo: &Repo, top: &Path, index: &Path, paths: &[String]) -> Result<()> {
     let head = repo.objects.commit("HEAD")?.map(|head| head.tree);
-    let tree = head.as_deref().unwrap_or(repo.empty_tree());
+    let tree = &head.unwrap_or_else(|| repo.empty_tree());
     let list = [
         "ls-files",
         "-z",
@@ -217,18 +217,8 @@ pub fn message(repo: &Repo, commit: &Commit) -> Result<Option<Message>> {
     let Some(raw) = raw_message(repo, commit) else {
         return Ok(None);
     };
-    let (config, args) = (repo.config()?, &commit.args);
-    let cleanup = Cleanup {
-        mode: args.value("cleanup").or(config.get("commit.cleanup")),
-        uses_editor: false,
-        is_verbose: args
-            .switch("verbose")
-            .unwrap_or_else(|| config.is_on("commit.verbose")),
-        comment: config.last_of(&["core.commentChar", "core.commentString"]),
-    };
-    Ok(Some(Message::parse(&String::from_utf8_lossy(
-        &cleanup.apply(&raw),
-    ))))
+    let cleaned = Cleanup::of(repo.config()?, Some(&commit.args)).apply(&raw);
+    Ok(Some(Message::parse(&String::from_utf8_lossy(&cleaned))))
 }
 
 fn raw_message(repo: &Repo, commit: &Commit) -> Option<Vec<u8>> {

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{Agent, intent};
+use super::intent;
+use crate::setup::agents::Agent;
 use crate::{Error, Result};
 
 /// Claude Code cuts a hook's output at 10,000 characters.
@@ -19,7 +20,7 @@ const SHELL_TOOLS: [&str; 5] = [
 
 /// One tool call.
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct ToolCall {
     pub agent: Agent,
     /// The agent's own id for its run.
     pub run: Option<String>,
@@ -37,15 +38,15 @@ pub enum Action {
     Other,
 }
 
-impl Call {
+impl ToolCall {
     /// The four agents use the same names for what they share.
     pub fn parse(agent: Agent, json: &str) -> Result<Self> {
-        let unreadable = |cause: String| {
-            Error::input(format!("cannot read the tool call: {cause}"))
+        let unreadable = |cause: Error| {
+            cause.at("cannot read the tool call")
                 .with_hint(format!("{agent} gives this hook one JSON object on standard input; `docket init --agent {agent}` sets that up"))
         };
         let call: serde_json::Map<String, Value> =
-            serde_json::from_str(json).map_err(|error| unreadable(error.to_string()))?;
+            serde_json::from_str(json).map_err(|error| unreadable(Error::caused_by(error)))?;
         let call = Value::Object(call);
         let text = |pointer: &str| call.pointer(pointer).and_then(Value::as_str);
         let tool = text("/tool_name").unwrap_or("bash").to_ascii_lowercase();
@@ -60,10 +61,10 @@ impl Call {
             Some(Value::String(line)) => Action::shell(line.clone()),
             Some(Value::Array(words)) => {
                 let line = shlex::try_join(words.iter().filter_map(Value::as_str));
-                Action::shell(line.map_err(|error| unreadable(error.to_string()))?)
+                Action::shell(line.map_err(|error| unreadable(Error::caused_by(error)))?)
             }
             _ if intent::may_concern(&call["tool_input"].to_string()) => {
-                return Err(unreadable("it has no tool_input.command".to_owned()));
+                return Err(unreadable(Error::input("it has no tool_input.command")));
             }
             _ => Action::Other,
         };

@@ -1,10 +1,17 @@
-//! The audit: whether what landed is what was reviewed.
+//! The audit: whether what landed is what was reviewed, and what people say about that.
 
-pub mod coverage;
+mod assessor;
 pub mod decide;
-pub mod oversight;
-pub mod prelude;
-pub mod range;
-pub mod review_landed;
+mod oversight;
+mod prove;
+mod range;
+mod review_landed;
 pub mod rewrites;
-pub mod why;
+mod runs;
+mod why;
+
+pub use assessor::Assessor;
+pub use oversight::{rule, waive};
+pub use range::{Audit, AuditedCommit, audit_commits, whole_range};
+pub use review_landed::{Which, review_each, review_landed};
+pub use why::{Source, Why, stories, story};

@@ -1,27 +1,29 @@
 //! Answers for every commit in a range.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use docket_events::Coverage;
 use docket_projections::{Horizon, Mention, Snapshot, Unsigned};
 use serde::Serialize;
 
-use super::coverage::Assessor;
-use super::decide::verdict::{Evidence, Policy, Problem};
+use super::Assessor;
+use super::decide::{Assessment, AuditOptions, Problem};
 use crate::git::{CommitObject, Repo};
-use crate::progress::Task;
-use crate::sharing::signatures::Signers;
-use crate::text::mask::mask;
+use crate::sharing::Signers;
+use crate::text::mask;
 use crate::{Docket, Error, Result};
 
 /// With fewer commits than this, a second thread costs more than it saves.
 const SHARED_COMMITS_MIN: usize = 200;
 
+/// The verdict on a range of commits.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Audit {
+    /// Whether every commit passes, and the log could be read whole.
     pub ok: bool,
-    /// Parents first.
-    pub commits: Vec<Audited>,
+    /// Each commit, parents first.
+    pub commits: Vec<AuditedCommit>,
     /// How many commits have each coverage.
     pub coverage: BTreeMap<Coverage, u64>,
     /// How many events the log holds.
@@ -31,79 +33,96 @@ pub struct Audit {
     pub unreadable: Vec<String>,
 }
 
+/// The verdict on one commit.
 #[derive(Clone, Debug, Serialize)]
-pub struct Audited {
+#[non_exhaustive]
+pub struct AuditedCommit {
+    /// Its id.
     pub commit: String,
+    /// The first line of its message.
     pub subject: String,
+    /// The email address of its author.
     pub author: String,
+    /// What the log can show about it.
     pub coverage: Coverage,
+    /// Whether it passes.
     pub ok: bool,
-    /// Whose completed reviews vouch for it.
+    /// Whose completed reviews cover it.
     pub reviewers: Vec<String>,
+    /// Why it does not pass.
     pub problems: Vec<Problem>,
 }
 
-pub fn audit(docket: &Docket, specs: &[String], policy: &Policy) -> Result<Audit> {
-    let commits = whole_range(docket.repo()?, specs)?;
-    docket.read(|snapshot| {
-        if commits.len() < SHARED_COMMITS_MIN {
-            return audit_commits(docket, snapshot, &commits, policy);
-        }
-        // Each commit is judged alone, so a second core can take half, as of the same event.
-        let (older, newer) = commits.split_at(commits.len() / 2);
-        let horizon = Horizon::Position(snapshot.head()?.events);
-        let (store, dir) = (docket.store.dir(), docket.repo()?.git.dir());
-        let audit_newer = || {
-            let twin = Docket::open_store(store, dir);
-            twin.repo()?;
-            twin.store.read(horizon, |snapshot| {
-                audit_commits(&twin, snapshot, newer, policy)
-            })
+impl Docket {
+    /// Checks that what landed is what was reviewed, for every commit that `git log` lists for `range`.
+    ///
+    /// A failed audit is not an error: look at [`Audit::ok`].
+    pub fn audit(&self, range: &[impl ToString], options: &AuditOptions) -> Result<Audit> {
+        let specs = Vec::from_iter(range.iter().map(ToString::to_string));
+        let commits = whole_range(self.repo()?, &specs)?;
+        let audit = match (options.signed, commits.len()) {
+            (true, _) => audit_signed,
+            (false, ..SHARED_COMMITS_MIN) => audit_commits,
+            (false, _) => audit_on_two_cores,
         };
-        std::thread::scope(|scope| {
-            let second = scope.spawn(audit_newer);
-            let first = audit_commits(docket, snapshot, older, policy);
-            let second = second
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            Ok(first?.followed_by(second?))
-        })
-    })
+        self.read(|snapshot| audit(self, snapshot, &commits, options))
+    }
 }
 
-impl Audit {
-    fn followed_by(mut self, later: Self) -> Self {
-        self.ok &= later.ok;
-        self.commits.extend(later.commits);
-        for (coverage, count) in later.coverage {
-            *self.coverage.entry(coverage).or_default() += count;
-        }
-        self
-    }
+/// Each commit is judged alone, so a second core can take half, as of the same event.
+fn audit_on_two_cores(
+    docket: &Docket,
+    snapshot: &Snapshot,
+    commits: &[CommitObject],
+    options: &AuditOptions,
+) -> Result<Audit> {
+    let (older, newer) = commits.split_at(commits.len() / 2);
+    let horizon = Horizon::Position(snapshot.head()?.events);
+    let (store, dir) = (docket.store.dir(), docket.repo()?.git.dir());
+    let audit_newer = || {
+        let twin = Docket::open_store(store, dir);
+        twin.repo()?;
+        twin.store.read(horizon, |snapshot| {
+            audit_commits(&twin, snapshot, newer, options)
+        })
+    };
+    std::thread::scope(|scope| {
+        let second = scope.spawn(audit_newer);
+        let first = audit_commits(docket, snapshot, older, options);
+        let second = second
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let mut commits = first?.commits;
+        commits.extend(second?.commits);
+        Audit::of(commits, snapshot)
+    })
 }
 
 /// An audit in which an unsigned event can fail a commit, but never pass one.
 ///
 /// A commit must pass on the signed events alone, and again once unsigned findings are added.
-pub fn audit_signed(docket: &Docket, specs: &[String], policy: &Policy) -> Result<Audit> {
-    let commits = whole_range(docket.repo()?, specs)?;
-    docket.read(|snapshot| {
-        Signers::required(docket)?.lend(|trust| {
-            let judge = |unsigned| {
-                snapshot.signed_only(trust.clone(), unsigned, || {
-                    audit_commits(docket, snapshot, &commits, policy)
-                })
-            };
-            let (mut audit, accused) = (judge(Unsigned::Ignored)?, judge(Unsigned::FindingsCount)?);
-            for (commit, accused) in audit.commits.iter_mut().zip(accused.commits) {
-                if commit.ok && !accused.ok {
-                    (commit.ok, commit.problems) = (false, accused.problems);
-                }
+fn audit_signed(
+    docket: &Docket,
+    snapshot: &Snapshot,
+    commits: &[CommitObject],
+    options: &AuditOptions,
+) -> Result<Audit> {
+    Signers::required(docket)?.with_trust(|trust| {
+        let judge = |unsigned| {
+            let audit = || audit_commits(docket, snapshot, commits, options);
+            Result::<_>::Ok(
+                snapshot
+                    .signed_only(trust.clone(), unsigned, audit)?
+                    .commits,
+            )
+        };
+        let mut commits = judge(Unsigned::Ignored)?;
+        for (commit, with_findings) in commits.iter_mut().zip(judge(Unsigned::FindingsCount)?) {
+            if commit.ok && !with_findings.ok {
+                (commit.ok, commit.problems) = (false, with_findings.problems);
             }
-            audit.unreadable = unreadable(snapshot)?;
-            audit.ok = audit.unreadable.is_empty() && audit.commits.iter().all(|commit| commit.ok);
-            Ok(audit)
-        })
+        }
+        Audit::of(commits, snapshot)
     })
 }
 
@@ -122,66 +141,47 @@ pub fn audit_commits(
     docket: &Docket,
     snapshot: &Snapshot,
     commits: &[CommitObject],
-    policy: &Policy,
+    options: &AuditOptions,
 ) -> Result<Audit> {
-    let task = Task::begin(
-        &*docket.store.progress,
-        "auditing",
-        Some(commits.len() as u64),
-    );
-    let mut coverage: BTreeMap<_, _> = Coverage::ALL
-        .iter()
-        .map(|coverage| (*coverage, 0))
-        .collect();
-    let mut done = 0;
-    let commits =
-        Assessor::new(snapshot, docket.repo_if_any()).assess_all(commits, |commit, evidence| {
-            *coverage.entry(evidence.coverage).or_default() += 1;
-            done += 1;
-            task.reach(done);
-            Ok(audited(commit, &evidence, policy))
-        })?;
-    let unreadable = unreadable(snapshot)?;
-    let ok = unreadable.is_empty() && commits.iter().all(|commit| commit.ok);
-    Ok(Audit {
-        ok,
-        commits,
-        coverage,
-        events: snapshot.head()?.events,
-        unreadable,
-    })
+    let (task, mut done) = (docket.task("auditing", Some(commits.len() as u64)), 0);
+    let judged = Assessor::new(snapshot, docket.repo_if_any()).each(commits, |commit, it| {
+        done += 1;
+        task.reach(done);
+        Ok(audited(commit, &it, options))
+    })?;
+    Audit::of(judged, snapshot)
 }
 
-fn unreadable(snapshot: &Snapshot) -> Result<Vec<String>> {
-    let unreadable = snapshot.mentioning(Mention::unreadable_critical())?;
-    let mut unreadable: Vec<_> = unreadable
-        .into_iter()
-        .map(|stored| stored.event.kind)
-        .collect();
-    unreadable.sort();
-    unreadable.dedup();
-    Ok(unreadable)
+impl Audit {
+    fn of(commits: Vec<AuditedCommit>, snapshot: &Snapshot) -> Result<Self> {
+        let unreadable = snapshot.mentioning(Mention::unreadable_critical())?;
+        let unreadable = BTreeSet::from_iter(unreadable.into_iter().map(|it| it.event.kind));
+        let count = |coverage| commits.iter().filter(|it| it.coverage == coverage).count() as u64;
+        Ok(Self {
+            ok: unreadable.is_empty() && commits.iter().all(|commit| commit.ok),
+            coverage: Coverage::ALL.iter().map(|&it| (it, count(it))).collect(),
+            events: snapshot.head()?.events,
+            unreadable: unreadable.into_iter().collect(),
+            commits,
+        })
+    }
 }
 
-fn audited(commit: &CommitObject, evidence: &Evidence, policy: &Policy) -> Audited {
-    let problems = policy.judge(evidence);
-    let reviews = evidence
-        .vouching()
-        .into_iter()
-        .flat_map(|commit| &commit.reviews);
-    let mut reviewers: Vec<_> = reviews
-        .filter(|review| review.is_completed())
-        .map(|review| review.reviewer.clone())
-        .collect();
-    reviewers.sort();
-    reviewers.dedup();
-    Audited {
-        commit: commit.id.clone(),
+fn audited(
+    commit: &CommitObject,
+    assessment: &Assessment,
+    options: &AuditOptions,
+) -> AuditedCommit {
+    let problems = options.judge(assessment);
+    let completed = assessment.covering_reviews().filter(|it| it.is_completed());
+    let reviewers = BTreeSet::from_iter(completed.map(|review| &review.reviewer));
+    AuditedCommit {
+        commit: commit.id.to_string(),
         subject: mask(commit.subject()).into_owned(),
         author: commit.author.clone(),
-        coverage: evidence.coverage,
+        coverage: assessment.coverage,
         ok: problems.is_empty(),
-        reviewers,
+        reviewers: reviewers.into_iter().cloned().collect(),
         problems,
     }
 }

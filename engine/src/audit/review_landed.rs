@@ -4,20 +4,18 @@ use docket_events::{Outcome, Purpose, Status};
 use docket_projections::{Finding, Review};
 use serde::Serialize;
 
-use super::coverage::Assessor;
-use super::decide::verdict::Policy;
-use crate::gate::attempt::recorded;
-use crate::git::{CommitObject, Delta};
-use crate::progress::Task;
-use crate::review::reviewer::Reviewer;
-use crate::review::subject::Subject;
+use super::Assessor;
+use super::decide::AuditOptions;
+use crate::git::CommitObject;
+use crate::review::run::{Run, recorded};
+use crate::review::{Reviewer, subject};
 use crate::{Docket, Result};
 
 /// How many commits' diffs are held at once.
 const BATCH_COMMITS: usize = 200;
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Reviewed {
+pub struct LateReviews {
     /// The reviews made now.
     pub reviews: Vec<Review>,
     /// How many commits needed none.
@@ -26,7 +24,7 @@ pub struct Reviewed {
     pub open_findings: Vec<Finding>,
 }
 
-impl Reviewed {
+impl LateReviews {
     pub fn has_something_to_read(&self) -> bool {
         !self.open_findings.is_empty()
             || self
@@ -36,38 +34,40 @@ impl Reviewed {
     }
 }
 
-/// Reviews each commit that lacks a completed review: by `reviewer` if one is named, and
-/// regardless if `again`. Each is recorded as it ends, so a stopped run resumes where it was.
+/// Which of the commits to review.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Which {
+    /// Those that lack a completed review: by the reviewer, if one is named.
+    Unreviewed,
+    All,
+}
+
+/// Each review is recorded as it ends, so a stopped run resumes where it was.
 pub fn review_landed(
     docket: &Docket,
     commits: &[CommitObject],
     reviewer: Option<&str>,
-    again: bool,
+    which: Which,
     mut report: impl FnMut(&Review),
-) -> Result<Reviewed> {
+) -> Result<LateReviews> {
     let repo = docket.repo()?;
-    let policy = Policy {
+    let options = AuditOptions {
         reviewer: reviewer.map(str::to_owned),
-        ..Policy::default()
+        ..AuditOptions::default()
     };
     let reviewer = Reviewer::configured(repo.config()?, reviewer)?;
-    let needs = docket.read(|snapshot| {
-        Assessor::new(snapshot, Some(repo)).assess_all(commits, |_, evidence| {
-            let findings = evidence.reviews.iter().flat_map(|review| &review.findings);
-            let open: Vec<_> = findings
-                .filter(|finding| finding.status == Status::Open)
-                .cloned()
-                .collect();
-            Ok((again || policy.needs_review(&evidence), open))
-        })
+    let (wanted, mut done) = docket.read(|snapshot| {
+        let (mut wanted, mut done) = (Vec::new(), LateReviews::default());
+        Assessor::new(snapshot, Some(repo)).each(commits, |commit, assessment| {
+            let is_wanted = which == Which::All || options.needs_review(&assessment);
+            wanted.extend(is_wanted.then_some(commit));
+            done.skipped += u64::from(!is_wanted);
+            let findings = assessment.reviews.into_iter().flat_map(|it| it.findings);
+            (done.open_findings).extend(findings.filter(|it| it.status == Status::Open));
+            Ok(())
+        })?;
+        Ok((wanted, done))
     })?;
-    let mut done = Reviewed::default();
-    let mut wanted = Vec::new();
-    for (commit, (is_needed, open)) in commits.iter().zip(needs) {
-        wanted.extend(is_needed.then_some(commit));
-        done.skipped += u64::from(!is_needed);
-        done.open_findings.extend(open);
-    }
     review_each(docket, &wanted, &reviewer, Purpose::Landed, |review| {
         report(&review);
         done.reviews.push(review);
@@ -83,46 +83,29 @@ pub fn review_each(
     purpose: Purpose,
     mut take: impl FnMut(Review),
 ) -> Result<()> {
-    let task = Task::begin(
-        &*docket.store.progress,
-        "reviewing",
-        Some(commits.len() as u64),
-    );
-    let mut count = 0;
+    let (repo, mut count) = (docket.repo()?, 0);
+    let task = docket.task("reviewing", Some(commits.len() as u64));
     for batch in commits.chunks(BATCH_COMMITS) {
-        let mut deltas = docket.repo()?.deltas(batch)?;
-        for commit in batch {
+        for (commit, delta) in batch.iter().zip(repo.deltas(batch)?) {
             count += 1;
-            let Some(delta) = deltas
-                .remove(&commit.id)
-                .filter(|delta| !delta.is_plain_merge())
-            else {
+            if delta.is_plain_merge() {
                 continue;
-            };
-            let review = review_one(docket, commit, delta, reviewer, purpose)?;
-            let is_stopped = review.outcome == Some(Outcome::Interrupted);
-            take(review);
+            }
+            let asked = subject::of_commit(repo, commit, &delta)?.start(purpose, reviewer);
+            let lock = &docket.store.lock_key(&asked.key)?;
+            let new = Run {
+                docket,
+                reviewer,
+                lock,
+            }
+            .change(asked, &delta)?;
+            docket.append(new.events)?;
+            take(docket.read(|snapshot| recorded(snapshot, new.review.id))?);
             task.reach(count);
-            if is_stopped {
+            if new.review.concluded.outcome == Outcome::Interrupted {
                 return Ok(());
             }
         }
     }
     Ok(())
-}
-
-fn review_one(
-    docket: &Docket,
-    commit: &CommitObject,
-    delta: Delta,
-    reviewer: &Reviewer,
-    purpose: Purpose,
-) -> Result<Review> {
-    let repo = docket.repo()?;
-    let subject = Subject::landed(repo, commit, delta)?;
-    let request = subject.request(repo, purpose, reviewer.kind, &reviewer.name);
-    let held = docket.store.lock_key(&request.key)?;
-    let finished = subject.review(docket, reviewer, request, &held)?;
-    docket.store.append(docket.actor()?, finished.drafts)?;
-    docket.read(|snapshot| recorded(snapshot, finished.id))
 }

@@ -1,13 +1,41 @@
 //! Checks git's claims that one commit was made from others.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use docket_events::log::Draft;
-use docket_events::{CommitRewritten, Rewrite, make};
+use docket_events::Rewrite;
+use serde::{Deserialize, Serialize};
 
-use super::decide::proof::prove;
-use crate::git::{CommitObject, Rebase, Repo, Steps};
+use super::decide::Link;
+use super::decide::proof::Proof;
+use super::prove::prove;
+use crate::git::{CommitId, CommitObject, Rebase, RebaseSteps, Repo};
 use crate::{Docket, Result};
+
+/// What git says that a commit was made from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MadeFrom(pub Rewrite, pub Vec<CommitId>);
+
+/// The commits that git says the next or the latest commit is made from.
+pub fn made_from(repo: &Repo) -> Option<MadeFrom> {
+    if let Some(squashed) = repo.state_file("SQUASH_MSG") {
+        let sources = squashed
+            .lines()
+            .rev()
+            .filter_map(|line| line.strip_prefix("commit ")?.split(' ').next());
+        return Some(MadeFrom(
+            Rewrite::Squash,
+            sources.map(CommitId::new).collect(),
+        ));
+    }
+    // A rebase picks too, but reports its work at the end.
+    let picked = repo
+        .state_file("CHERRY_PICK_HEAD")
+        .filter(|_| !repo.git_dir.join("rebase-merge").exists())?;
+    Some(MadeFrom(
+        Rewrite::CherryPick,
+        vec![CommitId::new(picked.trim())],
+    ))
+}
 
 /// `post-rewrite`: `pairs` holds a line of `old new` for each rewritten commit.
 pub fn post_rewrite(docket: &Docket, via: Rewrite, pairs: &str) -> Result<()> {
@@ -18,12 +46,12 @@ pub fn post_rewrite(docket: &Docket, via: Rewrite, pairs: &str) -> Result<()> {
     let listed = rebase_file("rewritten-list").filter(|_| pairs.trim().is_empty());
     // A skipped commit is reported as becoming whatever HEAD was, which may be the new base.
     let onto = rebase_file("onto").unwrap_or_default();
-    let mut claims: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    let mut claims: BTreeMap<&str, Vec<CommitId>> = BTreeMap::new();
     for line in listed.as_deref().unwrap_or(pairs).lines() {
         if let [old, new, ..] = line.split_whitespace().collect::<Vec<_>>()[..]
             && new != onto.trim()
         {
-            claims.entry(new).or_default().push(old.to_owned());
+            claims.entry(new).or_default().push(CommitId::new(old));
         }
     }
     let steps = rebase.as_ref().map(Rebase::steps);
@@ -31,26 +59,22 @@ pub fn post_rewrite(docket: &Docket, via: Rewrite, pairs: &str) -> Result<()> {
     for (new, sources) in claims {
         let commit = repo.objects.require_commit(new)?;
         links.extend(match &steps {
-            Some(steps) => check_rebased(repo, steps, &commit, &sources)?,
-            None => check(repo, &commit, via, &sources)?,
+            Some(steps) => link_rebased(repo, steps, &commit, &sources)?,
+            None => link(repo, &commit, via, &sources)?,
         });
     }
-    if !links.is_empty() {
-        let links = links.into_iter().map(Draft::new);
-        docket.store.append(docket.actor()?, links)?;
-    }
-    Ok(())
+    docket.append(links.iter().map(Link::event).collect())
 }
 
 /// A rebase maps each commit that it stopped at to wherever `HEAD` was when it went on,
 /// whether that commit was skipped, or kept with others added on top.
-fn check_rebased(
+fn link_rebased(
     repo: &Repo,
-    steps: &Steps,
+    steps: &RebaseSteps,
     commit: &CommitObject,
-    sources: &[String],
-) -> Result<Option<CommitRewritten>> {
-    let check = |commit: &_, sources: &_| check(repo, commit, Rewrite::Rebase, sources);
+    sources: &[CommitId],
+) -> Result<Option<Link>> {
+    let check = |commit: &_, sources: &_| link(repo, commit, Rewrite::Rebase, sources);
     if !sources.iter().any(|source| steps.was_used(source)) {
         return Ok(check(commit, sources)?.filter(|link| link.same_patch));
     }
@@ -63,12 +87,12 @@ fn check_rebased(
             used.push(source.clone());
         }
     }
-    let link = check(commit, &used)?;
+    let found = check(commit, &used)?;
     let Some(last) = used
         .last()
-        .filter(|_| link.as_ref().is_some_and(|link| !link.same_patch))
+        .filter(|_| found.as_ref().is_some_and(|link| !link.same_patch))
     else {
-        return Ok(link);
+        return Ok(found);
     };
     let mut below = commit.parents.first().cloned();
     while let Some(id) = below.take().filter(|id| id == last || steps.made(last, id)) {
@@ -79,16 +103,16 @@ fn check_rebased(
         }
         below = earlier.parents.into_iter().next();
     }
-    Ok(link)
+    Ok(found)
 }
 
 /// Replays `sources`, and says whether they give `commit`. `None` if there is nothing to link.
-pub fn check(
+pub fn link(
     repo: &Repo,
     commit: &CommitObject,
     via: Rewrite,
-    sources: &[String],
-) -> Result<Option<CommitRewritten>> {
+    sources: &[CommitId],
+) -> Result<Option<Link>> {
     let mut objects = Vec::new();
     for source in sources {
         objects.extend(repo.objects.commit(source)?);
@@ -98,34 +122,33 @@ pub fn check(
     {
         return Ok(None);
     }
-    let deltas = repo.deltas(&objects.iter().chain([commit]).collect::<Vec<_>>())?;
-    let change_of = |commit: &CommitObject| match deltas.get(&commit.id) {
-        Some(delta) if delta.is_against_merge => repo.measure(delta),
-        delta => Ok(delta.map(|delta| delta.change.clone()).unwrap_or_default()),
+    let mut changes = Vec::new();
+    for delta in repo.deltas(&Vec::from_iter([commit].into_iter().chain(&objects)))? {
+        changes.push(match delta.base.is_merge {
+            true => repo.measure(&delta)?,
+            false => delta.change,
+        });
+    }
+    let Some((landed, mut used)) = changes.split_first() else {
+        return Ok(None);
     };
-    let landed = change_of(commit)?;
-    let changes = objects.iter().map(change_of).collect::<Result<Vec<_>>>()?;
-    // Commits skipped by a rebase are reported after the ones that it really used.
-    let shortest = if via == Rewrite::Rebase {
-        1
-    } else {
-        changes.len()
+    let same_patch = loop {
+        let is_proven = prove(Some(repo), used, landed, &HashMap::new())? == Proof::SamePatch;
+        match used {
+            // Commits skipped by a rebase are reported after the ones that it really used.
+            [fewer @ .., _] if !is_proven && via == Rewrite::Rebase && !fewer.is_empty() => {
+                used = fewer
+            }
+            _ => break is_proven,
+        }
     };
-    let load = |id: &str| repo.objects.blob(id);
-    let is_proven = |count: &usize| {
-        changes.get(..*count).is_some_and(|used| {
-            prove(used, &landed, &load, &|texts| repo.merge_texts(texts)).is_ok()
-        })
-    };
-    let used = (shortest..=changes.len()).rev().find(is_proven);
-    Ok(Some(make!(CommitRewritten {
+    if same_patch {
+        objects.truncate(used.len());
+    }
+    Ok(Some(Link {
         commit: commit.id.clone(),
-        sources: objects
-            .into_iter()
-            .take(used.unwrap_or(usize::MAX))
-            .map(|source| source.id)
-            .collect(),
+        sources: objects.into_iter().map(|source| source.id).collect(),
         via,
-        same_patch: used.is_some(),
-    })))
+        same_patch,
+    }))
 }

@@ -2,20 +2,20 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::rc::Rc;
-use std::slice;
 
+use chrono::TimeDelta;
 use docket_events::{Body, Coverage, Rewrite};
 use docket_projections::{
-    Call, Landing, Mention, MessageOnly, PullRequest, Redaction, Review, Snapshot, Waiver,
+    Call, Landing, Mention, MessageOnly, PullRequest, Redaction, Review, Rewritten, Snapshot,
+    Waiver,
 };
 use serde::Serialize;
 
-use super::coverage::Assessor;
-use super::decide::verdict::{Evidence, Policy, Problem};
-use super::prelude::calls_before_unseen;
-use crate::git::CommitObject;
+use super::Assessor;
+use super::decide::{Assessment, AuditOptions, Problem};
+use crate::git::{CommitId, CommitObject};
 use crate::lookup::{self, Located};
-use crate::text::mask::mask;
+use crate::text::mask;
 use crate::{Docket, Result};
 
 /// The story of one commit.
@@ -44,7 +44,7 @@ pub struct Why {
     pub plans: Vec<Review>,
     /// The reason calls made in its worktree since the commit before it, oldest first.
     pub reason_calls: Vec<Call>,
-    /// Who has vouched for it.
+    /// Who has waived it.
     pub waivers: Vec<Waiver>,
     /// Responses that are known from its message only.
     pub message_only: Vec<MessageOnly>,
@@ -72,44 +72,35 @@ pub struct Source {
     pub same_patch: bool,
 }
 
-/// `typed` is a revision, a recorded commit's id, or `FILE:LINE`.
-pub fn why(docket: &Docket, typed: &str) -> Result<Why> {
-    let blamed = match (docket.repo_if_any(), file_and_line(typed)) {
-        (Some(repo), Some((file, line))) => Some(repo.blame(file, line)?),
-        _ => None,
-    };
-    docket.read(|snapshot| {
-        let located = lookup::commit(docket, snapshot, blamed.as_deref().unwrap_or(typed))?;
-        story(docket, snapshot, located)
-    })
+impl Docket {
+    /// Why a commit landed. Outside a repository, `revision` must be a commit id or the start of one.
+    pub fn why(&self, revision: &str) -> Result<Why> {
+        let blamed = match (self.repo_if_any(), file_and_line(revision)) {
+            (Some(repo), Some((file, line))) => Some(repo.blame(file, line)?),
+            _ => None,
+        };
+        self.read(|snapshot| {
+            let located = lookup::commit(self, snapshot, blamed.as_deref().unwrap_or(revision))?;
+            story(self, snapshot, &located)
+        })
+    }
 }
 
-pub fn story(docket: &Docket, snapshot: &Snapshot, commit: Located) -> Result<Why> {
+pub fn story(docket: &Docket, snapshot: &Snapshot, commit: &Located) -> Result<Why> {
     let mut assessor = Assessor::new(snapshot, docket.repo_if_any());
-    match commit {
-        Located::InRepo(commit) => {
-            let mut evidence =
-                assessor.assess_all(slice::from_ref(&commit), |_, evidence| Ok(evidence))?;
-            tell(
-                snapshot,
-                &mut assessor,
-                evidence.pop().unwrap_or_default(),
-                Some(&commit),
-            )
-        }
-        Located::OnRecord(id) => {
-            let evidence = assessor.assess_recorded(&id)?;
-            tell(snapshot, &mut assessor, evidence, None)
-        }
-    }
+    let (assessment, object) = match commit {
+        Located::InRepo(commit) => (assessor.one(commit)?, Some(&**commit)),
+        Located::OnRecord(id) => (assessor.recorded(id)?, None),
+    };
+    tell(snapshot, &mut assessor, assessment, object)
 }
 
 /// The story of each of these commits of the repository.
 pub fn stories(docket: &Docket, snapshot: &Snapshot, commits: &[CommitObject]) -> Result<Vec<Why>> {
     let mut for_sources = Assessor::new(snapshot, docket.repo_if_any());
     let mut assessor = Assessor::new(snapshot, docket.repo_if_any());
-    assessor.assess_all(commits, |commit, evidence| {
-        tell(snapshot, &mut for_sources, evidence, Some(commit))
+    assessor.each(commits, |commit, assessment| {
+        tell(snapshot, &mut for_sources, assessment, Some(commit))
     })
 }
 
@@ -123,20 +114,25 @@ fn file_and_line(typed: &str) -> Option<(&str, u32)> {
 fn tell(
     snapshot: &Snapshot,
     assessor: &mut Assessor,
-    evidence: Evidence,
+    assessment: Assessment,
     object: Option<&CommitObject>,
 ) -> Result<Why> {
-    let problems = Policy::default().judge(&evidence);
-    let record = &evidence.record;
+    let problems = AuditOptions::default().judge(&assessment);
+    let record = &assessment.record;
     let mut why = Why {
         commit: record.id.clone(),
         subject: object
             .map(|commit| mask(commit.subject()).into_owned())
-            .or_else(|| subject(&evidence)),
+            .or_else(|| subject(&assessment)),
         author: (object.map(|commit| commit.author.clone()))
             .or_else(|| record.landing().map(|landing| landing.author.clone()))
-            .or_else(|| evidence.reviews.first().map(|review| review.author.clone())),
-        coverage: evidence.coverage,
+            .or_else(|| {
+                assessment
+                    .reviews
+                    .first()
+                    .map(|review| review.author.clone())
+            }),
+        coverage: assessment.coverage,
         ok: problems.is_empty(),
         problems,
         landing: record.landing().cloned(),
@@ -144,7 +140,7 @@ fn tell(
         sources: Vec::new(),
         plans: Vec::new(),
         reason_calls: match object.filter(|_| record.landings.is_empty()) {
-            Some(commit) => calls_before_unseen(snapshot, commit, &evidence)?,
+            Some(commit) => calls_before_unseen_landing(snapshot, commit, &assessment)?,
             None => Vec::new(),
         },
         waivers: record.waivers.clone(),
@@ -154,29 +150,21 @@ fn tell(
     };
     let mut reviews = BTreeMap::new();
     let mut seen = HashSet::from([record.id.clone()]);
-    let mut queue = VecDeque::from([Rc::new(evidence)]);
+    let mut queue = VecDeque::from([Rc::new(assessment)]);
     while let Some(commit) = queue.pop_front() {
         for review in reviews_of(snapshot, &commit)? {
             reviews.entry(review.record.order).or_insert(review);
         }
-        gather_prelude(snapshot, &commit, &mut why)?;
+        add_lead_up(snapshot, &commit, &mut why)?;
         for request in &commit.record.pull_requests {
             if !why.pull_requests.contains(request) {
                 why.pull_requests.push(request.clone());
             }
         }
-        for (source, via, same_patch) in sources_of(assessor, &commit)? {
-            if seen.insert(source.record.id.clone()) {
-                let (id, into) = (source.record.id.clone(), commit.record.id.clone());
-                why.sources.push(Source {
-                    commit: id,
-                    subject: subject(&source),
-                    coverage: source.coverage,
-                    into,
-                    via,
-                    same_patch,
-                });
-                queue.push_back(source);
+        for (source, assessment) in sources_of(assessor, &commit)? {
+            if seen.insert(source.commit.clone()) {
+                why.sources.push(source);
+                queue.push_back(assessment);
             }
         }
     }
@@ -192,7 +180,7 @@ fn tell(
 }
 
 /// The reviews of a commit's diff, and its earlier attempts.
-fn reviews_of(snapshot: &Snapshot, commit: &Evidence) -> Result<Vec<Review>> {
+fn reviews_of(snapshot: &Snapshot, commit: &Assessment) -> Result<Vec<Review>> {
     let (mut reviews, id) = (commit.reviews.clone(), &commit.record.id);
     for review in &mut reviews {
         // One review can let several commits through; in this story it is this one's.
@@ -201,7 +189,7 @@ fn reviews_of(snapshot: &Snapshot, commit: &Evidence) -> Result<Vec<Review>> {
             .landings
             .iter()
             .any(|landing| landing.review == Some(review.id));
-        if let_through || commit.unseen_landings.contains(&review.id) {
+        if let_through || commit.unlinked_reviews.contains(&review.id) {
             review.commit = Some(id.clone());
             review
                 .findings
@@ -221,7 +209,7 @@ fn reviews_of(snapshot: &Snapshot, commit: &Evidence) -> Result<Vec<Review>> {
 }
 
 /// Adds what happened in the commit's worktree since the commit before it.
-fn gather_prelude(snapshot: &Snapshot, commit: &Evidence, why: &mut Why) -> Result<()> {
+fn add_lead_up(snapshot: &Snapshot, commit: &Assessment, why: &mut Why) -> Result<()> {
     for landing in &commit.record.landings {
         for stored in snapshot.leading_up_to(landing)? {
             if let Some(Body::ReasonCalled(_)) = stored.body {
@@ -238,22 +226,53 @@ fn gather_prelude(snapshot: &Snapshot, commit: &Evidence, why: &mut Why) -> Resu
     Ok(())
 }
 
-/// A source, the operation that git reported, and whether the patch is the same.
-type MadeFrom = (Rc<Evidence>, Option<Rewrite>, bool);
-
-fn sources_of(assessor: &mut Assessor, commit: &Evidence) -> Result<Vec<MadeFrom>> {
-    let links = &commit.record.rewritten;
-    let via = |id: &String| {
-        links
-            .iter()
-            .find(|link| link.same_patch && link.sources.contains(id))
-            .map(|link| link.via)
-    };
-    let mut sources: Vec<_> = commit
-        .same_as
+/// The calls made while the commit's parent was checked out, up to the time of the commit.
+///
+/// A gate review of the commit tells which worktree it came from. Without one, the calls are
+/// those of its author.
+fn calls_before_unseen_landing(
+    snapshot: &Snapshot,
+    commit: &CommitObject,
+    assessment: &Assessment,
+) -> Result<Vec<Call>> {
+    let gated = assessment
+        .reviews
         .iter()
-        .map(|source| (Rc::clone(source), via(&source.record.id), true))
-        .collect();
+        .find(|review| assessment.unlinked_reviews.contains(&review.id));
+    let mut calls = snapshot.calls_on(commit.parents.first().map(|id| &**id))?;
+    // Git keeps whole seconds.
+    calls.retain(|call| call.at - commit.committed_at < TimeDelta::seconds(1));
+    calls.retain(|call| match gated {
+        Some(review) => {
+            (call.order.1, &call.worktree)
+                == (review.record.order.1, &review.record.started.worktree)
+        }
+        None => call.actor.eq_ignore_ascii_case(&commit.author),
+    });
+    Ok(calls)
+}
+
+fn sources_of(
+    assessor: &mut Assessor,
+    commit: &Assessment,
+) -> Result<Vec<(Source, Rc<Assessment>)>> {
+    let (links, mut sources) = (&commit.record.rewritten, Vec::new());
+    let mut add = |assessment: Rc<Assessment>, link: Option<&Rewritten>| {
+        let source = Source {
+            commit: assessment.record.id.clone(),
+            subject: subject(&assessment),
+            coverage: assessment.coverage,
+            into: commit.record.id.clone(),
+            via: link.map(|link| link.via),
+            same_patch: link.is_none_or(|link| link.same_patch),
+        };
+        sources.push((source, assessment));
+    };
+    for source in &commit.same_as {
+        let proves =
+            |link: &&Rewritten| link.same_patch && link.sources.contains(&source.record.id);
+        add(Rc::clone(source), links.iter().find(proves));
+    }
     // A rebase's own report supersedes the amends that it made on the way.
     let is_rebased = links
         .iter()
@@ -263,13 +282,13 @@ fn sources_of(assessor: &mut Assessor, commit: &Evidence) -> Result<Vec<MadeFrom
         .filter(|link| !(is_rebased && link.via == Rewrite::Amend))
     {
         for id in &link.sources {
-            sources.push((assessor.source(id)?, Some(link.via), link.same_patch));
+            add(assessor.source(&CommitId::new(id))?, Some(link));
         }
     }
     Ok(sources)
 }
 
-fn subject(commit: &Evidence) -> Option<String> {
+fn subject(commit: &Assessment) -> Option<String> {
     let landed = commit
         .record
         .landing()

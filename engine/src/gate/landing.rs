@@ -1,21 +1,17 @@
-//! The hooks that run once a commit exists: tie it to its review, by content.
+//! The hooks that run once a commit exists.
 
-use docket_events::log::Draft;
-use docket_events::{CommitLanded, Coverage, Digest, Purpose, Rewrite, make};
-use docket_projections::{Review, Snapshot};
-use uuid::Uuid;
+use docket_projections::Snapshot;
 
-use super::commit_msg::{Pending, made_from};
-use super::decide::attempt::earlier_attempts;
-use crate::audit::rewrites;
-use crate::git::{CommitObject, Delta, Rebase};
-use crate::review::message::Message;
-use crate::store::Follow;
-use crate::text::mask::mask;
+use super::decide::{self, Allowed, Landed};
+use super::obtain::earlier_attempts;
+use super::pending::Pending;
+use crate::audit::rewrites::{self, MadeFrom, made_from};
+use crate::git::{CommitObject, Rebase};
+use crate::store::CatchUp;
 use crate::{Docket, Result};
 
 /// `post-merge`, which also runs after a fast-forward and a squash. Those make no commit.
-pub fn post_merge(docket: &Docket) -> Result<()> {
+pub fn post_merge(docket: &mut Docket) -> Result<()> {
     match docket.repo()?.state_file("MERGE_HEAD") {
         Some(_) => post_commit(docket),
         None => Ok(()),
@@ -23,118 +19,59 @@ pub fn post_merge(docket: &Docket) -> Result<()> {
 }
 
 /// Records that `HEAD` has landed.
-pub fn post_commit(docket: &Docket) -> Result<()> {
+pub fn post_commit(docket: &mut Docket) -> Result<()> {
     let repo = docket.repo()?;
-    repo.expect_config()?;
-    let pending = Pending::take(repo);
-    if let Some(ticket) = pending.as_ref().and_then(|pending| pending.ticket.clone()) {
-        docket.ticket.get_or_init(|| ticket);
-    }
+    repo.prefetch_config()?;
+    let (allowed, claim, ticket) = match Pending::take(repo) {
+        Some(pending) => (Some(pending.allowed), pending.made_from, pending.ticket),
+        None => (None, made_from(repo), None),
+    };
     let commit = repo.objects.require_commit("HEAD")?;
     if let Some(rebase) = Rebase::under_way(repo) {
         rebase.note(&commit.id);
     }
-    let claim = pending
-        .as_ref()
-        .map_or_else(|| made_from(repo), |pending| pending.made_from.clone());
-    let allowed = pending.map(|pending| (pending.review, pending.diff));
+    if let Some(ticket) = ticket {
+        docket.act_through(&ticket.agent)?;
+    }
     record_landing(docket, &commit, allowed, claim)
 }
 
-/// `allowed` is the review and the diff that the gate let through; `claim` is what git made it from.
-pub(crate) fn record_landing(
+pub fn record_landing(
     docket: &Docket,
     commit: &CommitObject,
-    allowed: Option<(Uuid, Digest)>,
-    claim: Option<(Rewrite, Vec<String>)>,
+    allowed: Option<Allowed>,
+    claim: Option<MadeFrom>,
 ) -> Result<()> {
     let repo = docket.repo()?;
-    let link = match claim {
-        Some((via, sources)) => rewrites::check(repo, commit, via, &sources)?,
-        None => None,
-    };
-    let (writer, (delta, actor)) = docket
-        .store
-        .lock_beside(|| Ok((repo.delta(commit)?, docket.actor()?)))?;
-    let is_as_reviewed = allowed.is_none_or(|(_, diff)| diff == delta.change.diff);
-    docket
-        .store
-        .write_through(writer, Follow::Now, actor, |snapshot| {
-            let passed = allowed
-                .filter(|_| is_as_reviewed)
-                .map(|(review, _)| snapshot.review(review));
-            let landed = landing(
-                docket,
-                snapshot,
-                commit,
-                &delta,
-                passed.transpose()?.flatten(),
-            )?;
-            Ok((
-                [Draft::new(landed)]
-                    .into_iter()
-                    .chain(link.clone().map(Draft::new)),
-                (),
-            ))
-        })?;
-    if !is_as_reviewed {
-        let warning = "what landed is not what was reviewed, so it is recorded as ungated; run `docket review HEAD`";
-        docket.store.progress.warn(warning);
-    }
-    Ok(())
-}
-
-fn landing(
-    docket: &Docket,
-    snapshot: &Snapshot,
-    commit: &CommitObject,
-    delta: &Delta,
-    passed: Option<Review>,
-) -> Result<CommitLanded> {
-    let repo = docket.repo()?;
-    let mut landed = make!(CommitLanded {
-        commit: commit.id.clone(),
-        author: commit.author.clone(),
-        worktree: repo.worktree(),
-        // Masking first keeps a credential from being cut into something unrecognisable.
-        text.subject: mask(commit.subject()).chars().take(500).collect(),
+    // A source that cannot be read is reported at the end, so that it does not cost the landing.
+    let link = claim.map_or(Ok(None), |MadeFrom(via, sources)| {
+        rewrites::link(repo, commit, via, &sources)
     });
-    let reviewed = passed.as_ref().map(|review| &review.record.started);
-    landed.change = match reviewed.filter(|started| started.change.parents == commit.parents) {
-        Some(started) => started.change.clone(),
-        None => repo.measure(delta)?,
+    let gather = || Ok((repo.delta(commit)?, docket.actor()?));
+    let (writer, (delta, actor)) = docket.store.lock_log_while(gather)?;
+    let as_allowed = allowed.filter(|allowed| allowed.diff == delta.change.diff);
+    let decide = |snapshot: &Snapshot| {
+        let passed = as_allowed.map_or(Ok(None), |allowed| snapshot.review(allowed.review))?;
+        let reviewed = passed.as_ref().map(|review| &review.record.started.change);
+        let landing = decide::landing(Landed {
+            commit,
+            delta: &delta,
+            // Measuring reads every changed file, which the review has just done.
+            change: match reviewed.filter(|change| change.parents == commit.parents) {
+                Some(change) => change.clone(),
+                None => repo.measure(&delta)?,
+            },
+            worktree: repo.worktree(),
+            passed,
+            attempts: earlier_attempts(docket, snapshot, &delta.change)?,
+            of_diff: snapshot.reviews_of_diff(&delta.change)?,
+        });
+        let link = link.iter().flatten().map(|link| link.event());
+        Ok(([landing].into_iter().chain(link), ()))
     };
-    landed.review = passed.as_ref().map(|review| review.id);
-    landed.message_changed = reviewed.is_some_and(|started| {
-        started.message_digest != Digest::of(Message::parse(&commit.message).reviewed)
-    });
-    landed.coverage = match passed {
-        Some(_) => Coverage::Reviewed,
-        None if delta.is_plain_merge() => Coverage::Merge,
-        None => Coverage::Ungated,
-    };
-    for attempt in earlier_attempts(docket, snapshot, &delta.change)? {
-        if landed.review.is_none() && attempt.record.started.change.diff == delta.change.diff {
-            // Its findings have landed unanswered, and no later attempt may settle them.
-            landed.same_diff.push(attempt.id);
-        } else if landed.review != Some(attempt.id) && attempt.attempt_of.is_none() {
-            landed.attempts.push(attempt.id);
-        }
+    (docket.store).write(writer, actor, decide, |()| CatchUp::Now)?;
+    if allowed.is_some() && as_allowed.is_none() {
+        docket.warn("what landed is not what was reviewed, so it is recorded as ungated; run `docket review HEAD`");
     }
-    let others = snapshot.reviews_of_diff(&delta.change)?;
-    let staged_elsewhere = others
-        .iter()
-        .filter(|review| review.commit.is_none() && is_external_review_of(review, commit));
-    landed
-        .same_diff
-        .extend(staged_elsewhere.map(|review| review.id));
-    Ok(landed)
-}
-
-/// Whether a review of `commit`'s diff was recorded from elsewhere, while that diff was staged.
-pub fn is_external_review_of(review: &Review, commit: &CommitObject) -> bool {
-    let started = &review.record.started;
-    review.purpose == Purpose::External
-        && started.commit.is_none()
-        && started.change.parents == commit.parents
+    link.map(drop)
 }

@@ -1,9 +1,23 @@
-//! The gate: git's commit hooks, the responses that they require, and what landed.
+//! The gate: it decides each attempt to commit, and records what then lands.
 
-pub mod attempt;
-pub mod commit_msg;
+mod attempt;
+mod commit_msg;
 pub mod decide;
-pub mod landing;
-pub mod obtain;
-pub mod plan;
-pub mod ticket;
+mod landing;
+mod obtain;
+mod pending;
+mod plan;
+mod precedents;
+mod respond;
+mod saved_message;
+mod staged;
+mod ticket;
+
+pub use attempt::{Gated, Proposal, Refused, gate};
+pub use commit_msg::commit_msg;
+pub use landing::{post_commit, post_merge, record_landing};
+pub use obtain::Requester;
+pub use plan::review_plan;
+pub use saved_message::Retry;
+pub use staged::StagedReview;
+pub use ticket::{Ticket, agent_pid};

@@ -1,108 +1,117 @@
-//! Finds the review that stands for a change, or has one made.
+//! Finds the review that stands for a change or a plan, or has one made.
 
-use docket_events::{Outcome, Purpose, ReviewStarted};
-use docket_projections::Review;
+use std::time::Instant;
 
-use super::attempt::Proposal;
-use super::decide::responses::binding_review;
-use crate::progress::Task;
-use crate::review::reviewer::Reviewer;
-use crate::review::run::Finished;
-use crate::review::subject::{Obstacle, Subject};
+use docket_events::{Change, ReviewStarted, Status};
+use docket_projections::{Mention, Review, Snapshot};
+
+use super::Ticket;
+use super::decide::{self, Next, Obtained, State, is_earlier_attempt};
+use crate::review::run::{Run, abandoned, recorded};
+use crate::review::{Finished, NewReview, Reviewer};
 use crate::store::KeyLock;
 use crate::{Docket, Result};
 
-/// The review that an attempt rests on, with its key still held.
-pub struct Reviewed {
-    pub review: Finished,
-    pub is_retry: bool,
-    pub held: KeyLock,
+/// Who asks for a review, and on what terms.
+#[derive(Clone, Debug, Default)]
+pub struct Requester<'a> {
+    /// A reviewer to use in place of the configured one.
+    pub reviewer: Option<&'a str>,
+    /// When the reviewer must have answered, whatever its own time-out.
+    pub deadline: Option<Instant>,
+    /// The coding agent's own id for its run.
+    pub agent_run: Option<String>,
+    /// What the agent's hook said of this commit, a moment ago.
+    pub ticket: Option<&'a Ticket>,
 }
 
-pub fn obtain_review(docket: &Docket, proposal: Proposal) -> Result<Result<Reviewed, Obstacle>> {
-    let repo = docket.repo()?;
-    let reviewer = Reviewer::configured(repo.config()?, proposal.reviewer.as_deref())?;
-    let subject = match Subject::staged(repo, proposal.delta, proposal.message, proposal.author)? {
-        Ok(subject) => subject,
-        Err(obstacle) => return Ok(Err(obstacle)),
-    };
-    let mut request = subject.request(repo, Purpose::Gate, reviewer.kind, &reviewer.name);
-    request.agent_run = proposal.agent_run;
+impl Requester<'_> {
+    pub(super) fn reviewer(&self, docket: &Docket) -> Result<Reviewer> {
+        let mut reviewer = Reviewer::configured(docket.repo()?.config()?, self.reviewer)?;
+        reviewer.deadline = self.deadline;
+        Ok(reviewer)
+    }
+}
 
-    // Only a review that had ended before this attempt began can have been read by its author.
-    let free = docket.store.try_lock_key(&request.key)?;
-    let seen = standing_review(docket, &request)?;
-    let (held, standing) = match free {
-        Some(held) => (held, seen.clone()),
+/// The review for `asked`, which `make` makes if need be. Keep the lock until it is appended.
+pub fn obtain(
+    docket: &Docket,
+    requester: &Requester,
+    reviewer: &Reviewer,
+    mut asked: ReviewStarted,
+    make: impl FnOnce(Run, ReviewStarted) -> Result<NewReview>,
+) -> Result<(Obtained, KeyLock)> {
+    let standing = || Result::<_>::Ok(decide::standing(&asked, docket.own_reviews(&asked.change)?));
+    let free = docket.store.try_lock_key(&asked.key)?;
+    let at_first = standing()?;
+    let seen = at_first.as_ref().map(|review| review.id);
+    let (lock, standing) = match free {
+        Some(lock) => (lock, at_first),
         None => {
-            let _task = Task::begin(
-                &*docket.store.progress,
-                "waiting for the same review in another process",
-                None,
-            );
-            (
-                docket.store.lock_key(&request.key)?,
-                standing_review(docket, &request)?,
-            )
+            let _task = docket.task("waiting for the same review in another process", None);
+            (docket.store.lock_key(&asked.key)?, standing()?)
         }
     };
-    let is_retry = standing
-        .as_ref()
-        .is_some_and(|standing| seen.is_some_and(|seen| seen.id == standing.id));
-    // The retry that an agent's door let through a moment ago has had its one more try.
-    let has_passed_door = |review: &Review| {
-        docket
-            .ticket
-            .get()
-            .is_some_and(|ticket| ticket.review == Some(review.id))
-            && review
-                .decisions
-                .last()
-                .is_some_and(|decision| decision.refusal.is_none())
+    let on_ticket = requester.ticket.and_then(|ticket| ticket.review);
+    let obtained = match decide::next(standing, seen, on_ticket) {
+        Next::Reuse(review, sight) => Obtained::Reused(review, sight),
+        Next::Review { retry_of } => {
+            (asked.retry_of, asked.agent_run) = (retry_of, requester.agent_run.clone());
+            let lock = &lock;
+            let run = Run {
+                docket,
+                reviewer,
+                lock,
+            };
+            Obtained::New(make(run, asked)?.into())
+        }
     };
-    match standing {
-        Some(failed)
-            if is_retry
-                && failed.outcome == Some(Outcome::Unreviewed)
-                && !has_passed_door(&failed) =>
-        {
-            request.retry_of = Some(failed.id)
-        }
-        Some(review) => {
-            return Ok(Ok(Reviewed {
-                review: as_finished(review),
-                is_retry,
-                held,
-            }));
-        }
-        None => {}
-    }
-    let review = subject.review(docket, &reviewer, request, &held)?;
-    let is_retry = is_retry && review.concluded.outcome == Outcome::Unreviewed;
-    Ok(Ok(Reviewed {
-        review,
-        is_retry,
-        held,
-    }))
+    Ok((obtained, lock))
 }
 
-fn standing_review(docket: &Docket, request: &ReviewStarted) -> Result<Option<Review>> {
-    let mut reviews = docket.read(|snapshot| Ok(snapshot.reviews_of_diff(&request.change)?))?;
-    let origin = docket.store.origin()?;
-    reviews.retain(|review| Some(review.origin()) == origin);
-    Ok(binding_review(request, reviews))
+/// Reads what a decision about this review needs of the record.
+pub fn state(
+    docket: &Docket,
+    snapshot: &Snapshot,
+    obtained: &Obtained,
+    lock: &KeyLock,
+) -> Result<State> {
+    let review = obtained.review();
+    let mut state = State {
+        abandoned: abandoned(docket, snapshot, lock)?,
+        ..State::default()
+    };
+    state.abandoned.retain(|id| *id != review.id);
+    if let Obtained::New(_) = obtained {
+        for mut earlier in earlier_attempts(docket, snapshot, &review.started.change)? {
+            earlier.findings.retain(|it| it.status == Status::Open);
+            state.earlier.extend(Finished::of(earlier));
+        }
+    } else if !review.findings.is_empty() {
+        state.findings = recorded(snapshot, review.id)?.findings;
+    }
+    Ok(state)
 }
 
-fn as_finished(review: Review) -> Finished {
-    Finished {
-        id: review.id,
-        findings: review
-            .findings
-            .iter()
-            .map(|finding| (finding.id, finding.question))
-            .collect(),
-        started: review.record.started,
-        concluded: review.record.concluded.unwrap_or_default(),
-        drafts: Vec::new(),
-    }
+/// This worktree's tries at `change` that never landed, oldest first.
+pub fn earlier_attempts(
+    docket: &Docket,
+    snapshot: &Snapshot,
+    change: &Change,
+) -> Result<Vec<Review>> {
+    let (origin, worktree) = (docket.store.origin()?, docket.repo()?.worktree());
+    let mut reviews = snapshot.reviews_mentioning(Mention::gate_parent(change.parent()))?;
+    reviews.retain(|review| {
+        Some(review.origin()) == origin && is_earlier_attempt(review, &worktree, change)
+    });
+    Ok(reviews)
+}
+
+/// Appends a review without deciding a commit, and returns it as the record then has it.
+pub fn record(docket: &Docket, obtained: &Obtained, lock: &KeyLock) -> Result<Review> {
+    docket.write(|snapshot| {
+        let state = state(docket, snapshot, obtained, lock)?;
+        Ok((decide::review(obtained, &state), ()))
+    })?;
+    docket.read(|snapshot| recorded(snapshot, obtained.review().id))
 }

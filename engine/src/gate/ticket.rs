@@ -1,4 +1,4 @@
-//! A note from the agent's door to the git hooks, which run without the agent's variables.
+//! A note from an agent's hook to the git hooks, which run without the agent's variables.
 //!
 //! It says who is about to commit. It lets nothing through that the log does not.
 
@@ -10,7 +10,7 @@ use docket_events::Digest;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::git::{Repo, ancestors};
+use crate::git::{CommitId, Repo, ancestors};
 use crate::{Error, Result};
 
 const FOLDER: &str = "DOCKET_TICKETS";
@@ -26,11 +26,11 @@ pub struct Ticket {
     /// Of the command line.
     pub line: Digest,
     /// The commit that was checked out.
-    pub head: Option<String>,
+    pub head: Option<CommitId>,
     pub diff: Option<Digest>,
     /// Of the message as the reviewer sees it.
     pub message: Option<Digest>,
-    /// The review that let it through the door.
+    /// The review that the agent's hook let it through under.
     pub review: Option<Uuid>,
     /// Which commit of its command line this is.
     pub number: usize,
@@ -71,7 +71,7 @@ impl Ticket {
             (Some(true), Some(true)) => Some(3),
             (Some(true), None) | (None, Some(true)) => Some(2),
             (Some(false), Some(false) | None) => None,
-            // Another hook has changed the files or the message, or the door could not see them.
+            // Another hook has changed the files or the message, or the agent's hook could not see them.
             _ => ancestors()
                 .any(|(pid, _)| Some(pid) == ticket.pid)
                 .then_some(1),
@@ -119,10 +119,9 @@ impl Ticket {
     }
 
     /// Uses the ticket up, so that it cannot name the agent for someone else's commit.
-    pub fn spend(&self) -> Self {
+    pub fn spend(&self) {
         if !self.may_repeat {
             self.discard();
         }
-        self.clone()
     }
 }

@@ -1,5 +1,7 @@
 //! What git will do to a message after the `commit-msg` hook has seen it.
 
+use super::{CommitArgs, Config};
+
 const SCISSORS: &[u8] = b" ------------------------ >8 ------------------------";
 /// The characters that `core.commentChar=auto` chooses from, in git's order.
 const AUTO_COMMENT_CHARS: &[u8] = b"#;@!$%^&|:";
@@ -15,7 +17,25 @@ pub struct Cleanup<'a> {
     pub comment: Option<&'a str>,
 }
 
-impl Cleanup<'_> {
+impl<'a> Cleanup<'a> {
+    /// `args` are those of `git commit`, if they can be seen.
+    pub fn of(config: &'a Config, args: Option<&'a CommitArgs>) -> Self {
+        Self {
+            mode: args
+                .and_then(|args| args.value("cleanup"))
+                .or(config.get("commit.cleanup")),
+            // Git sets this to `:` when it opens no editor, but so do some users.
+            uses_editor: args.map_or_else(
+                || std::env::var_os("GIT_EDITOR").is_none_or(|editor| editor != ":"),
+                CommitArgs::uses_editor,
+            ),
+            is_verbose: args
+                .and_then(|args| args.switch("verbose"))
+                .unwrap_or_else(|| config.is_on("commit.verbose")),
+            comment: config.last_of(&["core.commentChar", "core.commentString"]),
+        }
+    }
+
     /// The message without the comments and the verbose diff that git will drop.
     /// It stays bytes, since a message need not be UTF-8.
     pub fn apply(&self, raw: &[u8]) -> Vec<u8> {
@@ -45,7 +65,7 @@ impl Cleanup<'_> {
     }
 
     /// Git chose a character that began no line of the first draft; its template shows which.
-    fn chosen_comment<'a>(&self, lines: &[&'a [u8]]) -> Option<&'a [u8]> {
+    fn chosen_comment<'t>(&self, lines: &[&'t [u8]]) -> Option<&'t [u8]> {
         let marked = lines
             .iter()
             .filter_map(|line| line.trim_ascii_end().split_at_checked(1));

@@ -2,14 +2,14 @@
 
 use chrono::{DateTime, Utc};
 
-use super::Git;
+use super::{CommitId, Git, TreeId};
 
 /// A commit, read from its own bytes: `git log` would transcode the message and obey grafts.
 #[derive(Clone, Debug)]
 pub struct CommitObject {
-    pub id: String,
-    pub tree: String,
-    pub parents: Vec<String>,
+    pub id: CommitId,
+    pub tree: TreeId,
+    pub parents: Vec<CommitId>,
     pub author_name: String,
     pub author: String,
     pub authored_at: DateTime<Utc>,
@@ -21,7 +21,7 @@ impl CommitObject {
     /// One record of `git rev-list --header`: the id, then the commit with its message indented.
     pub(super) fn parse_listed(record: &str) -> Self {
         let (id, text) = record.split_once('\n').unwrap_or((record, ""));
-        let mut commit = Self::parse(id.to_owned(), text);
+        let mut commit = Self::parse(CommitId::new(id), text);
         let lines = commit.message.split_inclusive('\n');
         commit.message = lines
             .map(|line| line.strip_prefix("    ").unwrap_or(line))
@@ -29,7 +29,7 @@ impl CommitObject {
         commit
     }
 
-    pub(super) fn parse(id: String, text: &str) -> Self {
+    pub(super) fn parse(id: CommitId, text: &str) -> Self {
         let (headers, message) = text.split_once("\n\n").unwrap_or((text, ""));
         let values = |name: &'static str| {
             headers
@@ -40,13 +40,13 @@ impl CommitObject {
             identity(values("author ").next().unwrap_or_default());
         Self {
             id,
-            tree: values("tree ").next().unwrap_or_default().to_owned(),
+            tree: TreeId::new(values("tree ").next().unwrap_or_default()),
             // Git reads parents only from the lines straight after the tree.
             parents: (headers
                 .lines()
                 .skip(1)
                 .map_while(|line| line.strip_prefix("parent ")))
-            .map(str::to_owned)
+            .map(CommitId::new)
             .collect(),
             author_name,
             author,

@@ -1,4 +1,4 @@
-use super::{Git, Running};
+use super::run::{Git, Running};
 use crate::Result;
 
 /// Git's configuration, read in one call.

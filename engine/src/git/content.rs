@@ -7,8 +7,6 @@ pub const FILE_LINES_MAX: usize = 2_000_000;
 /// Git's own test for a binary file looks this far for a NUL.
 const BINARY_PROBE_BYTES: usize = 8000;
 
-pub const SUBMODULE_MODE: &str = "160000";
-
 /// Decided from the bytes alone, so that no attribute can hide a text file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Content {
@@ -44,9 +42,4 @@ impl Content {
             _ => &[],
         }
     }
-}
-
-/// Whether an object id or a mode is git's all-zero mark for "no such file".
-pub fn is_absent(id: &str) -> bool {
-    id.bytes().all(|digit| digit == b'0')
 }

@@ -1,7 +1,6 @@
 //! Recomputes what git would merge by itself.
 
-use super::{Git, Repo};
-use crate::Result;
+use super::{CommitId, Git, Repo, TreeId};
 
 /// Git's defaults, so that every clone computes the same tree.
 const SETTINGS: [&str; 12] = [
@@ -21,22 +20,20 @@ const SETTINGS: [&str; 12] = [
 
 impl Repo {
     /// The tree of the automatic merge of each list of parents, conflict markers and all.
-    /// `None` where it cannot be recomputed.
-    pub(super) fn automatic_merges(&self, merges: &[&[String]]) -> Result<Vec<Option<String>>> {
-        let pairs: Vec<_> = merges
-            .iter()
-            .filter(|parents| parents.len() == 2)
-            .map(|pair| pair.join(" "))
-            .collect();
+    /// `None` where there is no merge, or it cannot be recomputed.
+    pub(super) fn automatic_merges(&self, parents: &[&[CommitId]]) -> Vec<Option<TreeId>> {
+        let pair = |parents: &&[CommitId]| match parents {
+            [ours, theirs] => Some(format!("{ours} {theirs}")),
+            _ => None,
+        };
+        let pairs: Vec<_> = parents.iter().filter_map(pair).collect();
         // One merge that fails ends the whole batch; then each is tried alone.
         let mut batch = self.merge_trees(&pairs).unwrap_or_default().into_iter();
-        let merge = |parents: &&[String]| {
-            (parents.len() == 2)
-                .then(|| batch.next())
-                .flatten()
-                .or_else(|| self.merge_in_turn(parents))
+        let merge = |parents: &&[CommitId]| match parents.len() {
+            2 => batch.next().or_else(|| self.merge_in_turn(parents)),
+            _ => self.merge_in_turn(parents),
         };
-        Ok(merges.iter().map(merge).collect())
+        parents.iter().map(merge).collect()
     }
 
     /// Merges a base, our and their text as a rebase or a merge would. `None` if they conflict.
@@ -55,10 +52,10 @@ impl Repo {
     }
 
     /// Merges each further parent into the result so far, as an octopus merge does.
-    fn merge_in_turn(&self, parents: &[String]) -> Option<String> {
+    fn merge_in_turn(&self, parents: &[CommitId]) -> Option<TreeId> {
         let (last, others) = parents.split_last()?;
         let (first, middle) = others.split_first()?;
-        let mut ours = first.clone();
+        let mut ours = first.to_string();
         let mut git = self.git.clone();
         for role in ["AUTHOR", "COMMITTER"] {
             for (field, value) in [
@@ -71,24 +68,14 @@ impl Repo {
         }
         for theirs in middle {
             let tree = self.merge_trees(&[format!("{ours} {theirs}")])?.pop()?;
-            ours = git
-                .text(&[
-                    "commit-tree",
-                    "--no-gpg-sign",
-                    "-m",
-                    "merge",
-                    "-p",
-                    &ours,
-                    "-p",
-                    theirs,
-                    &tree,
-                ])
-                .ok()?;
+            let commit = ["commit-tree", "--no-gpg-sign", "-m", "merge"];
+            let args = [&commit[..], &["-p", &ours, "-p", theirs, &tree]].concat();
+            ours = git.text(&args).ok()?;
         }
         self.merge_trees(&[format!("{ours} {last}")])?.pop()
     }
 
-    fn merge_trees(&self, pairs: &[String]) -> Option<Vec<String>> {
+    fn merge_trees(&self, pairs: &[String]) -> Option<Vec<TreeId>> {
         if pairs.is_empty() {
             return Some(Vec::new());
         }
@@ -110,7 +97,7 @@ impl Repo {
             .split(|field| field.is_empty())
             .filter_map(|result| result.get(1));
         let trees: Vec<_> = trees
-            .map(|tree| String::from_utf8_lossy(tree).into_owned())
+            .map(|tree| TreeId::new(String::from_utf8_lossy(tree)))
             .collect();
         (trees.len() == pairs.len()).then_some(trees)
     }

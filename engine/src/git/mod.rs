@@ -1,13 +1,14 @@
-//! The user's own `git`, run as a subprocess.
+//! The user's own `git`, run as a subprocess, and what Docket must know of its ways.
 
-pub mod args;
+mod args;
 mod changes;
-pub mod cleanup;
+mod cleanup;
 mod commit;
 mod config;
-pub mod content;
+mod content;
+mod ids;
 mod invocation;
-pub mod line_sum;
+mod line_sum;
 mod merge;
 mod objects;
 pub mod paths;
@@ -17,12 +18,17 @@ mod repo;
 mod revisions;
 mod run;
 
-pub use changes::{Changes, Delta};
+pub use args::{CommitArgs, GitCall};
+pub use changes::{Delta, NextCommit};
+pub use cleanup::Cleanup;
 pub use commit::CommitObject;
 pub use config::Config;
+pub use content::Content;
+pub use ids::{BlobId, CommitId, TreeId, Version};
 pub use invocation::{Invocation, ancestors};
-pub use objects::{Object, Objects};
-pub use rebase::{Rebase, Steps};
+pub use line_sum::LineSum;
+pub use objects::Objects;
+pub use rebase::{Rebase, RebaseSteps};
 pub use repo::Repo;
 pub use revisions::is_range;
-pub use run::{Git, Running};
+pub use run::{Git, is_executable};

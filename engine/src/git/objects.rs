@@ -7,8 +7,8 @@ use std::process::{Child, ChildStdout, Stdio};
 
 use docket_events::Entry;
 
-use super::content::{Content, FILE_BYTES_MAX, SUBMODULE_MODE, is_absent};
-use super::{CommitObject, Git};
+use super::content::FILE_BYTES_MAX;
+use super::{BlobId, CommitId, CommitObject, Content, Git, Version};
 use crate::{Error, Result};
 
 const COMMIT_BYTES_MAX: usize = 16 << 20;
@@ -64,7 +64,8 @@ impl Objects {
             Err(error) => {
                 drop((child.stdin.take(), output));
                 let _ = child.wait();
-                Err(Error::input(format!("git cannot read `{name}`: {error}"))
+                Err(Error::caused_by(error)
+                    .at(format!("git cannot read `{name}`"))
                     .with_hint("check the name; if it is right, run `git fsck`"))
             }
         }
@@ -74,7 +75,7 @@ impl Objects {
     pub fn commit(&self, name: &str) -> Result<Option<CommitObject>> {
         match self.read(name, COMMIT_BYTES_MAX)? {
             Some(object) if object.kind == "commit" => Ok(Some(CommitObject::parse(
-                object.id,
+                CommitId::new(object.id),
                 &String::from_utf8_lossy(&object.bytes),
             ))),
             Some(object) if object.kind == "tag" => {
@@ -94,7 +95,7 @@ impl Objects {
 
     /// Runs `work`, which is going to read `names`, having asked git for them all at once.
     /// A round trip for each would cost several times as much as reading it.
-    pub fn reading_ahead<T>(&self, mut names: Vec<String>, work: impl FnOnce() -> T) -> T {
+    pub fn with_prefetched<T>(&self, mut names: Vec<String>, work: impl FnOnce() -> T) -> T {
         names.retain(|name| is_readable(name) && !self.ahead.borrow().contains_key(name));
         if names.len() >= AHEAD_NAMES_MIN {
             // Whatever is not read here is asked for in the usual way, which reports any fault.
@@ -130,36 +131,42 @@ impl Objects {
         Ok(())
     }
 
-    /// The whole of a blob, unless it is missing or too large to be read as text.
-    pub fn blob(&self, name: &str) -> Option<Vec<u8>> {
-        let blob = self.read(name, FILE_BYTES_MAX).ok()??;
-        (blob.kind == "blob" && blob.size == blob.bytes.len() as u64).then_some(blob.bytes)
+    /// The whole of a blob. `None` if it is missing or too large to be read as text.
+    pub fn blob(&self, id: &BlobId) -> Result<Option<Vec<u8>>> {
+        // A recorded id is only a claim, and git would take anything else for an expression.
+        match id.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            true => self.whole_blob(id),
+            false => Ok(None),
+        }
     }
 
-    /// Both sides of a changed path.
+    /// Like [`Objects::blob`], for a path of a commit.
+    pub fn file(&self, commit: &CommitId, path: &str) -> Result<Option<Vec<u8>>> {
+        self.whole_blob(&format!("{commit}:{path}"))
+    }
+
+    fn whole_blob(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let is_whole = |blob: &Object| blob.kind == "blob" && blob.size == blob.bytes.len() as u64;
+        let blob = self.read(name, FILE_BYTES_MAX)?.filter(is_whole);
+        Ok(blob.map(|blob| blob.bytes))
+    }
+
+    /// What a changed path holds before and after.
     pub fn contents(&self, entry: &Entry) -> Result<(Content, Content)> {
-        let side = |mode, id| {
-            self.content(mode, id)?.ok_or_else(|| {
+        let content = |Version { mode, id }| {
+            if id.is_absent() {
+                return Ok(Content::Absent);
+            } else if mode.is_submodule() {
+                return Ok(Content::Submodule);
+            }
+            let blob = self.read(&id, FILE_BYTES_MAX)?.ok_or_else(|| {
                 Error::input(format!("object {id} of {} is missing", entry.path))
                     .with_hint("run `git fsck`")
-            })
+            })?;
+            Ok::<_, Error>(Content::of_blob(blob.bytes, blob.size))
         };
-        Ok((
-            side(&entry.old_mode, &entry.old_id)?,
-            side(&entry.new_mode, &entry.new_id)?,
-        ))
-    }
-
-    /// What a tree entry holds. `None` if its object is gone.
-    pub fn content(&self, mode: &str, id: &str) -> Result<Option<Content>> {
-        Ok(if is_absent(id) {
-            Some(Content::Absent)
-        } else if mode == SUBMODULE_MODE {
-            Some(Content::Submodule)
-        } else {
-            self.read(id, FILE_BYTES_MAX)?
-                .map(|blob| Content::of_blob(blob.bytes, blob.size))
-        })
+        let [old, new] = Version::both(entry);
+        Ok((content(old)?, content(new)?))
     }
 
     fn start(&self, args: &[&str]) -> Result<(Child, BufReader<ChildStdout>)> {

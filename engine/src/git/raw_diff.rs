@@ -1,6 +1,6 @@
 //! Git's `--raw -z` output.
 
-use docket_events::{Change, Digest, Entry, make};
+use docket_events::{Digest, Entry, new};
 
 use super::paths::path_text;
 use crate::{Error, Result};
@@ -15,8 +15,15 @@ pub(super) const FLAGS: [&str; 6] = [
     "--ignore-submodules=none",
 ];
 
+/// What differs between two trees.
+pub(super) struct RawDiff {
+    /// Of the bytes that git printed.
+    pub digest: Digest,
+    pub entries: Vec<Entry>,
+}
+
 /// Reads the entries at the start of `output`, and leaves it at what follows them.
-pub(super) fn take_change(output: &mut &[u8]) -> Result<Change> {
+pub(super) fn take(output: &mut &[u8]) -> Result<RawDiff> {
     let whole = *output;
     let mut entries = Vec::new();
     while let Some(rest) = output.strip_prefix(b":") {
@@ -29,17 +36,15 @@ pub(super) fn take_change(output: &mut &[u8]) -> Result<Change> {
         *output = rest;
     }
     let raw = whole.get(..whole.len() - output.len()).unwrap_or_default();
-    Ok(make!(Change {
-        diff: Digest::of(raw),
-        entries
-    }))
+    let digest = Digest::of(raw);
+    Ok(RawDiff { digest, entries })
 }
 
 fn entry(facts: &str, path: String) -> Result<Entry> {
     match facts.split(' ').collect::<Vec<_>>()[..] {
         [.., "U"] => Err(Error::input(format!("{path} still has a merge conflict"))
             .with_hint("resolve it, then `git add` the file")),
-        [old_mode, new_mode, old_id, new_id, _] => Ok(make!(Entry {
+        [old_mode, new_mode, old_id, new_id, _] => Ok(new!(Entry {
             path,
             old_mode: old_mode.to_owned(),
             new_mode: new_mode.to_owned(),

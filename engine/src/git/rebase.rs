@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs::OpenOptions;
 use std::io::Write;
 
-use super::Repo;
+use super::{CommitId, Repo};
 
 /// Kept among the rebase's own files, so that git removes it with them.
 const STEPS_FILE: &str = "docket-steps";
@@ -15,7 +15,7 @@ pub struct Rebase<'a> {
 }
 
 /// The commits that were made while the rebase was at each of its sources.
-pub struct Steps(HashMap<String, HashSet<String>>);
+pub struct RebaseSteps(HashMap<CommitId, HashSet<CommitId>>);
 
 impl<'a> Rebase<'a> {
     pub fn under_way(repo: &'a Repo) -> Option<Self> {
@@ -30,7 +30,7 @@ impl<'a> Rebase<'a> {
     }
 
     /// Notes that `commit` was made at this step. Without the note, only a proven link is kept.
-    pub fn note(&self, commit: &str) {
+    pub fn note(&self, commit: &CommitId) {
         if let Some(source) = self.source() {
             let path = self.repo.git_dir.join(self.folder).join(STEPS_FILE);
             let file = OpenOptions::new().create(true).append(true).open(path);
@@ -38,20 +38,20 @@ impl<'a> Rebase<'a> {
         }
     }
 
-    pub fn steps(&self) -> Steps {
+    pub fn steps(&self) -> RebaseSteps {
         let mut made: HashMap<_, HashSet<_>> = HashMap::new();
         let noted = self.file(STEPS_FILE).unwrap_or_default();
         for (source, commit) in noted.lines().filter_map(|line| line.split_once(' ')) {
-            let commits = made.entry(source.to_owned()).or_default();
-            commits.insert(commit.to_owned());
+            let commits = made.entry(CommitId::new(source)).or_default();
+            commits.insert(CommitId::new(commit));
         }
-        Steps(made)
+        RebaseSteps(made)
     }
 
     /// The commit that this step replays. `exec` and `break` have none.
-    fn source(&self) -> Option<String> {
+    fn source(&self) -> Option<CommitId> {
         if let Some(id) = self.file("original-commit") {
-            return Some(id.trim().to_owned());
+            return Some(CommitId::new(id.trim()));
         }
         let done = self.file("done")?;
         let mut words = done.lines().next_back()?.split_whitespace();
@@ -63,13 +63,13 @@ impl<'a> Rebase<'a> {
     }
 }
 
-impl Steps {
+impl RebaseSteps {
     /// Whether any commit was made from `source`.
-    pub fn was_used(&self, source: &str) -> bool {
+    pub fn was_used(&self, source: &CommitId) -> bool {
         self.0.contains_key(source)
     }
 
-    pub fn made(&self, source: &str, commit: &str) -> bool {
+    pub fn made(&self, source: &CommitId, commit: &CommitId) -> bool {
         self.0.get(source).is_some_and(|made| made.contains(commit))
     }
 }

@@ -3,7 +3,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{Config, Git, Objects, Running};
+use super::run::Running;
+use super::{CommitId, Config, Git, Objects, TreeId, paths};
 use crate::{Error, Result};
 
 const EMPTY_TREE_SHA1: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
@@ -69,7 +70,7 @@ impl Repo {
     }
 
     /// Starts reading the configuration now, beside whatever comes before its first use.
-    pub fn expect_config(&self) -> Result<()> {
+    pub fn prefetch_config(&self) -> Result<()> {
         if self.config.get().is_none() {
             self.config_under_way.set(Some(Config::start(&self.git)?));
         }
@@ -103,12 +104,16 @@ impl Repo {
         Ok(OsStr::from_bytes(top.strip_suffix(b"\n").unwrap_or(&top)).into())
     }
 
-    pub fn empty_tree(&self) -> &'static str {
-        if self.is_sha256 {
-            EMPTY_TREE_SHA256
-        } else {
-            EMPTY_TREE_SHA1
-        }
+    pub fn empty_tree(&self) -> TreeId {
+        TreeId::new(match self.is_sha256 {
+            true => EMPTY_TREE_SHA256,
+            false => EMPTY_TREE_SHA1,
+        })
+    }
+
+    /// The commit that is checked out. A new branch has none.
+    pub fn head(&self) -> Result<Option<CommitId>> {
+        Ok(self.objects.commit("HEAD")?.map(|head| head.id))
     }
 
     /// The text of one of git's state files, such as `MERGE_HEAD`, if it is there.
@@ -127,6 +132,6 @@ impl Repo {
                 .into_owned(),
             None => format!("{}{typed}", self.prefix),
         };
-        crate::git::paths::normalise(&joined)
+        paths::normalise(&joined)
     }
 }

@@ -1,6 +1,6 @@
 //! Revisions and ranges, as users type them.
 
-use super::{CommitObject, Repo};
+use super::{CommitId, CommitObject, Repo};
 use crate::{Error, Result};
 
 /// Whether git reads `spec` as a set of commits, not as one.
@@ -55,8 +55,19 @@ impl Repo {
         Ok(commits)
     }
 
+    /// The latest entries of `HEAD`'s reflog, newest first: where it went, and by what action.
+    pub fn reflog(&self, entries_max: u32) -> Result<Vec<(CommitId, String)>> {
+        let log = ["log", "--walk-reflogs", "--no-show-signature"];
+        let rest = [&format!("-{entries_max}"), "--format=%H %gs", "HEAD", "--"];
+        let listed = self.git.text(&[&log[..], &rest].concat())?;
+        let entries = listed.lines().filter_map(|line| line.split_once(' '));
+        Ok(entries
+            .map(|(id, action)| (CommitId::new(id), action.to_owned()))
+            .collect())
+    }
+
     /// The commit that last changed a line of a file in the worktree or, if it is not there, in `HEAD`.
-    pub fn blame(&self, file: &str, line: u32) -> Result<String> {
+    pub fn blame(&self, file: &str, line: u32) -> Result<CommitId> {
         let lines = format!("-L{line},{line}");
         // An ignored revision or a text conversion would name a commit that did not write the line.
         let mut args = vec![
@@ -79,7 +90,7 @@ impl Repo {
             .next()
             .filter(|id| id.bytes().any(|digit| digit != b'0'))
         {
-            Some(id) => Ok(id.to_owned()),
+            Some(id) => Ok(CommitId::new(id)),
             None => Err(
                 Error::input(format!("line {line} of {file} is not committed yet"))
                     .with_hint("commit it, or ask about another line"),

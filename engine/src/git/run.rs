@@ -120,7 +120,8 @@ impl Git {
                 name: name.into_owned(),
             }),
             Err(error) if !self.dir.is_dir() => Err(Error::file(&self.dir, error)),
-            Err(error) => Err(Error::input(format!("cannot run git: {error}"))
+            Err(error) => Err(Error::caused_by(error)
+                .at("cannot run git")
                 .with_hint("install git 2.39 or later, and put it on PATH")),
         }
     }
@@ -129,7 +130,7 @@ impl Git {
 impl Running {
     /// Waits for git, whatever its exit status.
     pub fn output(self) -> Result<Output> {
-        let failed = |error| Error::input(format!("git {}: {error}", self.name));
+        let failed = |error| Error::caused_by(error).at(format!("git {}", self.name));
         self.child.wait_with_output().map_err(failed)
     }
 
@@ -148,4 +149,9 @@ impl Running {
     pub(super) fn into_child(self) -> Child {
         self.child
     }
+}
+
+/// Whether `path` is a file that this user may run.
+pub fn is_executable(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
 }

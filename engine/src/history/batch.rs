@@ -5,19 +5,20 @@ use std::io::{BufRead, Read, Seek};
 
 use chrono::{DateTime, Utc};
 use docket_events::log::Draft;
-use docket_events::{Body, Digest, DispositionRecorded, QuestionId, ReviewStarted, Status, make};
+use docket_events::{Body, Digest, QuestionId, Status};
 use docket_projections::{Mention, Review, Snapshot};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::external::{ExternalReview, by_reference, reference_digest, request_for_commit};
-use crate::audit::oversight::checked_reason;
-use crate::progress::Task;
-use crate::reason::batch::{AnswerLine, Calls, ReasonLine, UpdateLine};
-use crate::review::subject::Subject;
+use super::ExternalReview;
+use super::external::{by_reference, commit_subject};
+use crate::reason::batch::{AnswerLine, CallLines, ReasonLine, UpdateLine};
+use crate::review::decide::{Raised, raised};
+use crate::review::{NewReview, Subject, subject};
 use crate::store::Sink;
-use crate::{Docket, Error, Result, lookup};
+use crate::text::{checked_reason, reference_digest};
+use crate::{Docket, Error, Result, gate, lookup};
 
 const LINE_BYTES_MAX: usize = 8 << 20;
 /// Lines are taken this many at a time, so that their commits share a few git processes.
@@ -62,7 +63,7 @@ struct DispositionLine {
 
 /// What a batch added.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Recorded {
+pub struct BatchCounts {
     pub reviews: u64,
     pub dispositions: u64,
     pub reason_calls: u64,
@@ -74,44 +75,44 @@ pub struct Recorded {
 }
 
 /// A review's id, with the id and question of each finding.
-type Findings = (Uuid, Vec<(Uuid, Option<QuestionId>)>);
+type Findings = (Uuid, Vec<Raised>);
 
 /// One pass over the input.
 struct Batch<'a> {
     docket: &'a Docket,
     snapshot: &'a Snapshot<'a>,
     sink: &'a mut Sink,
-    recorded: Recorded,
-    /// The start of a review of each commit that the current lines name.
-    requests: HashMap<String, ReviewStarted>,
+    counts: BatchCounts,
+    /// The subject of each commit that the current lines name.
+    subjects: HashMap<String, Subject>,
     /// The views do not have this batch's own records yet.
     reviews: HashMap<Digest, Findings>,
     dispositions: HashSet<Digest>,
     answered: HashSet<Uuid>,
     /// For a disposition that names no review.
     latest: Option<Findings>,
-    calls: Calls<'a>,
+    calls: CallLines<'a>,
 }
 
-pub fn record_batch(docket: &Docket, input: impl Read) -> Result<Recorded> {
+pub fn record_batch(docket: &Docket, input: impl Read) -> Result<BatchCounts> {
     let (mut input, lines) = docket.store.spool(input)?;
     docket
         .store
         .write_stream(docket.actor()?, |snapshot, sink| {
-            let task = Task::begin(&*docket.store.progress, "recording", Some(lines));
-            input.rewind().map_err(Error::input)?;
-            let (requests, reviews, dispositions, answered) = Default::default();
+            let task = docket.task("recording", Some(lines));
+            input.rewind().map_err(Error::caused_by)?;
+            let (subjects, reviews, dispositions, answered) = Default::default();
             let mut batch = Batch {
                 docket,
                 snapshot,
                 sink,
-                recorded: Recorded::default(),
-                requests,
+                counts: BatchCounts::default(),
+                subjects,
                 reviews,
                 dispositions,
                 answered,
                 latest: None,
-                calls: Calls::new(snapshot),
+                calls: CallLines::new(docket, snapshot),
             };
             let mut number = 0;
             while let chunk @ [_, ..] = &read_chunk(&mut input, &mut number)?[..] {
@@ -123,9 +124,9 @@ pub fn record_batch(docket: &Docket, input: impl Read) -> Result<Recorded> {
                 }
                 task.reach(number);
             }
-            Ok(Recorded {
+            Ok(BatchCounts {
                 events: batch.sink.events,
-                ..batch.recorded
+                ..batch.counts
             })
         })
 }
@@ -137,7 +138,7 @@ fn read_chunk(input: &mut impl BufRead, number: &mut u64) -> Result<Vec<(u64, Li
         if input
             .take(LINE_BYTES_MAX as u64 + 1)
             .read_until(b'\n', &mut line)
-            .map_err(Error::input)?
+            .map_err(Error::caused_by)?
             == 0
         {
             break;
@@ -181,14 +182,14 @@ fn on_line(error: Error, number: u64) -> Error {
 
 impl Batch<'_> {
     fn prepare(&mut self, chunk: &[(u64, Line)]) -> Result<()> {
-        let mut earlier = std::mem::take(&mut self.requests);
+        let mut earlier = std::mem::take(&mut self.subjects);
         let (mut wanted, mut seen) = (Vec::new(), HashSet::new());
         for (number, line) in chunk {
             let Line::Review(ReviewLine { commit: name, .. }) = line else {
                 continue;
             };
-            self.requests.extend(earlier.remove_entry(name));
-            if !self.requests.contains_key(name) && seen.insert(name) {
+            self.subjects.extend(earlier.remove_entry(name));
+            if !self.subjects.contains_key(name) && seen.insert(name) {
                 wanted.push((*number, name));
             }
         }
@@ -197,7 +198,7 @@ impl Batch<'_> {
         };
         let repo = self.docket.repo().map_err(|error| on_line(error, *first))?;
         let names = wanted.iter().map(|(_, name)| name.trim().to_owned());
-        let commits = repo.objects.reading_ahead(names.collect(), || {
+        let commits = repo.objects.with_prefetched(names.collect(), || {
             let commit = |(number, name): &(u64, &String)| {
                 repo.objects
                     .require_commit(name.trim())
@@ -206,44 +207,34 @@ impl Batch<'_> {
             wanted.iter().map(commit).collect::<Result<Vec<_>>>()
         })?;
         let deltas = repo.deltas(&commits.iter().collect::<Vec<_>>())?;
-        repo.objects.reading_ahead(
-            deltas.values().flat_map(Subject::objects_read).collect(),
-            || {
-                for ((_, name), commit) in wanted.into_iter().zip(&commits) {
-                    let request = deltas
-                        .get(&commit.id)
-                        .map(|delta| request_for_commit(repo, commit, delta.clone()));
-                    self.requests
-                        .extend(request.transpose()?.map(|request| (name.clone(), request)));
-                }
-                Ok(())
-            },
-        )
+        let names = deltas.iter().flat_map(subject::objects_read).collect();
+        repo.objects.with_prefetched(names, || {
+            for (((_, name), commit), delta) in wanted.into_iter().zip(&commits).zip(&deltas) {
+                let subject = commit_subject(repo, commit, delta)?;
+                self.subjects.insert(name.clone(), subject);
+            }
+            Ok(())
+        })
     }
 
     fn record(&mut self, line: &Line) -> Result<()> {
-        let (is_new, count) = match line {
-            Line::Review(line) => (self.review(line)?, &mut self.recorded.reviews),
-            Line::Disposition(line) => (self.disposition(line)?, &mut self.recorded.dispositions),
-            Line::Reason(line) => (
-                push(self.sink, self.calls.reason(self.docket, line)?)?,
-                &mut self.recorded.reason_calls,
-            ),
-            Line::Answer(line) => (
-                push(self.sink, self.calls.answer(line)?)?,
-                &mut self.recorded.answers,
-            ),
-            Line::Update(line) => (
-                push(self.sink, self.calls.update(line)?)?,
-                &mut self.recorded.updates,
-            ),
+        let one = |event: Option<Draft>| event.map(|event| vec![event]);
+        let (new, count) = match line {
+            Line::Review(line) => (self.review(line)?, &mut self.counts.reviews),
+            Line::Disposition(line) => {
+                (one(self.disposition(line)?), &mut self.counts.dispositions)
+            }
+            Line::Reason(line) => (one(self.calls.reason(line)?), &mut self.counts.reason_calls),
+            Line::Answer(line) => (one(self.calls.answer(line)?), &mut self.counts.answers),
+            Line::Update(line) => (one(self.calls.update(line)?), &mut self.counts.updates),
         };
-        *count += u64::from(is_new);
-        self.recorded.known += u64::from(!is_new);
-        Ok(())
+        *count += u64::from(new.is_some());
+        self.counts.known += u64::from(new.is_none());
+        self.sink.push(new.into_iter().flatten())
     }
 
-    fn review(&mut self, line: &ReviewLine) -> Result<bool> {
+    /// The line's events, unless it is on record already.
+    fn review(&mut self, line: &ReviewLine) -> Result<Option<Vec<Draft>>> {
         let text = match (&line.text, &line.answers) {
             (Some(text), None) => text.clone(),
             (None, Some(answers)) => serde_json::json!({ "answers": answers }).to_string(),
@@ -252,7 +243,7 @@ impl Batch<'_> {
         let reference = reference_digest(line.reference.as_deref())?;
         if let Some(known) = self.by_reference(reference)? {
             self.latest = Some(known);
-            return Ok(false);
+            return Ok(None);
         }
         let review = ExternalReview {
             reference: line.reference.clone(),
@@ -260,25 +251,25 @@ impl Batch<'_> {
             text,
             ..ExternalReview::of_staged(&line.reviewer, "")
         };
-        let request = self
-            .requests
+        let subject = self
+            .subjects
             .get(&line.commit)
             .ok_or_else(|| Error::input("its commit cannot be read"))?;
-        let finished = review.finish(request.clone())?;
-        if line.answers.is_some() && finished.concluded.answers.is_empty() {
+        let NewReview { review, events } = review.events(subject.clone())?;
+        if line.answers.is_some() && review.concluded.answers.is_empty() {
             return Err(Error::input(
                 r#"`answers` holds no answer; write it as {"J1":"PASS","J2":"FAIL - why"}"#,
             ));
         }
-        let findings = (finished.id, finished.findings);
+        let findings = (review.id, review.findings);
         self.reviews
             .extend(reference.map(|reference| (reference, findings.clone())));
         self.latest = Some(findings);
-        self.sink.push(finished.drafts).map(|()| true)
+        Ok(Some(events))
     }
 
-    fn disposition(&mut self, line: &DispositionLine) -> Result<bool> {
-        let disposition = line.disposition.parse().map_err(Error::input)?;
+    fn disposition(&mut self, line: &DispositionLine) -> Result<Option<Draft>> {
+        let disposition = line.disposition.parse().map_err(Error::caused_by)?;
         let (reason, reference) = (
             checked_reason(&line.reason)?,
             reference_digest(line.reference.as_deref())?,
@@ -300,19 +291,11 @@ impl Batch<'_> {
             }
         };
         if is_known {
-            return Ok(false);
+            return Ok(None);
         }
         self.answered.insert(finding);
-        let recorded = make!(DispositionRecorded {
-            review,
-            finding,
-            disposition,
-            reference,
-            text.reason: reason,
-        });
-        self.sink
-            .push([Draft::new(recorded).at(line.at)])
-            .map(|()| true)
+        let event = gate::decide::answer((review, finding), disposition, reason, reference);
+        Ok(Some(event.at(line.at)))
     }
 
     /// The review and the finding that a disposition answers.
@@ -374,18 +357,6 @@ impl Batch<'_> {
     }
 }
 
-/// Whether there was anything new to push.
-fn push(sink: &mut Sink, draft: Option<Draft>) -> Result<bool> {
-    draft.map_or(Ok(false), |draft| sink.push([draft]).map(|()| true))
-}
-
 fn findings_of(review: Review) -> Findings {
-    (
-        review.id,
-        review
-            .findings
-            .iter()
-            .map(|finding| (finding.id, finding.question))
-            .collect(),
-    )
+    (review.id, raised(&review))
 }

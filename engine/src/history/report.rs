@@ -5,14 +5,13 @@ use std::ops::ControlFlow;
 
 use chrono::{DateTime, Utc};
 use docket_events::log::Head;
-use docket_events::{Event, ReasonVerdict, Status, make};
+use docket_events::{Event, ReasonVerdict, Status};
 use docket_projections::stats::{Dimension, Request, Stats};
 use docket_projections::{Filter, Finding, Snapshot};
 use uuid::Uuid;
 
-use crate::audit::decide::verdict::Policy;
-use crate::audit::range::{Audit, Audited, audit_commits, whole_range};
-use crate::audit::why::{Why, stories};
+use crate::audit::decide::AuditOptions;
+use crate::audit::{Audit, AuditedCommit, Why, audit_commits, stories, whole_range};
 use crate::git::CommitObject;
 use crate::{Docket, Result};
 
@@ -37,7 +36,7 @@ pub struct Report {
 }
 
 pub struct CommitRow {
-    pub audited: Audited,
+    pub audited: AuditedCommit,
     pub at: DateTime<Utc>,
     pub why: Why,
 }
@@ -51,14 +50,14 @@ struct Scope {
 }
 
 /// With no `range`, the audit is of all of `HEAD` and the figures are of the whole log.
-pub fn report(docket: &Docket, range: &[String], policy: &Policy) -> Result<Report> {
+pub fn report(docket: &Docket, range: &[String], options: &AuditOptions) -> Result<Report> {
     let whole = ["HEAD".to_owned()];
     let commits = whole_range(
         docket.repo()?,
         if range.is_empty() { &whole } else { range },
     )?;
     docket.read(|snapshot| {
-        let audit = audit_commits(docket, snapshot, &commits, policy)?;
+        let audit = audit_commits(docket, snapshot, &commits, options)?;
         let scope = (!range.is_empty())
             .then(|| scope(docket, snapshot, &commits))
             .transpose()?;
@@ -131,7 +130,7 @@ fn rows(
     shown.truncate(COMMIT_ROWS_MAX);
     let objects: Vec<_> = shown.iter().map(|(commit, _)| (*commit).clone()).collect();
     let told = shown.into_iter().zip(stories(docket, snapshot, &objects)?);
-    let row = |((commit, audited), mut why): ((&CommitObject, &Audited), Why)| {
+    let row = |((commit, audited), mut why): ((&CommitObject, &AuditedCommit), Why)| {
         // The story must end on this audit's verdict, which may be stricter than a plain one.
         (why.ok, why.problems) = (audited.ok, audited.problems.clone());
         CommitRow {
@@ -145,20 +144,16 @@ fn rows(
 
 fn disputes(snapshot: &Snapshot, scope: Option<&Scope>) -> Result<(Vec<Finding>, u64)> {
     let (mut latest, mut count) = (Vec::new(), 0);
-    snapshot.findings(
-        &make!(Filter {
-            statuses: vec![Status::Disputed],
-            newest_first: true
-        }),
-        |finding| {
-            if finding.ruling.is_none()
-                && scope.is_none_or(|scope| scope.reviews.contains(&finding.review))
-            {
-                count += 1;
-                latest.extend((latest.len() < DISPUTE_ROWS_MAX).then_some(finding));
-            }
-            ControlFlow::Continue(())
-        },
-    )?;
+    let mut filter = Filter::default();
+    (filter.statuses, filter.newest_first) = (vec![Status::Disputed], true);
+    snapshot.findings(&filter, |finding| {
+        if finding.ruling.is_none()
+            && scope.is_none_or(|scope| scope.reviews.contains(&finding.review))
+        {
+            count += 1;
+            latest.extend((latest.len() < DISPUTE_ROWS_MAX).then_some(finding));
+        }
+        ControlFlow::Continue(())
+    })?;
     Ok((latest, count))
 }

@@ -8,10 +8,10 @@ use docket_projections::stats::Rate;
 use serde::Serialize;
 use uuid::Uuid;
 
-use crate::audit::coverage::Assessor;
-use crate::audit::review_landed::review_each;
-use crate::git::CommitObject;
-use crate::review::reviewer::Reviewer;
+use crate::audit::Assessor;
+use crate::audit::review_each;
+use crate::git::{CommitId, CommitObject};
+use crate::review::Reviewer;
 use crate::{Docket, Result};
 
 #[derive(Clone, Debug, Serialize)]
@@ -81,7 +81,7 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
     let repo = docket.repo()?;
     let reviewer = Reviewer::configured(repo.config()?, Some(reviewer))?;
     let baselines = docket.read(|snapshot| {
-        Assessor::new(snapshot, Some(repo)).assess_all(commits, |commit, evidence| {
+        Assessor::new(snapshot, Some(repo)).each(commits, |commit, assessment| {
             // The review with rulings says most about who was right.
             let rank = |review: &Review| {
                 (
@@ -89,10 +89,10 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
                         .findings
                         .iter()
                         .any(|finding| finding.ruling.is_some()),
-                    review.commit.as_ref() == Some(&commit.id),
+                    review.commit.as_deref() == Some(&commit.id),
                 )
             };
-            let baseline = evidence
+            let baseline = assessment
                 .reviews
                 .into_iter()
                 .filter(Review::is_completed)
@@ -100,7 +100,7 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
             Ok(baseline.map(|review| (commit.id.clone(), review)))
         })
     })?;
-    let baselines: HashMap<String, Review> = baselines.into_iter().flatten().collect();
+    let baselines: HashMap<CommitId, Review> = baselines.into_iter().flatten().collect();
     let wanted: Vec<_> = commits
         .iter()
         .filter(|commit| baselines.contains_key(&commit.id))
@@ -108,7 +108,7 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
     let (mut tried, mut pairs) = (Vec::new(), BTreeMap::<QuestionId, Vec<Pair>>::new());
     review_each(docket, &wanted, &reviewer, Purpose::Trial, |review| {
         let commit = review.commit.clone().unwrap_or_default();
-        let Some(recorded) = baselines.get(&commit).filter(|_| review.is_completed()) else {
+        let Some(recorded) = baselines.get(&*commit).filter(|_| review.is_completed()) else {
             return;
         };
         let answers = pair_up(recorded, &review);
@@ -139,7 +139,7 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
     against.sort();
     against.dedup();
     Ok(Trial {
-        reviewer: crate::text::mask::mask(&reviewer.name).into_owned(),
+        reviewer: crate::text::mask(&reviewer.name).into_owned(),
         against,
         skipped: (commits.len() - wanted.len()) as u64,
         failed: (wanted.len() - tried.len()) as u64,

@@ -13,14 +13,14 @@ use docket_events::{BeliefImported, Digest, Edge};
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, Row};
 
-use super::decide::statement::{self, Source};
+use super::decide::statement::{self, ImportedGraph};
 use crate::{Error, Result};
 
 const HEADER: &[u8] = b"SQLite format 3\0";
 const SUFFIXES: [&str; 3] = ["", "-wal", "-journal"];
 const COPY_ATTEMPTS: u32 = 20;
 
-pub(super) fn read(file: &Path) -> Result<Source> {
+pub(super) fn read(file: &Path) -> Result<ImportedGraph> {
     let unusable = |cause: io::Error| Error::file(file, cause);
     // SQLite keeps its logs beside the file that a link points to.
     let real = file.canonicalize().map_err(unusable)?;
@@ -41,8 +41,9 @@ pub(super) fn read(file: &Path) -> Result<Source> {
     select(&copy, store).map_err(|error| error.at(file.display()))
 }
 
-fn not_a_store(cause: impl std::fmt::Display) -> Error {
-    Error::input(format!("not an aelfrice store: {cause}"))
+fn not_a_store(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
+    Error::caused_by(cause)
+        .at("not an aelfrice store")
         .with_hint("aelfrice keeps its store in .git/aelfrice/memory.db or ~/.aelfrice/memory.db")
 }
 
@@ -80,7 +81,7 @@ fn copy_at_rest(from: &Path, to: &Path) -> io::Result<()> {
     ))
 }
 
-fn select(copy: &Path, store: Digest) -> Result<Source> {
+fn select(copy: &Path, store: Digest) -> Result<ImportedGraph> {
     let connection = Connection::open(copy).map_err(not_a_store)?;
     let mut beliefs = rows(
         &connection,
@@ -97,7 +98,7 @@ fn select(copy: &Path, store: Digest) -> Result<Source> {
         &["src", "dst", "type", "weight"],
         edge,
     )?;
-    Source {
+    ImportedGraph {
         beliefs,
         edges,
         store: Some(store),
@@ -118,7 +119,7 @@ fn rows<T>(
         .and_then(|mut select| select.exists([table]))
         .map_err(not_a_store)?
     {
-        return Err(not_a_store(format_args!("it has no `{table}` table")));
+        return Err(not_a_store(format!("it has no `{table}` table")));
     }
     let mut select = connection
         .prepare(&format!("SELECT * FROM {table}"))
@@ -127,12 +128,10 @@ fn rows<T>(
         .iter()
         .find(|name| select.column_index(name).is_err())
     {
-        return Err(not_a_store(format_args!(
-            "`{table}` has no `{missing}` column"
-        )));
+        return Err(not_a_store(format!("`{table}` has no `{missing}` column")));
     }
     let (mut rows, mut all) = (select.query([]).map_err(not_a_store)?, Vec::new());
-    while let Some(row) = rows.next().map_err(Error::input)? {
+    while let Some(row) = rows.next().map_err(Error::caused_by)? {
         all.push(
             read(row)
                 .map_err(|error| error.at(format_args!("row {} of `{table}`", all.len() + 1)))?,
@@ -142,14 +141,14 @@ fn rows<T>(
 }
 
 fn column<T: FromSql>(row: &Row, name: &str) -> Result<T> {
-    row.get(name).map_err(Error::input)
+    row.get(name).map_err(Error::caused_by)
 }
 
 /// A column that older stores lack.
 fn optional(row: &Row, name: &str) -> Result<Option<String>> {
     match row.get(name) {
         Err(rusqlite::Error::InvalidColumnName(_)) => Ok(None),
-        found => found.map_err(Error::input),
+        found => found.map_err(Error::caused_by),
     }
 }
 

@@ -4,17 +4,17 @@ use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
 use docket_events::log::Draft;
-use docket_events::{Body, UpdateState, make};
+use docket_events::{Body, UpdateState};
 use docket_projections::{Payload, Snapshot, Update};
 use serde::Deserialize;
 use uuid::Uuid;
 
-use super::call::Place;
-use super::external::{RefKey, UNNAMED_WORKER, answer_draft, call_draft, recorded_under, ref_key};
-use super::feedback::{applying, dismissing};
+use super::decide::calls::{self, Checkout};
+use super::decide::updates::{Moved, dismiss};
+use super::external::{RefKey, UNNAMED_WORKER, recorded_under, ref_key};
 use super::live::Live;
 use super::{FeedbackOptions, Provenance, lookup};
-use crate::history::external::reference_digest;
+use crate::text::reference_digest;
 use crate::{Docket, Error, Result};
 
 #[derive(Deserialize)]
@@ -56,60 +56,65 @@ pub struct UpdateLine {
 
 /// As much of a call as later lines need.
 #[derive(Clone)]
-struct Outline {
+struct CallSummary {
     id: Uuid,
     dispatch_rows: usize,
     updates: Vec<Update>,
 }
 
 /// What a batch has recorded so far, which the views do not have yet.
-pub struct Calls<'a> {
+pub struct CallLines<'a> {
+    docket: &'a Docket,
     snapshot: &'a Snapshot<'a>,
-    graph: Live<'a>,
-    place: Option<Place>,
+    graph: Moved<Live<'a>>,
+    checkout: Option<Checkout>,
     references: HashMap<RefKey, Uuid>,
     /// The calls that a later line can name.
-    outlines: HashMap<Uuid, Outline>,
-    latest: Option<Outline>,
+    summaries: HashMap<Uuid, CallSummary>,
+    latest: Option<CallSummary>,
     resolved: HashMap<Uuid, UpdateState>,
 }
 
 /// Each method returns the line's event, unless that is on record already.
-impl<'a> Calls<'a> {
-    pub fn new(snapshot: &'a Snapshot<'a>) -> Self {
-        let (references, outlines, resolved) = Default::default();
+impl<'a> CallLines<'a> {
+    pub fn new(docket: &'a Docket, snapshot: &'a Snapshot<'a>) -> Self {
+        let (references, summaries, resolved) = Default::default();
         Self {
+            docket,
             snapshot,
-            graph: Live::new(snapshot),
-            place: None,
+            graph: Moved::new(Live::new(snapshot)),
+            checkout: None,
             references,
-            outlines,
+            summaries,
             latest: None,
             resolved,
         }
     }
 
-    pub fn reason(&mut self, docket: &Docket, line: &ReasonLine) -> Result<Option<Draft>> {
-        let place = self.place.take().map_or_else(|| docket.place(), Ok)?;
+    pub fn reason(&mut self, line: &ReasonLine) -> Result<Option<Draft>> {
+        let checkout = self
+            .checkout
+            .take()
+            .map_or_else(|| self.docket.checkout(), Ok)?;
         let provenance = Provenance {
             at: line.at,
             reference: line.reference.clone(),
         };
-        let draft = call_draft(
+        let draft = calls::external(
             (*line.payload).clone(),
-            self.place.insert(place),
+            self.checkout.insert(checkout),
             &provenance,
         )?;
         if let Some(earlier) = self.earlier(&draft)? {
-            self.latest = self.outline(earlier)?;
+            self.latest = self.summary(earlier)?;
             return Ok(None);
         }
-        self.latest = Outline::of(&draft);
-        self.outlines.extend(
+        self.latest = CallSummary::of(&draft);
+        self.summaries.extend(
             line.reference
                 .as_ref()
                 .and(self.latest.clone())
-                .map(|outline| (draft.id, outline)),
+                .map(|summary| (draft.id, summary)),
         );
         Ok(Some(draft))
     }
@@ -121,13 +126,8 @@ impl<'a> Calls<'a> {
             reference: line.reference.clone(),
         };
         let worker = line.worker.as_deref().unwrap_or(UNNAMED_WORKER);
-        let draft = answer_draft(
-            (call.id, call.dispatch_rows),
-            line.row,
-            worker,
-            &line.text,
-            &provenance,
-        )?;
+        let rows = (call.id, call.dispatch_rows);
+        let draft = calls::external_answer(rows, line.row, worker, &line.text, &provenance)?;
         Ok(self.earlier(&draft)?.is_none().then_some(draft))
     }
 
@@ -162,9 +162,11 @@ impl<'a> Calls<'a> {
                     ..FeedbackOptions::default()
                 };
                 // In a batch, a line that cannot be applied is a bad line.
-                applying(&mut self.graph, &update, &options).map_err(Error::input)?
+                self.graph
+                    .apply(&update, &options)
+                    .map_err(Error::caused_by)?
             }
-            (UpdateState::Pending, _) => dismissing(&update, line.reason.as_deref())?,
+            (UpdateState::Pending, _) => dismiss(&update, line.reason.as_deref())?,
             (held, wanted) if held == wanted => return Ok(None),
             (held, _) => {
                 return Err(Error::input(format!(
@@ -192,7 +194,7 @@ impl<'a> Calls<'a> {
             .map_or_else(|| recorded_under(self.snapshot, key), |id| Ok(Some(*id)))
     }
 
-    fn named(&self, typed: Option<&str>) -> Result<Outline> {
+    fn named(&self, typed: Option<&str>) -> Result<CallSummary> {
         let (Some(typed), Some(reference)) = (typed, reference_digest(typed)?) else {
             return self
                 .latest
@@ -200,16 +202,16 @@ impl<'a> Calls<'a> {
                 .ok_or_else(|| Error::input("no call comes before it, and it names no `call`"));
         };
         let id = self.under((reference, None))?.or(typed.trim().parse().ok());
-        let found = id.map(|id| self.outline(id)).transpose()?.flatten();
+        let found = id.map(|id| self.summary(id)).transpose()?.flatten();
         found.ok_or_else(|| Error::input(format!("no call has the ref or the whole id `{typed}`")))
     }
 
-    fn outline(&self, id: Uuid) -> Result<Option<Outline>> {
-        if let Some(ours) = self.outlines.get(&id) {
+    fn summary(&self, id: Uuid) -> Result<Option<CallSummary>> {
+        if let Some(ours) = self.summaries.get(&id) {
             return Ok(Some(ours.clone()));
         }
         let call = self.snapshot.call(id)?;
-        Ok(call.map(|call| Outline {
+        Ok(call.map(|call| CallSummary {
             id,
             dispatch_rows: call.payload.dispatch.len(),
             updates: call.updates,
@@ -217,28 +219,15 @@ impl<'a> Calls<'a> {
     }
 }
 
-impl Outline {
+impl CallSummary {
     fn of(draft: &Draft) -> Option<Self> {
         let Body::ReasonCalled(called) = &draft.body else {
             return None;
         };
-        let updates = called
-            .suggested_updates
-            .iter()
-            .chain(&called.rejections)
-            .filter_map(|row| {
-                Some(make!(Update {
-                    id: row.id?,
-                    call: draft.id,
-                    belief_id: row.belief_id.clone(),
-                    direction: row.direction,
-                    owning_scope: row.owning_scope.clone(),
-                }))
-            });
         Some(Self {
             id: draft.id,
             dispatch_rows: called.dispatch.len(),
-            updates: updates.collect(),
+            updates: Update::suggested_by(draft.id, draft.at.unwrap_or_else(Utc::now), called),
         })
     }
 }

@@ -7,9 +7,11 @@ use docket_events::log::{Draft, Head};
 use docket_projections::{Call, Horizon, Snapshot, Views};
 use uuid::Uuid;
 
-use super::decide::{self, Limits, record};
+use super::decide::calls::{self, Checkout};
+use super::decide::{self, Limits};
 use super::live::Live;
 use super::lookup;
+use crate::git::CommitId;
 use crate::{Docket, Error, Result};
 
 const QUERY_BYTES_MAX: usize = 64 << 10;
@@ -23,7 +25,7 @@ type Searched = (Head, Vec<String>);
 pub struct ReasonRequest {
     /// The question.
     pub query: String,
-    /// The beliefs to start from, in place of a search.
+    /// The beliefs to start from, in checkout of a search.
     pub seed_ids: Vec<String>,
     /// How many seeds the search gives.
     pub k: u32,
@@ -48,7 +50,7 @@ impl ReasonRequest {
         }
     }
 
-    fn answer(&self, snapshot: &Snapshot, seeds: &[String], place: &Place) -> Result<Draft> {
+    fn answer(&self, snapshot: &Snapshot, seeds: &[String], at: &Checkout) -> Result<Draft> {
         let limits = Limits {
             depth: self.depth,
             fanout: self.fanout,
@@ -57,10 +59,7 @@ impl ReasonRequest {
         let (payload, mut evidence) =
             decide::reason(&Live::new(snapshot), &self.query, seeds, limits)?;
         evidence.k = self.seed_ids.is_empty().then_some(self.k);
-        let mut called = record::event(&payload, Uuid::new_v4);
-        (called.worktree, called.head) = (place.worktree.clone(), place.head.clone());
-        called.evidence = Some(evidence);
-        Ok(Draft::new(called))
+        Ok(calls::call(&payload, at, Some(evidence), None))
     }
 
     /// The search's result on the views as they are, without waiting for the log.
@@ -90,13 +89,6 @@ impl ReasonRequest {
     }
 }
 
-/// Where a call is made.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Place {
-    pub(super) worktree: String,
-    pub(super) head: Option<String>,
-}
-
 impl Docket {
     /// Walks the belief graph for an answer, and records the call with the evidence that it used.
     pub fn reason(&self, request: &ReasonRequest) -> Result<Call> {
@@ -110,10 +102,11 @@ impl Docket {
         let store = self.store.dir();
         let id = thread::scope(|scope| {
             let mut search = Some(scope.spawn(|| request.search_early(store)));
-            let place = self.place()?;
-            self.store.write(self.actor()?, |snapshot| {
+            let checkout = self.checkout()?;
+            self.write(|snapshot| {
                 let early = search.take().and_then(|search| search.join().ok()?);
-                let draft = request.answer(snapshot, &request.seeds(snapshot, early)?, &place)?;
+                let draft =
+                    request.answer(snapshot, &request.seeds(snapshot, early)?, &checkout)?;
                 let id = draft.id;
                 Ok(([draft], id))
             })
@@ -132,12 +125,11 @@ impl Docket {
         })
     }
 
-    /// This worktree, and the commit that it has checked out.
-    pub(super) fn place(&self) -> Result<Place> {
+    pub(super) fn checkout(&self) -> Result<Checkout> {
         let Some(repo) = self.repo_if_any() else {
-            return Ok(Place::default());
+            return Ok(Checkout::default());
         };
-        repo.expect_config()?;
+        repo.prefetch_config()?;
         let found = repo
             .git
             .start(&["rev-parse", "--quiet", "--verify", "HEAD"])?
@@ -145,10 +137,8 @@ impl Docket {
         let head = found
             .status
             .success()
-            .then(|| String::from_utf8_lossy(found.stdout.trim_ascii()).into_owned());
-        Ok(Place {
-            worktree: repo.worktree(),
-            head,
-        })
+            .then(|| CommitId::new(String::from_utf8_lossy(found.stdout.trim_ascii())));
+        let worktree = repo.worktree();
+        Ok(Checkout { worktree, head })
     }
 }

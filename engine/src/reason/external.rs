@@ -1,38 +1,22 @@
 //! Calls and workers' answers that were made elsewhere.
 
-use chrono::{DateTime, Utc};
 use docket_events::log::Draft;
-use docket_events::{Body, Digest, WorkerFinished, make};
-use docket_projections::{Call, Mention, Payload, Snapshot, ViewError, WorkerAnswer};
+use docket_events::{Body, Digest};
+use docket_projections::{Call, Mention, Snapshot, WorkerAnswer};
 use uuid::Uuid;
 
-use super::call::Place;
-use super::decide::record;
-use super::lookup;
-use crate::history::external::reference_digest;
-use crate::review::reviewer::command::STDOUT_BYTES_MAX;
+use super::decide::calls;
+use super::{Provenance, lookup};
 use crate::{Docket, Error, Result};
 
 /// What the record calls a worker that ran elsewhere and was given no name.
 pub const UNNAMED_WORKER: &str = "external";
 
-/// When a call or an answer was made elsewhere, and what the caller knows it by.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Provenance {
-    /// Its time; by default, now.
-    pub at: Option<DateTime<Utc>>,
-    /// The caller's own name for it. What is recorded under one name is recorded once.
-    pub reference: Option<String>,
-}
-
 impl Docket {
     /// Records a call that aelfrice made, given the JSON that `aelf reason --json` printed.
     pub fn record_reason(&self, json: &str, provenance: &Provenance) -> Result<Call> {
-        let draft = call_draft(record::read_payload(json)?, &self.place()?, provenance)?;
-        let id = self
-            .store
-            .write(self.actor()?, |snapshot| once(snapshot, draft.clone()))?;
+        let draft = calls::external(calls::read_payload(json)?, &self.checkout()?, provenance)?;
+        let id = self.write(|snapshot| once(snapshot, draft.clone()))?;
         self.recorded_call(id)
     }
 
@@ -45,68 +29,18 @@ impl Docket {
         answer: &str,
         provenance: &Provenance,
     ) -> Result<WorkerAnswer> {
-        let (call, id) = self.store.write(self.actor()?, |snapshot| {
+        let (call, id) = self.write(|snapshot| {
             let call = lookup::call(snapshot, call)?;
-            let draft = answer_draft(
-                (call.id, call.payload.dispatch.len()),
-                row,
-                worker,
-                answer,
-                provenance,
-            )?;
+            let rows = (call.id, call.payload.dispatch.len());
+            let draft = calls::external_answer(rows, row, worker, answer, provenance)?;
             let (draft, id) = once(snapshot, draft)?;
             Ok((draft, (call.id, id)))
         })?;
         let mut answers = self.recorded_call(call)?.answers.into_iter();
         answers
             .find(|answer| answer.id == id)
-            .ok_or_else(|| ViewError::Garbled.into())
+            .ok_or_else(|| Error::bug(format!("answer {id} is recorded, but cannot be found")))
     }
-}
-
-/// The event for a call that was made elsewhere.
-pub(super) fn call_draft(
-    payload: Payload,
-    place: &Place,
-    provenance: &Provenance,
-) -> Result<Draft> {
-    let mut called = record::event(&record::complete(payload)?, Uuid::new_v4);
-    (called.worktree, called.head) = (place.worktree.clone(), place.head.clone());
-    called.reference = reference_digest(provenance.reference.as_deref())?;
-    Ok(Draft::new(called).at(provenance.at))
-}
-
-/// The event for an answer to a call that has this many dispatch rows.
-pub(super) fn answer_draft(
-    (call, rows): (Uuid, usize),
-    row: u32,
-    worker: &str,
-    answer: &str,
-    provenance: &Provenance,
-) -> Result<Draft> {
-    if !(1..=rows).contains(&(row as usize)) {
-        return Err(Error::input(format!(
-            "the call has no dispatch row {row}: it has {rows}, counted from 1"
-        ))
-        .with_hint(format!("`docket show {call}` lists them")));
-    }
-    let answer = answer.trim_start_matches('\u{feff}').trim();
-    if answer.is_empty() {
-        return Err(Error::input("the answer is empty"));
-    } else if answer.len() > STDOUT_BYTES_MAX {
-        return Err(Error::input(format!(
-            "the answer is over {} MiB",
-            STDOUT_BYTES_MAX >> 20
-        )));
-    }
-    let finished = make!(WorkerFinished {
-        call,
-        row,
-        reference: reference_digest(provenance.reference.as_deref())?,
-        text.worker: worker.to_owned(),
-        text.answer: answer.replace("\r\n", "\n"),
-    });
-    Ok(Draft::new(finished).at(provenance.at))
 }
 
 /// A ref names one call, or one answer to each row of a call.

@@ -3,29 +3,16 @@
 use std::collections::HashSet;
 
 use docket_events::log::Draft;
-use docket_events::{FeedbackGiven, Signal, UpdateDismissed, UpdateRef, UpdateState, make};
+use docket_events::{Body, Signal, UpdateState};
 use docket_projections::{Belief, Horizon, Snapshot, Update, UpdateFilter, UpdateMove};
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::decide::Graph;
-use super::decide::feedback::{moves, signal_of};
+use super::decide::moves::signal_of;
+use super::decide::updates::{Moved, dismiss};
 use super::live::Live;
-use super::lookup;
-use crate::audit::oversight::checked_reason;
+use super::{FeedbackOptions, lookup};
 use crate::{Docket, Error, Result};
-
-/// How feedback is given.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct FeedbackOptions {
-    /// Why it is given.
-    pub reason: Option<String>,
-    /// Move the target alone, and pass nothing on along its edges.
-    pub no_propagation: bool,
-    /// Move the target even if it is locked.
-    pub ignore_lock: bool,
-}
 
 /// What one signal did.
 #[derive(Clone, Debug, Serialize)]
@@ -49,21 +36,19 @@ impl Docket {
         signal: Signal,
         options: &FeedbackOptions,
     ) -> Result<Feedback> {
-        let (id, given) = self.store.write(self.actor()?, |snapshot| {
+        let event = self.write(|snapshot| {
             let target = lookup::belief(snapshot, belief)?.id;
-            let given = give(&mut Live::new(snapshot), &target, signal, options)?;
-            let given = given.ok_or_else(|| lookup::no_belief(belief))?;
-            let draft = Draft::new(given.clone());
-            let id = draft.id;
-            Ok(([draft], (id, given)))
+            let event = Moved::new(Live::new(snapshot)).give((&target, signal), None, options)?;
+            let event = event.ok_or_else(|| lookup::no_belief(belief))?;
+            Ok(([event.clone()], event))
         })?;
-        let belief = self.store.read(Horizon::Now, |snapshot| {
-            lookup::any_belief(snapshot, &given.belief)
-        })?;
+        let Body::FeedbackGiven(given) = event.body else {
+            return Err(Error::bug("feedback was recorded as something else"));
+        };
         Ok(Feedback {
-            id,
+            id: event.id,
             signal,
-            belief,
+            belief: self.recorded_belief(&given.belief)?,
             moves: given.moves.iter().map(UpdateMove::from).collect(),
         })
     }
@@ -82,7 +67,7 @@ impl Docket {
     ) -> Result<Vec<Update>> {
         self.resolve(
             |snapshot| pending(snapshot, ids),
-            |graph, update| applying(graph, update, options),
+            |graph, update| graph.apply(update, options),
         )
     }
 
@@ -95,7 +80,7 @@ impl Docket {
             });
             Ok(updates)
         };
-        self.resolve(applicable, |graph, update| applying(graph, update, options))
+        self.resolve(applicable, |graph, update| graph.apply(update, options))
     }
 
     /// Turns down all of these updates or none.
@@ -106,7 +91,7 @@ impl Docket {
     ) -> Result<Vec<Update>> {
         self.resolve(
             |snapshot| pending(snapshot, ids),
-            |_, update| dismissing(update, reason),
+            |_, update| dismiss(update, reason),
         )
     }
 
@@ -114,7 +99,7 @@ impl Docket {
     pub fn dismiss_call(&self, call: &str, reason: Option<&str>) -> Result<Vec<Update>> {
         self.resolve(
             |snapshot| pending_of(snapshot, call),
-            |_, update| dismissing(update, reason),
+            |_, update| dismiss(update, reason),
         )
     }
 
@@ -138,18 +123,13 @@ impl Docket {
     fn resolve(
         &self,
         choose: impl Fn(&Snapshot) -> Result<Vec<Update>>,
-        decide: impl Fn(&mut Live, &Update) -> Result<Draft>,
+        decide: impl Fn(&mut Moved<Live>, &Update) -> Result<Draft>,
     ) -> Result<Vec<Update>> {
-        let ids = self.store.write(self.actor()?, |snapshot| {
-            let (updates, mut graph) = (choose(snapshot)?, Live::new(snapshot));
-            let drafts: Result<Vec<_>> = updates
-                .iter()
-                .map(|update| decide(&mut graph, update))
-                .collect();
-            Ok((
-                drafts?,
-                Vec::from_iter(updates.iter().map(|update| update.id)),
-            ))
+        let ids = self.write(|snapshot| {
+            let (updates, mut graph) = (choose(snapshot)?, Moved::new(Live::new(snapshot)));
+            let events = updates.iter().map(|update| decide(&mut graph, update));
+            let ids = Vec::from_iter(updates.iter().map(|update| update.id));
+            Ok((events.collect::<Result<Vec<_>>>()?, ids))
         })?;
         self.store.read(Horizon::Now, |snapshot| {
             ids.iter()
@@ -157,32 +137,6 @@ impl Docket {
                 .collect()
         })
     }
-}
-
-/// The feedback for a signal, which `graph` then shows as given. `None` if the belief is missing.
-fn give(
-    graph: &mut Live,
-    belief: &str,
-    signal: Signal,
-    options: &FeedbackOptions,
-) -> Result<Option<FeedbackGiven>> {
-    let Some(mut target) = graph.node(belief)? else {
-        return Ok(None);
-    };
-    target.belief.locked &= !options.ignore_lock;
-    let moves = moves(graph, &target, signal, !options.no_propagation)?;
-    graph.apply(&moves)?;
-    Ok(Some(make!(FeedbackGiven {
-        belief: belief.to_owned(),
-        signal,
-        propagated: !options.no_propagation,
-        moves,
-        text.reason: reason_given(options.reason.as_deref())?,
-    })))
-}
-
-fn reason_given(reason: Option<&str>) -> Result<String> {
-    Ok(reason.map(checked_reason).transpose()?.unwrap_or_default())
 }
 
 /// The updates that these ids name, each once. One that is resolved already is refused.
@@ -206,48 +160,4 @@ fn pending_of(snapshot: &Snapshot, call: &str) -> Result<Vec<Update>> {
     let mut updates = lookup::call(snapshot, call)?.updates;
     updates.retain(|update| update.state == UpdateState::Pending);
     Ok(updates)
-}
-
-pub(super) fn applying(
-    graph: &mut Live,
-    update: &Update,
-    options: &FeedbackOptions,
-) -> Result<Draft> {
-    let Update { id, belief_id, .. } = update;
-    let dismiss = format!("close it with `docket updates dismiss {id}`");
-    if let Some(scope) = &update.owning_scope {
-        let refusal = format!("the update {id} is for a foreign belief, which `{scope}` owns");
-        return Err(
-            Error::refused(refusal).with_hint(format!("give the feedback there, and {dismiss}"))
-        );
-    }
-    let signal = signal_of(update.direction).ok_or_else(|| {
-        Error::refused(format!(
-            "the update {id} is a `?`, which has no direction to apply"
-        ))
-        .with_hint(format!("decide with `docket feedback`, and {dismiss}"))
-    })?;
-    let mut given = give(graph, belief_id, signal, options)?.ok_or_else(|| {
-        Error::input(format!(
-            "the update {id} is for the belief `{belief_id}`, which is missing or retired"
-        ))
-        .with_hint(format!(
-            "bring it in with `docket import aelfrice`, or {dismiss}"
-        ))
-    })?;
-    given.update = Some(cited(update));
-    Ok(Draft::new(given))
-}
-
-pub(super) fn dismissing(update: &Update, reason: Option<&str>) -> Result<Draft> {
-    Ok(Draft::new(
-        make!(UpdateDismissed { update: cited(update), text.reason: reason_given(reason)? }),
-    ))
-}
-
-fn cited(update: &Update) -> UpdateRef {
-    make!(UpdateRef {
-        call: update.call,
-        id: update.id
-    })
 }

@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use docket_events::log::Draft;
-use docket_events::{BeliefImported, Edge, EdgeSet, make};
+use docket_events::{BeliefImported, Edge};
 use docket_projections::{Snapshot, import_digest};
 use serde::Serialize;
 
 use super::aelfrice;
-use super::decide::statement::{Source, edge_key, read_graph};
-use crate::progress::Task;
+use super::decide::beliefs::{self, Rows};
+use super::decide::statement::{ImportedGraph, edge_key, read_graph};
 use crate::{Docket, Error, Result};
 
 /// What an import of beliefs did.
@@ -38,38 +37,23 @@ impl Docket {
         self.import_graph(&aelfrice::read(file.as_ref())?)
     }
 
-    fn import_graph(&self, source: &Source) -> Result<GraphImport> {
-        let _task = Task::begin(&*self.store.progress, "importing beliefs", None);
-        self.store.write(self.actor()?, |snapshot| {
-            let (gone_beliefs, gone_edges) = gone(snapshot, source)?;
-            let (beliefs, edges) = changed(snapshot, source)?;
+    fn import_graph(&self, source: &ImportedGraph) -> Result<GraphImport> {
+        let _task = self.task("importing beliefs", None);
+        self.write(|snapshot| {
+            let (gone, changed) = (gone(snapshot, source)?, changed(snapshot, source)?);
+            let (beliefs, edges) = (changed.0.len(), changed.1.len());
             let counts = GraphImport {
-                beliefs: beliefs.len(),
-                edges: edges.len(),
-                removed: gone_beliefs.len() + gone_edges.len(),
-                unchanged: source.beliefs.len() + source.edges.len() - beliefs.len() - edges.len(),
+                beliefs,
+                edges,
+                removed: gone.0.len() + gone.1.len(),
+                unchanged: source.beliefs.len() + source.edges.len() - beliefs - edges,
             };
-            let beliefs = beliefs
-                .into_iter()
-                .cloned()
-                .chain(gone_beliefs)
-                .map(Draft::new);
-            let edges = edges.into_iter().map(|edge| (edge.clone(), false));
-            let edges = edges.chain(gone_edges.into_iter().map(|edge| (edge, true)));
-            let edges = edges.map(|(edge, removed)| {
-                Draft::new(make!(EdgeSet {
-                    edge,
-                    removed,
-                    imported: true,
-                    store: source.store
-                }))
-            });
-            Ok((beliefs.chain(edges), counts))
+            Ok((beliefs::import(changed, gone, source.store), counts))
         })
     }
 }
 
-fn belief_ids(source: &Source) -> HashSet<&str> {
+fn belief_ids(source: &ImportedGraph) -> HashSet<&str> {
     source
         .beliefs
         .iter()
@@ -79,8 +63,8 @@ fn belief_ids(source: &Source) -> HashSet<&str> {
 
 fn changed<'a>(
     snapshot: &Snapshot,
-    source: &'a Source,
-) -> Result<(Vec<&'a BeliefImported>, Vec<&'a Edge>)> {
+    source: &'a ImportedGraph,
+) -> Result<Rows<&'a BeliefImported, &'a Edge>> {
     let (mut beliefs, mut edges, ids) = (Vec::new(), Vec::new(), belief_ids(source));
     for belief in &source.beliefs {
         if snapshot.imported_belief(&belief.belief)? != Some(import_digest(belief)) {
@@ -108,7 +92,7 @@ fn changed<'a>(
 }
 
 /// What was imported from this store and is no longer in it. Such a belief is retired.
-fn gone(snapshot: &Snapshot, source: &Source) -> Result<(Vec<BeliefImported>, Vec<Edge>)> {
+fn gone(snapshot: &Snapshot, source: &ImportedGraph) -> Result<Rows<BeliefImported, Edge>> {
     let Some(store) = &source.store else {
         return Ok(Default::default());
     };

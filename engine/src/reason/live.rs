@@ -1,46 +1,27 @@
 //! The views, as the graph that the rules read.
 
-use std::collections::HashMap;
-
 use chrono::{DateTime, Utc};
-use docket_events::{Double, Edge, EdgeType, Move, WeighedBelief, make};
+use docket_events::{Double, Edge, EdgeType, WeighedBelief, new};
 use docket_projections::{Horizon, Snapshot};
 
-use super::decide::{Graph, Node, feedback};
+use super::decide::{Graph, Node};
 use crate::Result;
 
-/// The graph as it is now, with any moves that are decided but not yet appended.
+/// The graph as it is now.
 pub(super) struct Live<'a> {
     snapshot: &'a Snapshot<'a>,
     now: DateTime<Utc>,
-    moved: HashMap<String, Node>,
 }
 
 impl<'a> Live<'a> {
     pub fn new(snapshot: &'a Snapshot<'a>) -> Self {
-        Self {
-            snapshot,
-            now: Utc::now(),
-            moved: HashMap::new(),
-        }
-    }
-
-    pub fn apply(&mut self, moves: &[Move]) -> Result<()> {
-        for moved in moves {
-            if let Some(mut node) = self.node(&moved.belief)? {
-                feedback::apply(&mut node.belief, moved);
-                self.moved.insert(moved.belief.clone(), node);
-            }
-        }
-        Ok(())
+        let now = Utc::now();
+        Self { snapshot, now }
     }
 }
 
 impl Graph for Live<'_> {
     fn node(&self, id: &str) -> Result<Option<Node>> {
-        if let Some(node) = self.moved.get(id) {
-            return Ok(Some(node.clone()));
-        }
         let current = self
             .snapshot
             .current_belief(id)?
@@ -49,7 +30,7 @@ impl Graph for Live<'_> {
             return Ok(None);
         };
         Ok(Some(Node {
-            belief: make!(WeighedBelief {
+            belief: new!(WeighedBelief {
                 id: belief.id,
                 alpha: Double(belief.alpha),
                 beta: Double(belief.beta),

@@ -29,8 +29,8 @@ impl Classified {
     }
 }
 
-/// Classifies a review. `has_unread` says that some of the change was in none of the `parts`.
-pub fn classify(asked: &[QuestionId], parts: &[Reading], has_unread: bool) -> Classified {
+/// Classifies a review. The `unread` paths were in none of the `parts`.
+pub fn classify(asked: &[QuestionId], parts: &[Reading], unread: &[String]) -> Classified {
     let reviews: Vec<&Reading> = parts.iter().filter(|part| part.is_review()).collect();
     if reviews.is_empty() {
         return Classified::default();
@@ -42,7 +42,7 @@ pub fn classify(asked: &[QuestionId], parts: &[Reading], has_unread: bool) -> Cl
     let is_unsettled =
         |id: &QuestionId| !is_bare && answers.get(id).is_none_or(|&a| a == Answer::Unsettled);
     let unsettled: BTreeSet<QuestionId> = asked.iter().copied().filter(is_unsettled).collect();
-    let is_whole = !has_unread && reviews.len() == parts.len();
+    let is_whole = unread.is_empty() && reviews.len() == parts.len();
     let outcome = if !findings.is_empty() {
         Outcome::Flagged
     } else if is_whole && unsettled.is_empty() {
@@ -126,10 +126,10 @@ mod tests {
 
     const PASSES: &str = "J1: PASS\nJ2: PASS\nCLEAN";
 
-    fn classified(texts: &[&str], has_unread: bool) -> Classified {
+    fn classified(texts: &[&str], unread: &[String]) -> Classified {
         let asked = [id(1), id(2)];
         let parts: Vec<_> = texts.iter().map(|text| read(text, &asked)).collect();
-        classify(&asked, &parts, has_unread)
+        classify(&asked, &parts, unread)
     }
 
     fn id(number: u16) -> QuestionId {
@@ -138,9 +138,9 @@ mod tests {
 
     #[test]
     fn a_question_passes_only_if_every_part_passes_it() {
-        assert_eq!(classified(&[PASSES, PASSES], false).outcome, Outcome::Clean);
+        assert_eq!(classified(&[PASSES, PASSES], &[]).outcome, Outcome::Clean);
         for other in ["J1: PASS", "J1: PASS\nJ2: N/A"] {
-            let review = classified(&[PASSES, other], false);
+            let review = classified(&[PASSES, other], &[]);
             assert_eq!(
                 (review.outcome, review.unsettled),
                 (Outcome::Unsettled, vec![id(2)])
@@ -152,7 +152,7 @@ mod tests {
     fn parts_that_fail_one_question_make_one_finding() {
         let review = classified(
             &["J2: FAIL - a\nFLAGS (1)", PASSES, "J2: FAIL - b\nFLAGS (1)"],
-            false,
+            &[],
         );
         assert_eq!(
             review.findings,
@@ -166,13 +166,16 @@ mod tests {
 
     #[test]
     fn anything_unread_is_at_best_unsettled() {
-        assert_eq!(classified(&[PASSES], true).outcome, Outcome::Unsettled);
         assert_eq!(
-            classified(&[PASSES, "Rate limited."], false).outcome,
+            classified(&[PASSES], &["big".into()]).outcome,
             Outcome::Unsettled
         );
         assert_eq!(
-            classified(&["J1: FAIL", ""], true).outcome,
+            classified(&[PASSES, "Rate limited."], &[]).outcome,
+            Outcome::Unsettled
+        );
+        assert_eq!(
+            classified(&["J1: FAIL", ""], &["big".into()]).outcome,
             Outcome::Flagged
         );
     }
@@ -180,7 +183,7 @@ mod tests {
     #[test]
     fn no_review_in_any_part_is_unreviewed() {
         for texts in [&[][..], &["", "Rate limited."]] {
-            let review = classified(texts, true);
+            let review = classified(texts, &["big".into()]);
             assert_eq!(review.outcome, Outcome::Unreviewed);
             assert!(review.unsettled.is_empty() && review.findings.is_empty());
         }
@@ -188,7 +191,7 @@ mod tests {
 
     #[test]
     fn a_bare_flags_is_a_finding_even_beside_another_parts_fail() {
-        let review = classified(&["J1: FAIL - a", "It leaks.\nFLAGS (1)"], false);
+        let review = classified(&["J1: FAIL - a", "It leaks.\nFLAGS (1)"], &[]);
         assert_eq!(review.flagged(), [id(1)]);
         assert_eq!(
             review.findings[1],

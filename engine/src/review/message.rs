@@ -3,8 +3,6 @@
 use super::response::{self, Response};
 use crate::git::paths::normalise;
 
-/// The longest message that the gate takes.
-pub const MESSAGE_BYTES_MAX: usize = 1 << 20;
 /// Tools add these after the author has written the message.
 const UNREVIEWED_TRAILERS: [&str; 2] = ["change-id", "signed-off-by"];
 
@@ -20,7 +18,7 @@ pub struct Message {
 }
 
 impl Message {
-    /// Reads a message that git has cleaned up, or that [`super::cleanup`] has in its place.
+    /// Reads a message that git has cleaned up, or that [`crate::git::Cleanup`] has in its place.
     pub fn parse(text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}');
         let all: Vec<&str> = text

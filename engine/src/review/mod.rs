@@ -1,15 +1,22 @@
 //! Reviews: what is asked, running a reviewer, and reading its answer.
 
-pub mod builtin;
-pub mod classify;
-pub mod key;
-pub mod message;
-pub mod parts;
-pub mod patch;
+mod builtin;
+mod classify;
+pub mod decide;
+mod message;
+mod parts;
+mod patch;
+pub mod plan;
 pub mod prompt;
 pub mod questions;
 pub mod reading;
-pub mod response;
+mod response;
 pub mod reviewer;
 pub mod run;
 pub mod subject;
+
+pub use classify::classify;
+pub use decide::{Finished, NewReview, Subject};
+pub use message::Message;
+pub use response::{Claim, REASON_PLACEHOLDER, Response};
+pub use reviewer::Reviewer;

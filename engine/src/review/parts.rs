@@ -5,7 +5,7 @@ use std::fmt::Write;
 use docket_events::Entry;
 
 use super::patch::{Edit, TextPatch};
-use crate::git::content::{Content, is_absent};
+use crate::git::{Content, Version};
 
 pub const PART_BYTES_MAX: usize = 120 << 10;
 pub const PARTS_MAX: usize = 20;
@@ -67,26 +67,15 @@ impl Parts {
 fn header(entry: &Entry, new: &Content) -> String {
     let path = entry.path.replace(['\n', '\r'], "\u{fffd}");
     let mut header = format!("diff --git a/{path} b/{path}\n");
-    let _ = if is_absent(&entry.old_mode) {
-        writeln!(
-            header,
-            "new file mode {}\n--- /dev/null\n+++ b/{path}",
-            entry.new_mode
-        )
-    } else if is_absent(&entry.new_mode) {
-        writeln!(
-            header,
-            "deleted file mode {}\n--- a/{path}\n+++ /dev/null",
-            entry.old_mode
-        )
-    } else if entry.old_mode != entry.new_mode {
-        writeln!(
-            header,
-            "old mode {}\nnew mode {}\n--- a/{path}\n+++ b/{path}",
-            entry.old_mode, entry.new_mode
-        )
+    let [from, to] = Version::both(entry).map(|version| version.mode);
+    header += &if from.is_absent() {
+        format!("new file mode {to}\n--- /dev/null\n+++ b/{path}\n")
+    } else if to.is_absent() {
+        format!("deleted file mode {from}\n--- a/{path}\n+++ /dev/null\n")
+    } else if from != to {
+        format!("old mode {from}\nnew mode {to}\n--- a/{path}\n+++ b/{path}\n")
     } else {
-        writeln!(header, "--- a/{path}\n+++ b/{path}")
+        format!("--- a/{path}\n+++ b/{path}\n")
     };
     let _ = match new {
         Content::Binary { bytes } => writeln!(header, "Binary file, now {bytes} bytes"),
@@ -164,15 +153,17 @@ fn cut(header: &str, hunks: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use docket_events::make;
+    use docket_events::new;
 
     use super::*;
 
     fn add(parts: &mut Parts, path: &str, old: &str, new: &str) {
-        let entry = make!(Entry {
+        let entry = new!(Entry {
             path: path.to_owned(),
             old_mode: "100644".into(),
-            new_mode: "100644".into()
+            new_mode: "100644".into(),
+            old_id: "a".repeat(40),
+            new_id: "b".repeat(40),
         });
         parts.add(
             &entry,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use docket_events::{Digest, QuestionId};
+use docket_events::{Digest, QuestionId, ReviewStarted};
 use serde::Deserialize;
 
 /// The tracked file that may replace the default questions.
@@ -28,6 +28,16 @@ pub struct Question {
     pub about_message: bool,
 }
 
+impl Question {
+    pub fn new(id: QuestionId, text: &str) -> Self {
+        Self {
+            id,
+            text: text.to_owned(),
+            about_message: false,
+        }
+    }
+}
+
 #[derive(Deserialize)]
 struct QuestionsFile {
     question: Option<Vec<Question>>,
@@ -46,11 +56,7 @@ pub fn defaults() -> Vec<Question> {
 pub fn numbered(texts: &[&str]) -> Vec<Question> {
     let ids = (1..).map_while(QuestionId::new);
     ids.zip(texts)
-        .map(|(id, text)| Question {
-            id,
-            text: (*text).to_owned(),
-            about_message: false,
-        })
+        .map(|(id, text)| Question::new(id, text))
         .collect()
 }
 
@@ -107,6 +113,18 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Question>, String> {
     } else {
         Ok(questions)
     }
+}
+
+/// The questions of a review, in the order asked.
+pub fn of(started: &ReviewStarted) -> Vec<Question> {
+    let question = |id: &QuestionId| {
+        Some(Question {
+            id: *id,
+            text: started.text.questions.get(id)?.clone(),
+            about_message: started.about_message.contains(id),
+        })
+    };
+    started.asked.iter().filter_map(question).collect()
 }
 
 pub fn ids(questions: &[Question]) -> Vec<QuestionId> {

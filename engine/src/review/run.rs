@@ -1,237 +1,179 @@
-//! One review, from its start to the events that conclude it.
+//! Has a review made. The caller appends what is returned, while it still holds the review's key.
 
 use std::time::Instant;
 
-use docket_events::log::Draft;
-use docket_events::{
-    AttemptFailed, Digest, FailureCause, FindingRaised, Outcome, QuestionId, ReviewConcluded,
-    ReviewStarted, make,
-};
-use docket_projections::Snapshot;
+use docket_events::{Digest, ReviewStarted};
+use docket_projections::{Review, Snapshot};
 use uuid::Uuid;
 
-use super::classify::classify;
-use super::reading::read;
-use super::reviewer::command::{self, Failure};
-use super::reviewer::{Reviewer, Stop};
-use crate::progress::Task;
+use super::builtin::{self, Builtin};
+use super::decide::{self, Replies};
+use super::parts::Parts;
+use super::patch::TextPatch;
+use super::prompt::CommitPrompt;
+use super::reviewer::{RunError, Stop};
+use super::{NewReview, Reviewer, plan, questions};
+use crate::git::{BlobId, Content, Delta, Repo};
 use crate::store::KeyLock;
-use crate::text::mask::mask;
-use crate::{Docket, Result};
+use crate::text::mask;
+use crate::{Docket, Error, Result};
 
-/// A review under way.
-pub struct Session {
-    id: Uuid,
-    started: ReviewStarted,
-    /// The start of the review, if it is not in the log yet.
-    unrecorded: Option<Draft>,
-    began: Instant,
-    pub concluded: ReviewConcluded,
+/// A prompt, and the paths that go unread if it gets no review.
+type Prompt = (String, Vec<String>);
+
+/// A reviewer, and the lock on the key of what it is to review.
+pub struct Run<'a> {
+    pub docket: &'a Docket,
+    pub reviewer: &'a Reviewer,
+    pub lock: &'a KeyLock,
 }
 
-/// A review that has ended, with the events that are still to be appended.
-#[derive(Clone, Debug)]
-pub struct Finished {
-    pub id: Uuid,
-    pub started: ReviewStarted,
-    pub concluded: ReviewConcluded,
-    /// The id and question of each finding.
-    pub findings: Vec<(Uuid, Option<QuestionId>)>,
-    pub drafts: Vec<Draft>,
-}
-
-impl Session {
-    pub fn new(started: ReviewStarted) -> Self {
-        let draft = Draft::new(started.clone());
-        let concluded = make!(ReviewConcluded { review: draft.id });
-        Self {
-            id: draft.id,
-            started,
-            unrecorded: Some(draft),
-            began: Instant::now(),
-            concluded,
-        }
-    }
-
-    /// Puts each prompt to a command reviewer. `paths` go unread if their prompt gets no review.
-    ///
-    /// The start is recorded first, so that a review that dies leaves a trace.
-    pub fn ask(
-        &mut self,
-        docket: &Docket,
-        reviewer: &Reviewer,
-        held: &KeyLock,
-        prompts: &[(String, Vec<String>)],
-    ) -> Result<()> {
-        let start = self.unrecorded.take();
-        docket.store.write(docket.actor()?, |snapshot| {
-            let interrupted = conclude_abandoned(docket, snapshot, held, None)?;
-            Ok((interrupted.into_iter().chain(start.clone()), ()))
-        })?;
-        self.began = Instant::now();
-        let stop = Stop::arm();
-        for (part, (prompt, paths)) in (1..).zip(prompts) {
-            let of_parts = if prompts.len() > 1 {
-                format!(", part {part} of {}", prompts.len())
-            } else {
-                String::new()
-            };
-            let label = format!("asking {}{of_parts}", mask(&reviewer.name));
-            let _task = Task::begin(&*docket.store.progress, &label, None);
-            self.concluded.prompts.push(Digest::of(prompt));
-            match self.ask_part(docket, reviewer, part, prompt, &stop)? {
-                Ok(text) => self.concluded.text.parts.push(text),
-                Err(Outcome::Interrupted) => {
-                    self.concluded.outcome = Outcome::Interrupted;
-                    break;
-                }
-                Err(_) => self.concluded.unread.extend_from_slice(paths),
+impl Run<'_> {
+    /// Reviews the change that `started` describes.
+    pub fn change(&self, mut started: ReviewStarted, delta: &Delta) -> Result<NewReview> {
+        let repo = self.docket.repo()?;
+        started.change = repo.measure(delta)?;
+        let (began, mut replies) = (Instant::now(), Replies::default());
+        let (mut rules, mut parts) = (Builtin::default(), Parts::default());
+        for entry in &delta.change.entries {
+            let (old, new) = repo.objects.contents(entry)?;
+            let (old, new) = (old.for_diffing(), new.for_diffing());
+            if new == Content::TooLarge {
+                parts.unread.push(entry.path.clone());
+                continue;
+            }
+            let texts = [&old, &new].map(|content| String::from_utf8_lossy(content.text()));
+            let patch = TextPatch::between(&entry.path, &texts[0], &texts[1]);
+            replies.lines_changed += patch.lines_changed();
+            match self.reviewer.command {
+                Some(_) => parts.add(entry, &new, &patch),
+                None => rules.inspect(&patch),
             }
         }
-        Ok(())
-    }
-
-    /// The review of one part, or the outcome of getting none.
-    fn ask_part(
-        &self,
-        docket: &Docket,
-        reviewer: &Reviewer,
-        part: u32,
-        prompt: &str,
-        stop: &Stop,
-    ) -> Result<Result<String, Outcome>> {
-        let attempts = if self.started.retry_of.is_some() {
-            1
+        replies.unread.clone_from(&parts.unread);
+        let new = if self.reviewer.command.is_some() {
+            let prompts = prompts(repo, &started, delta, parts)?;
+            self.ask(started, prompts, replies)?
         } else {
-            reviewer.attempts
+            replies.texts.push(rules.finish());
+            replies.duration_ms = Some(elapsed_ms(began));
+            decide::begin_and_conclude(started, replies)
         };
-        for attempt in 1..=attempts {
-            let began = Instant::now();
-            let shell = reviewer.command.as_deref().unwrap_or_default();
-            let left = docket
-                .deadline
-                .map(|deadline| deadline.saturating_duration_since(began));
-            let timeout = left.map_or(reviewer.timeout, |left| left.min(reviewer.timeout));
-            let (cause, detail, output) = match command::run(shell, prompt, timeout, stop.flag()) {
-                Ok(text) if read(&text, &self.started.asked).is_review() => {
-                    return Ok(Ok(text));
+        let (outcome, purpose) = (new.review.concluded.outcome, new.review.started.purpose);
+        tracing::info!(%outcome, %purpose, review = %new.review.id, "git_guard.reflection_done");
+        Ok(new)
+    }
+
+    /// Reviews the plan that `started` holds.
+    pub fn plan(&self, started: ReviewStarted) -> Result<NewReview> {
+        let (began, mut replies) = (Instant::now(), Replies::default());
+        let text = &started.text.message;
+        if self.reviewer.command.is_some() {
+            let prompt = (plan::prompt(text), Vec::new());
+            return self.ask(started, vec![prompt], replies);
+        }
+        replies.texts.extend(builtin::review_plan(text));
+        replies.duration_ms = Some(elapsed_ms(began));
+        Ok(decide::begin_and_conclude(started, replies))
+    }
+
+    /// The start and each failure are appended at once, so that a review that dies leaves a trace.
+    fn ask(
+        &self,
+        started: ReviewStarted,
+        prompts: Vec<Prompt>,
+        mut replies: Replies,
+    ) -> Result<NewReview> {
+        let (docket, reviewer) = (self.docket, self.reviewer);
+        let id = docket.write(|snapshot| {
+            let abandoned = abandoned(docket, snapshot, self.lock)?.into_iter();
+            let start = decide::begin(&started);
+            let id = start.id;
+            Ok((abandoned.map(decide::abandon).chain([start]), id))
+        })?;
+        let attempts = started.retry_of.map_or(reviewer.attempts, |_| 1);
+        let (began, stop, count) = (Instant::now(), Stop::arm(), prompts.len());
+        'parts: for (part, (prompt, paths)) in (1..).zip(prompts) {
+            let mut label = format!("asking {}", mask(&reviewer.name));
+            label.extend((count > 1).then(|| format!(", part {part} of {count}")));
+            let _task = docket.task(&label, None);
+            replies.prompts.push(Digest::of(&prompt));
+            for attempt in 1..=attempts {
+                let began = Instant::now();
+                match reviewer.review(&prompt, &started.asked, stop.flag()) {
+                    Ok(text) => {
+                        replies.texts.push(text);
+                        continue 'parts;
+                    }
+                    Err(RunError::Stopped) => {
+                        replies.is_interrupted = true;
+                        break 'parts;
+                    }
+                    Err(RunError::Failed(run)) => {
+                        let failed = decide::fail(id, part, attempt, run, elapsed_ms(began));
+                        docket.append(vec![failed])?;
+                    }
                 }
-                Ok(text) => (FailureCause::NoAnswer, no_answer(&text), text),
-                Err(Failure::Failed {
-                    cause,
-                    detail,
-                    output,
-                }) => (cause, detail, output),
-                Err(Failure::Stopped) => return Ok(Err(Outcome::Interrupted)),
-            };
-            let failed = make!(AttemptFailed {
-                review: self.id,
-                part,
-                attempt,
-                cause,
-                duration_ms: elapsed_ms(began),
-                text.detail: detail,
-                text.output: output,
-            });
-            docket.store.append(docket.actor()?, [Draft::new(failed)])?;
+            }
+            replies.unread.extend(paths);
         }
-        Ok(Err(Outcome::Unreviewed))
-    }
-
-    /// Classifies the texts gathered, and drafts the conclusion and the findings.
-    pub fn finish(mut self) -> Finished {
-        self.concluded.duration_ms = Some(elapsed_ms(self.began));
-        self.finish_untimed()
-    }
-
-    /// Like [`Session::finish`], for a review whose time is not ours to measure.
-    pub fn finish_untimed(self) -> Finished {
-        let Self {
-            id,
-            started,
-            unrecorded,
-            mut concluded,
-            ..
-        } = self;
-        concluded.unread.sort();
-        concluded.unread.dedup();
-        let mut flagged = Vec::new();
-        if concluded.outcome != Outcome::Interrupted {
-            let readings: Vec<_> = concluded
-                .text
-                .parts
-                .iter()
-                .map(|text| read(text, &started.asked))
-                .collect();
-            let classified = classify(&started.asked, &readings, !concluded.unread.is_empty());
-            concluded.outcome = classified.outcome;
-            concluded.answers = classified.answers;
-            concluded.verdict = classified.verdict;
-            concluded.declared = classified.declared;
-            concluded.unsettled = classified.unsettled;
-            flagged = classified.findings;
-        }
-        let mut drafts: Vec<Draft> = unrecorded
-            .into_iter()
-            .chain([Draft::new(concluded.clone())])
-            .collect();
-        let mut findings = Vec::new();
-        for (question, text) in flagged {
-            let draft =
-                Draft::new(make!(FindingRaised { review: id, question, text.finding: text }));
-            findings.push((draft.id, question));
-            drafts.push(draft);
-        }
-        Finished {
-            id,
-            started,
-            concluded,
-            findings,
-            drafts,
-        }
+        replies.duration_ms = Some(elapsed_ms(began));
+        Ok(decide::conclude(id, started, replies))
     }
 }
 
-/// Concludes as `interrupted` each review of ours whose process is gone.
+/// The reviewer is shown what the start of its review records, and the diff.
+fn prompts(
+    repo: &Repo,
+    started: &ReviewStarted,
+    delta: &Delta,
+    parts: Parts,
+) -> Result<Vec<Prompt>> {
+    let mut context = Vec::new();
+    for file in &started.context {
+        let gone = || Error::input(format!("object {} of {} is missing", file.id, file.path));
+        let bytes = repo
+            .objects
+            .blob(&BlobId::new(&file.id))?
+            .ok_or_else(gone)?;
+        context.push((file.path.clone(), String::from_utf8_lossy(&bytes).into()));
+    }
+    let prompt = CommitPrompt {
+        questions: &questions::of(started),
+        message: &started.text.message,
+        context: &context,
+        paths: &Vec::from_iter(started.change.paths().map(str::to_owned)),
+        unread: &parts.unread,
+        is_merge: delta.base.is_merge,
+    };
+    let (count, numbered) = (parts.parts.len(), (1..).zip(parts.parts));
+    Ok(numbered
+        .map(|(number, part)| (prompt.render(&part, number, count), part.paths))
+        .collect())
+}
+
+/// This store's running reviews whose process is gone, and any that the caller runs under `held`.
 ///
-/// This runs under the log's lock. A live reviewer keeps its key until it has appended, so a
-/// review that is still running while its key is free, or is `held` for the `current` one, is dead.
-pub fn conclude_abandoned(
-    docket: &Docket,
-    snapshot: &Snapshot,
-    held: &KeyLock,
-    current: Option<Uuid>,
-) -> Result<Vec<Draft>> {
+/// Call it under the log's lock. A live process keeps its key until it has appended its
+/// conclusion, so a review that is still running while no other process has its key is dead.
+pub fn abandoned(docket: &Docket, snapshot: &Snapshot, held: &KeyLock) -> Result<Vec<Uuid>> {
     let Some(origin) = docket.store.origin()? else {
         return Ok(Vec::new());
     };
-    let mut drafts = Vec::new();
+    let mut ids = Vec::new();
     for review in snapshot.running_reviews(origin)? {
         let is_free = review.key == held.key || docket.store.try_lock_key(&review.key)?.is_some();
-        if is_free && Some(review.id) != current {
-            drafts.push(Draft::new(make!(ReviewConcluded {
-                review: review.id,
-                outcome: Outcome::Interrupted
-            })));
-        }
+        ids.extend(is_free.then_some(review.id));
     }
-    Ok(drafts)
+    Ok(ids)
 }
 
-fn no_answer(text: &str) -> String {
-    match mask(text)
-        .lines()
-        .map(str::trim)
-        .find(|line| !line.is_empty())
-    {
-        Some(line) => format!(
-            "the reviewer gave no answer; it said: {}",
-            line.chars().take(200).collect::<String>()
-        ),
-        None => "the reviewer printed nothing".to_owned(),
-    }
+/// A review that is known to be in the log.
+pub fn recorded(snapshot: &Snapshot, id: Uuid) -> Result<Review> {
+    let review = snapshot.review(id)?;
+    review.ok_or_else(|| Error::bug(format!("review {id} is recorded, but cannot be found")))
 }
 
-fn elapsed_ms(since: Instant) -> u64 {
+pub fn elapsed_ms(since: Instant) -> u64 {
     since.elapsed().as_millis().try_into().unwrap_or(u64::MAX)
 }

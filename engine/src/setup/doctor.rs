@@ -7,16 +7,16 @@ use docket_projections::Snapshot;
 use serde::Serialize;
 
 use super::hooks;
-use crate::agents::Agent;
 use crate::git::Repo;
-use crate::progress::Task;
+use crate::review::Reviewer;
 use crate::review::questions::{self, QUESTIONS_BYTES_MAX, QUESTIONS_FILE};
-use crate::review::reviewer::{Reviewer, checkup};
-use crate::text::mask::mask;
+use crate::review::reviewer::checkup;
+use crate::setup::agents::Agent;
+use crate::text::{mask, short_commit};
 use crate::{Docket, Error, Result};
 
 const GIT_VERSION_MIN: (u32, u32) = (2, 39);
-const REFLOG_ENTRIES_MAX: &str = "-50";
+const REFLOG_ENTRIES_MAX: u32 = 50;
 const LISTED_COMMITS_MAX: usize = 5;
 
 #[derive(Debug, Serialize)]
@@ -106,7 +106,7 @@ fn reviewer(docket: &Docket, repo: &Repo) -> Result<String> {
         return Ok("builtin: rules only, no model".to_owned());
     }
     let name = mask(&reviewer.name);
-    let _task = Task::begin(&*docket.store.progress, &format!("trying {name}"), None);
+    let _task = docket.task(&format!("trying {name}"), None);
     checkup::try_out(&reviewer).map(|()| format!("{name} reviewed a trial diff"))
 }
 
@@ -145,11 +145,7 @@ fn store(docket: &Docket) -> Result<String> {
     if !dir.exists() {
         return Ok("nothing is recorded yet".to_owned());
     }
-    let task = Task::begin(
-        &*docket.store.progress,
-        "verifying the log",
-        Some(docket.store.log.head()?.events),
-    );
+    let task = docket.task("verifying the log", Some(docket.store.log.head()?.events));
     let head = docket
         .store
         .with_writer(|writer| Ok(writer.verify(|done| task.reach(done))?))?;
@@ -162,23 +158,12 @@ fn store(docket: &Docket) -> Result<String> {
 
 /// Git's reflog is a second witness to the commits made here since `init`.
 fn landings(repo: &Repo, snapshot: &Snapshot) -> Result<String> {
-    let Some(baseline) = hooks::baseline(repo)
-        .filter(|_| repo.objects.commit("HEAD").is_ok_and(|head| head.is_some()))
+    let Some(baseline) = hooks::baseline(repo).filter(|_| matches!(repo.head(), Ok(Some(_))))
     else {
         return Ok("no commit has been made here since `docket init`".to_owned());
     };
-    let args = [
-        "log",
-        "--walk-reflogs",
-        "--no-show-signature",
-        REFLOG_ENTRIES_MAX,
-        "--format=%H %gs",
-        "HEAD",
-        "--",
-    ];
-    let reflog = repo.git.text(&args)?;
-    let entries = reflog.lines().filter_map(|line| line.split_once(' '));
-    let made = entries
+    let reflog = repo.reflog(REFLOG_ENTRIES_MAX)?;
+    let made = (reflog.iter())
         .take_while(|(id, _)| !baseline.iter().any(|head| head == id))
         .filter(|(_, action)| makes_commit(action));
     let (mut seen, mut missed) = (0, Vec::new());
@@ -189,7 +174,7 @@ fn landings(repo: &Repo, snapshot: &Snapshot) -> Result<String> {
             && commit.later_reviews.is_empty()
             && commit.waivers.is_empty()
         {
-            missed.push(id.get(..12).unwrap_or(id));
+            missed.push(short_commit(id));
         }
     }
     if missed.is_empty() {

@@ -5,10 +5,10 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, Write};
 
 use docket_events::Event;
-use docket_events::log::{Draft, Imported, LogError, Redactions, read_export};
+use docket_events::log::{Imported, LogError, Redactions, read_export};
 
-use super::redact::{Erasing, accepted};
-use crate::progress::Task;
+use super::decide;
+use super::redact::{ErasureLock, accepted};
 use crate::{Docket, Error, Result};
 
 /// Adds the new events of an export.
@@ -26,10 +26,12 @@ pub fn import_reissuing(docket: &Docket, input: impl Read) -> Result<(Imported, 
     let tips = docket
         .store
         .with_writer(|writer| Ok(writer.chains().clone()))?;
-    let mut sound = scratch(docket)?;
+    let mut sound = docket.store.scratch_file()?;
     let drafts = docket.read(|snapshot| {
         let (mut drafts, mut forked) = (Vec::new(), HashSet::new());
-        spool.rewind().map_err(|error| unwritable(docket, error))?;
+        spool
+            .rewind()
+            .map_err(|error| docket.store.unwritable(error))?;
         read_export(&mut spool, |line| {
             let event = parse(line)?;
             let is_within = tips
@@ -39,34 +41,22 @@ pub fn import_reissuing(docket: &Docket, input: impl Read) -> Result<(Imported, 
                 forked.insert(event.origin);
             }
             if !forked.contains(&event.origin) {
-                writeln!(sound, "{}", event.line()).map_err(|error| unwritable(docket, error))?;
+                writeln!(sound, "{}", event.line())
+                    .map_err(|error| docket.store.unwritable(error))?;
             } else if snapshot.event(event.id)?.is_none() {
-                drafts.push(again(event)?);
+                drafts.push(decide::reissue(event)?);
             }
             Ok::<_, Error>(())
         })?;
         Ok(drafts)
     })?;
-    sound.rewind().map_err(|error| unwritable(docket, error))?;
+    sound
+        .rewind()
+        .map_err(|error| docket.store.unwritable(error))?;
     let (imported, reissued) = (import(docket, sound)?, drafts.len());
-    docket.store.append(docket.actor()?, drafts)?;
+    docket.append(drafts)?;
     super::redact::apply_accepted(docket)?;
     Ok((imported, reissued))
-}
-
-fn again(event: Event) -> Result<Draft> {
-    let body = event.body().ok_or_else(|| {
-        Error::input(format!("this release cannot read event {}", event.id))
-            .with_hint("upgrade docket")
-    })?;
-    let mut actor = docket_events::Actor::new(event.actor);
-    actor.agent = event.agent;
-    Ok(Draft {
-        id: event.id,
-        at: Some(event.at),
-        actor: Some(actor),
-        body,
-    })
 }
 
 /// The redactions that this store accepts, of those that it holds and those in `spool`.
@@ -76,7 +66,7 @@ pub(super) fn redactions_with(
 ) -> Result<Redactions> {
     let mut incoming = Vec::new();
     // Nearly every input has none, and is spared a second parsing.
-    if mentions_redaction(spool).map_err(|error| unwritable(docket, error))? {
+    if mentions_redaction(spool).map_err(|error| docket.store.unwritable(error))? {
         each_event(docket, spool, &mut |event| {
             incoming.extend((event.kind == "text_redacted").then_some(event));
         })?;
@@ -93,18 +83,20 @@ pub(super) fn store(
     lines: u64,
     mut redactions: Redactions,
 ) -> Result<Imported> {
-    spool.rewind().map_err(|error| unwritable(docket, error))?;
-    let (erasing, actor) = (Erasing::lock(docket)?, docket.actor()?);
+    spool
+        .rewind()
+        .map_err(|error| docket.store.unwritable(error))?;
+    let (erasure, actor) = (ErasureLock::lock(docket)?, docket.actor()?);
     let imported = docket.store.with_writer(|writer| {
         let applied = writer.applied_secrets()?;
         if !applied.includes(&redactions.secrets) {
-            erasing.begin()?;
+            erasure.begin()?;
         }
         redactions.secrets.join(&applied);
-        let task = Task::begin(&*docket.store.progress, "importing", Some(lines));
+        let task = docket.task("importing", Some(lines));
         Ok(writer.import_under(Some((&redactions, actor)), spool, |line| task.reach(line))?)
     });
-    erasing.finish(docket).and(imported)
+    erasure.finish(docket).and(imported)
 }
 
 /// Passes on each event of an export, from its start.
@@ -113,21 +105,14 @@ pub fn each_event(
     export: &mut (impl BufRead + Seek),
     each: &mut dyn FnMut(Event),
 ) -> Result<()> {
-    export.rewind().map_err(|error| unwritable(docket, error))?;
+    export
+        .rewind()
+        .map_err(|error| docket.store.unwritable(error))?;
     read_export(export, |line| parse(line).map(&mut *each))
-}
-
-/// A file without a name, so that a killed process leaves nothing behind.
-pub(super) fn scratch(docket: &Docket) -> Result<File> {
-    tempfile::tempfile_in(docket.store.dir()).map_err(|error| unwritable(docket, error))
 }
 
 pub(super) fn reader(file: &File) -> BufReader<&File> {
     BufReader::with_capacity(256 << 10, file)
-}
-
-pub(super) fn unwritable(docket: &Docket, error: std::io::Error) -> Error {
-    Error::unwritable(docket.store.dir(), error)
 }
 
 fn parse(line: String) -> Result<Event> {

@@ -1,8 +1,11 @@
-//! One record for a team: sync, signatures and redaction.
+//! One record for a team: sync, imports of events, signatures and redaction.
 
+mod decide;
 pub mod import;
 pub mod redact;
 pub mod remote;
-pub mod signatures;
-pub mod ssh;
+mod signatures;
+mod ssh;
 pub mod sync;
+
+pub use signatures::{Signers, Uncovered, uncovered};

@@ -3,16 +3,15 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use docket_events::log::{LogError, Redactions, SECRET_BYTES_MIN, Secrets, Writer};
-use docket_events::{Body, Event, REDACTED, Replacement, TextRedacted, make};
+use docket_events::log::{LogError, Redactions, Secrets, Writer};
+use docket_events::{Body, Event, REDACTED, Replacement};
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::import::unwritable;
+use super::decide;
 use super::signatures::{Events, Signers};
-use crate::audit::oversight::checked_reason;
-use crate::progress::Task;
-use crate::text::mask::mask;
+use crate::person::Person;
+use crate::text::{checked_reason, mask};
 use crate::{Docket, Error, Result};
 
 pub const SECRET_BYTES_MAX: usize = 1 << 20;
@@ -30,14 +29,19 @@ pub struct Redacted {
     pub unerasable: Vec<Uuid>,
 }
 
-pub fn redact(docket: &Docket, secret: &str, reason: &str, is_dry_run: bool) -> Result<Redacted> {
-    let (new, reason) = (fingerprints(secret)?, checked_reason(reason)?);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Redacting {
+    /// Only find the events.
+    DryRun,
+    ForGood,
+}
+
+pub fn redact(docket: &Docket, secret: &str, reason: &str, how: Redacting) -> Result<Redacted> {
+    let (new, reason) = (decide::fingerprints(secret)?, checked_reason(reason)?);
     let actor = docket.actor()?;
-    if let Some(agent) = actor.agent.as_ref().filter(|_| !is_dry_run) {
-        return Err(Error::refused(format!("an agent ({agent}) may not redact"))
-            .with_hint("ask a person to do it"));
-    }
-    let erasing = Erasing::lock(docket)?;
+    let eraser = (how == Redacting::ForGood).then(|| Person::of(actor, "redact"));
+    let eraser = eraser.transpose()?;
+    let erasure = ErasureLock::lock(docket)?;
     let mut secrets = accepted_here(docket)?.secrets;
     let redacted = docket.store.with_writer(|writer| {
         secrets.join(&writer.applied_secrets()?);
@@ -49,59 +53,25 @@ pub fn redact(docket: &Docket, secret: &str, reason: &str, is_dry_run: bool) -> 
             events: found.replacements.iter().map(|new| new.event).collect(),
             unerasable: found.unerasable,
         };
-        if is_dry_run || (is_known && redacted.events.is_empty()) {
+        let has_work = !is_known || !redacted.events.is_empty();
+        let Some(eraser) = eraser.as_ref().filter(|_| has_work) else {
             return Ok(redacted);
-        }
+        };
         let reason = secrets.erase(&reason).unwrap_or(reason);
-        let redaction = make!(TextRedacted { secrets: new.0, text.reason: reason });
-        let drafts = Redactions::drafts(redaction, &found.replacements);
+        let drafts = decide::redaction(eraser, new, reason, &found.replacements);
         redacted.id = drafts.first().map(|draft| draft.id);
-        erasing.begin()?;
+        erasure.begin()?;
         writer.append(actor, mask, drafts)?;
         Ok(redacted)
     })?;
-    if !is_dry_run {
-        erasing.finish(docket)?;
+    if how == Redacting::ForGood {
+        erasure.finish(docket)?;
     }
     Ok(redacted)
 }
 
-/// The secret as given, with either line ending, and as JSON spells it, once and twice over.
-fn fingerprints(secret: &str) -> Result<Secrets> {
-    if secret.chars().count() < SECRET_BYTES_MIN {
-        return Err(
-            Error::input(format!("the secret is under {SECRET_BYTES_MIN} characters")).with_hint(
-                "so short a string would erase innocent words; give more of what surrounds it",
-            ),
-        );
-    }
-    if secret.contains(REDACTED) || REDACTED.contains(secret) {
-        return Err(
-            Error::input(format!("{REDACTED} marks what is already erased"))
-                .with_hint("give each part that is left on its own"),
-        );
-    }
-    let escaped = |text: &str| {
-        let quoted = serde_json::Value::from(text).to_string();
-        quoted
-            .get(1..quoted.len() - 1)
-            .unwrap_or_default()
-            .to_owned()
-    };
-    let unix = secret.replace("\r\n", "\n");
-    let mut spellings = std::collections::BTreeSet::new();
-    // The gate joins the lines of a wrapped response in this way.
-    let joined = secret.lines().map(str::trim).collect::<Vec<_>>().join(" ");
-    let joined = (joined.len() >= SECRET_BYTES_MIN).then_some(joined);
-    let forms = [secret.to_owned(), unix.replace('\n', "\r\n"), unix];
-    for text in forms.into_iter().chain(joined) {
-        spellings.extend([escaped(&escaped(&text)), escaped(&text), text]);
-    }
-    Ok(Secrets::of(spellings))
-}
-
 #[derive(Default)]
-struct Found {
+struct Occurrences {
     positions: Vec<u64>,
     replacements: Vec<Replacement>,
     unerasable: Vec<Uuid>,
@@ -113,13 +83,9 @@ fn search(
     writer: &mut Writer,
     secrets: &Secrets,
     in_facts: &Secrets,
-) -> Result<Found> {
-    let task = Task::begin(
-        &*docket.store.progress,
-        "searching",
-        Some(writer.head().events),
-    );
-    let mut found = Found::default();
+) -> Result<Occurrences> {
+    let task = docket.task("searching", Some(writer.head().events));
+    let mut found = Occurrences::default();
     writer.scan(0, |position, mut line| {
         task.reach(position);
         let damaged = |cause| LogError::DamagedEvent {
@@ -163,7 +129,8 @@ pub(super) fn accepted(
                 if written
                     .get(&event.origin)
                     .is_some_and(|last| event.seq <= *last)
-                    || event.seq <= signers.reach(Some(snapshot), event.origin, &event.actor)?
+                    || event.seq
+                        <= signers.last_signed(Some(snapshot), event.origin, &event.actor)?
                 {
                     signed.push(event.clone());
                 }
@@ -197,7 +164,7 @@ pub(super) fn apply_accepted(docket: &Docket) -> Result<Redactions> {
                 .is_some_and(|secret| !redactions.secrets.0.contains(secret))
         {
             let Event { id, actor, .. } = stored.event;
-            docket.store.progress.warn(&format!(
+            docket.warn(&format!(
                 "redaction {id} is not applied, since {actor} has not signed it"
             ));
         }
@@ -205,55 +172,56 @@ pub(super) fn apply_accepted(docket: &Docket) -> Result<Redactions> {
     if redactions.secrets.0.is_empty() {
         return Ok(redactions);
     }
-    let erasing = Erasing::lock(docket)?;
+    let erasure = ErasureLock::lock(docket)?;
     let applied = docket
         .store
         .with_writer(|writer| Ok(writer.applied_secrets()?))?;
     if applied.includes(&redactions.secrets) {
         return Ok(redactions);
     }
-    erasing.begin()?;
-    erasing.finish(docket)?;
+    erasure.begin()?;
+    erasure.finish(docket)?;
     accepted_here(docket)
 }
 
 /// Finishes a redaction that a crash cut short. It costs one `stat` when there is none.
-pub fn resume(docket: &Docket) -> Result<()> {
-    if !docket.store.dir().join(UNFINISHED).exists() {
-        return Ok(());
-    }
-    let erasing = Erasing::open(docket)?;
-    match erasing.lock.try_lock() {
-        Ok(()) => erasing.finish(docket),
+pub fn resume(docket: &Docket) {
+    let finish = |erasure: ErasureLock| match erasure.lock.try_lock() {
+        Ok(()) => erasure.finish(docket),
         // Its owner is still at work.
         Err(_) => Ok(()),
+    };
+    if docket.store.dir().join(UNFINISHED).exists()
+        && let Err(error) = ErasureLock::open(docket).and_then(finish)
+    {
+        docket.warn(&format!("a redaction is not finished: {error}"));
     }
 }
 
 /// The right to erase. It is taken before the log's lock.
-pub(super) struct Erasing {
+pub(super) struct ErasureLock {
     lock: File,
     dir: PathBuf,
 }
 
-impl Erasing {
+impl ErasureLock {
     pub fn lock(docket: &Docket) -> Result<Self> {
-        let erasing = Self::open(docket)?;
-        erasing
+        let erasure = Self::open(docket)?;
+        erasure
             .lock
             .lock()
-            .map_err(|error| unwritable(docket, error))?;
-        Ok(erasing)
+            .map_err(|error| docket.store.unwritable(error))?;
+        Ok(erasure)
     }
 
     fn open(docket: &Docket) -> Result<Self> {
         let dir = docket.store.dir().to_owned();
-        let lock = fs::create_dir_all(&dir).and_then(|()| File::create(dir.join("erasing.lock")));
-        let lock = lock.map_err(|error| unwritable(docket, error))?;
+        let lock = docket.store.lock_file("erasing.lock");
+        let lock = lock.map_err(|error| docket.store.unwritable(error))?;
         Ok(Self { lock, dir })
     }
 
-    /// Promises, durably, that [`Erasing::finish`] will run.
+    /// Promises, durably, that [`ErasureLock::finish`] will run.
     pub fn begin(&self) -> Result<()> {
         fs::write(self.dir.join(UNFINISHED), "")
             .and_then(|()| File::open(&self.dir)?.sync_all())
@@ -283,6 +251,6 @@ impl Erasing {
         File::open(&self.dir)
             .and_then(|dir| dir.sync_all())
             .and_then(|()| fs::remove_file(marker))
-            .map_err(|error| unwritable(docket, error))
+            .map_err(|error| docket.store.unwritable(error))
     }
 }

@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use chrono::{DateTime, Utc};
-use docket_events::log::Draft;
-use docket_events::{Body, ChainSigned, Digest, Event, make};
+use docket_events::{Body, ChainSigned, Digest, Event};
 use docket_projections::{Snapshot, Trust};
 use serde::Serialize;
 use uuid::Uuid;
 
+use super::decide;
 use super::ssh::{Checker, Ssh};
 use crate::{Docket, Error, Result};
 
@@ -36,20 +36,8 @@ pub fn sign(docket: &Docket, written: &BTreeMap<Uuid, u64>) -> Result<usize> {
             .collect::<Result<Vec<_>>>()
     })?;
     // The key may ask for a passphrase or a touch, so the log is not locked meanwhile.
-    let mut drafts = Vec::new();
-    for tip in &tips {
-        let mut signed = make!(ChainSigned {
-            origin: tip.origin,
-            seq: tip.seq,
-            hash: tip.hash,
-            event: tip.id
-        });
-        signed.signature = ssh.sign(&signed.statement())?;
-        drafts.push(Draft::new(signed));
-    }
-    if !drafts.is_empty() {
-        docket.store.append(actor, drafts)?;
-    }
+    let signature = |tip| decide::signature(tip, |statement| ssh.sign(statement));
+    docket.append(tips.iter().map(signature).collect::<Result<_>>()?)?;
     Ok(tips.len())
 }
 
@@ -136,7 +124,7 @@ impl Signers {
     }
 
     /// The last `seq` of `origin` that a good signature by `actor` covers; 0 if none does.
-    pub fn reach(&self, store: Option<&Snapshot>, origin: Uuid, actor: &str) -> Result<u64> {
+    pub fn last_signed(&self, store: Option<&Snapshot>, origin: Uuid, actor: &str) -> Result<u64> {
         let key = (origin, actor.to_owned());
         if let Some(known) = self.known.borrow().get(&key) {
             return Ok(*known);
@@ -171,7 +159,7 @@ impl Signers {
     }
 
     /// Runs `work` with these signers as what a snapshot can trust.
-    pub fn lend<T>(self, work: impl FnOnce(Rc<dyn Trust>) -> Result<T>) -> Result<T> {
+    pub fn with_trust<T>(self, work: impl FnOnce(Rc<dyn Trust>) -> Result<T>) -> Result<T> {
         let signers = Rc::new(self);
         let done = work(signers.clone());
         signers.failure.take().map_or(done, Err)
@@ -195,7 +183,7 @@ impl Trust for Signers {
         origin: Uuid,
         actor: &str,
     ) -> docket_projections::Result<u64> {
-        let reach = self.reach(Some(snapshot), origin, actor);
+        let reach = self.last_signed(Some(snapshot), origin, actor);
         Ok(reach.unwrap_or_else(|error| {
             self.failure.borrow_mut().get_or_insert(error);
             0
@@ -222,7 +210,7 @@ pub fn uncovered(docket: &Docket, events: Events) -> Result<Vec<Uncovered>> {
         if event.kind == SIGNED || failure.is_some() {
             return;
         }
-        match signers.reach(None, event.origin, &event.actor) {
+        match signers.last_signed(None, event.origin, &event.actor) {
             Ok(reach) if event.seq <= reach => {}
             Ok(_) => {
                 let Event {

@@ -153,6 +153,7 @@ fn temporary(text: &str) -> io::Result<NamedTempFile> {
 }
 
 fn cannot_run(error: io::Error) -> Error {
-    Error::input(format!("cannot run ssh-keygen: {error}"))
+    Error::caused_by(error)
+        .at("cannot run ssh-keygen")
         .with_hint("install OpenSSH 8.8 or later, or check gpg.ssh.program")
 }

@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 
 use docket_events::log::Writer;
-use docket_projections::{Stored, ViewError, Views};
+use docket_projections::{Stored, Views};
 
 use super::Store;
 use crate::progress::Task;
@@ -14,10 +14,22 @@ const CHUNK_BYTES_MAX: usize = 4 << 20;
 /// Up to this many events, a second thread costs more than it saves.
 const FEW_EVENTS: u64 = 256;
 
+/// What to do with the views that are on disk.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ExistingViews {
+    Keep,
+    /// They have proved corrupt.
+    Discard,
+}
+
 impl Store {
     /// The live views, holding exactly what the log holds.
-    pub(super) fn current_views(&self, writer: &mut Writer, is_corrupt: bool) -> Result<Views> {
-        match Views::open(self.dir())?.filter(|_| !is_corrupt) {
+    pub(super) fn current_views(
+        &self,
+        writer: &mut Writer,
+        existing: ExistingViews,
+    ) -> Result<Views> {
+        match Views::open(self.dir())?.filter(|_| existing == ExistingViews::Keep) {
             Some(views) => self.catch_up(writer, views),
             None => self.replace_views(writer),
         }
@@ -53,7 +65,8 @@ impl Store {
 
     fn replace_views(&self, writer: &mut Writer) -> Result<Views> {
         self.draft_views(writer)?.publish()?;
-        Ok(Views::open(self.dir())?.ok_or(ViewError::Garbled)?)
+        Views::open(self.dir())?
+            .ok_or_else(|| Error::bug("the views that were just built do not open"))
     }
 
     fn feed(&self, writer: &mut Writer, views: &Views) -> Result<()> {
@@ -66,7 +79,8 @@ impl Store {
         views.enlarge_cache()?;
         std::thread::scope(|scope| {
             let (sender, chunks) = mpsc::sync_channel(1);
-            let send = move |chunk| sender.send(chunk).map_err(|_| ViewError::Garbled.into());
+            // This fails only once the loop below has, whose error is the one that is returned.
+            let send = move |chunk| sender.send(chunk).map_err(Error::bug);
             let reader = scope.spawn(move || read_chunks(writer, after, send));
             for chunk in chunks {
                 views.apply(&chunk)?;

@@ -62,21 +62,19 @@ impl Store {
 
     /// Takes in all of an input and counts its lines, so that a slow pipe cannot hold up commits.
     pub fn spool(&self, input: impl Read) -> Result<(impl BufRead + Seek, u64)> {
-        let unwritable = |error: io::Error| Error::unwritable(self.dir(), error);
-        std::fs::create_dir_all(self.dir()).map_err(unwritable)?;
-        let mut file = tempfile::tempfile_in(self.dir()).map_err(unwritable)?;
+        let (mut file, unwritable) = (self.scratch_file()?, |error| self.unwritable(error));
         let mut input = BufReader::with_capacity(1 << 20, input);
-        let (mut lines, mut line_bytes, mut taken_bytes, mut is_hopeless) = (0, 0, 0, false);
+        let (mut lines, mut line_bytes, mut taken_bytes, mut is_not_json) = (0, 0, 0, false);
         // The reader of the copy refuses an overlong line by its number; no need to copy the rest.
-        while line_bytes <= docket_events::log::EVENT_BYTES_MAX + 8 && !(is_hopeless && lines > 0) {
+        while line_bytes <= docket_events::log::EVENT_BYTES_MAX + 8 && !(is_not_json && lines > 0) {
             let chunk = input
                 .fill_buf()
-                .map_err(|error| Error::input(format!("cannot read the input: {error}")))?;
+                .map_err(|error| Error::caused_by(error).at("cannot read the input"))?;
             if chunk.is_empty() {
                 break;
             }
             // What does not begin as JSON will be refused at once, however much of it follows.
-            is_hopeless |= taken_bytes == 0 && !may_be_json(chunk);
+            is_not_json |= taken_bytes == 0 && !may_be_json(chunk);
             io::Write::write_all(&mut file, chunk).map_err(unwritable)?;
             lines += memchr::memchr_iter(b'\n', chunk).count() as u64;
             line_bytes = memchr::memrchr(b'\n', chunk)

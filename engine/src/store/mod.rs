@@ -5,6 +5,8 @@ mod exchange;
 mod key_lock;
 mod stream;
 
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,8 +19,9 @@ pub use key_lock::KeyLock;
 pub use stream::Sink;
 
 use crate::progress::{Progress, Silent};
-use crate::text::mask::mask;
+use crate::text::mask;
 use crate::{Error, Result};
+use catch_up::ExistingViews;
 
 /// One store directory. It holds nothing open between calls.
 #[derive(Clone)]
@@ -29,7 +32,7 @@ pub struct Store {
 
 /// When the views take in an append.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Follow {
+pub enum CatchUp {
     Now,
     /// On their next use. This saves a round of syncs when another append is about to come.
     Later,
@@ -47,6 +50,24 @@ impl Store {
         self.log.dir()
     }
 
+    /// The error for a file in the store that cannot be written.
+    pub fn unwritable(&self, cause: io::Error) -> Error {
+        Error::unwritable(self.dir(), cause)
+    }
+
+    /// A file in the store, made along with the store's folder, to take a lock on.
+    pub fn lock_file(&self, name: &str) -> io::Result<File> {
+        fs::create_dir_all(self.dir())?;
+        File::create(self.dir().join(name))
+    }
+
+    /// A file without a name, so that a killed process leaves nothing behind.
+    pub fn scratch_file(&self) -> Result<File> {
+        fs::create_dir_all(self.dir())
+            .and_then(|()| tempfile::tempfile_in(self.dir()))
+            .map_err(|error| self.unwritable(error))
+    }
+
     /// This store's own origin, if it has written anything where it now is.
     pub fn origin(&self) -> Result<Option<Uuid>> {
         Ok(self.log.own_origin()?)
@@ -58,16 +79,18 @@ impl Store {
         horizon: Horizon,
         mut query: impl FnMut(&Snapshot) -> Result<T>,
     ) -> Result<T> {
-        let mut attempt = |is_corrupt: bool| {
+        let mut attempt = |existing| {
             let head = self.log.head()?;
-            if !is_corrupt && let Some(views) = self.open_or_empty(head.events)? {
+            if existing == ExistingViews::Keep
+                && let Some(views) = self.open_or_empty(head.events)?
+            {
                 let snapshot = views.snapshot(horizon)?;
                 if snapshot.head()? == head {
                     return query(&snapshot);
                 }
             }
             let mut writer = self.log.lock()?;
-            let views = self.current_views(&mut writer, is_corrupt)?;
+            let views = self.current_views(&mut writer, existing)?;
             let snapshot = views.snapshot(horizon)?;
             // The first read pins the snapshot, so it cannot hold half of a later batch.
             snapshot.head()?;
@@ -83,27 +106,8 @@ impl Store {
         Views::open(self.dir())?.map_or_else(|| Ok(Views::empty()?), Ok)
     }
 
-    /// Decides on the current record and appends the result, with no other writer in between.
-    pub fn write<T, Drafts: IntoIterator<Item = Draft>>(
-        &self,
-        actor: &Actor,
-        decide: impl FnMut(&Snapshot) -> Result<(Drafts, T)>,
-    ) -> Result<T> {
-        self.write_and(Follow::Now, actor, decide)
-    }
-
-    /// Like [`Store::write`], with a choice of when the views take in what was appended.
-    pub fn write_and<T, Drafts: IntoIterator<Item = Draft>>(
-        &self,
-        follow: Follow,
-        actor: &Actor,
-        decide: impl FnMut(&Snapshot) -> Result<(Drafts, T)>,
-    ) -> Result<T> {
-        self.write_through(self.log.lock()?, follow, actor, decide)
-    }
-
     /// Opens the log while `gather` runs, which must be brief and must leave the store alone.
-    pub fn lock_beside<T>(&self, gather: impl FnOnce() -> Result<T>) -> Result<(Writer, T)> {
+    pub fn lock_log_while<T>(&self, gather: impl FnOnce() -> Result<T>) -> Result<(Writer, T)> {
         std::thread::scope(|scope| {
             let opening = scope.spawn(|| self.log.lock());
             let gathered = gather();
@@ -114,23 +118,23 @@ impl Store {
         })
     }
 
-    /// Like [`Store::write_and`], with the log open already.
-    pub fn write_through<T, Drafts: IntoIterator<Item = Draft>>(
+    /// Decides on the current record and appends the result. `catch_up` is asked about that result.
+    pub fn write<T, Drafts: IntoIterator<Item = Draft>>(
         &self,
         mut writer: Writer,
-        follow: Follow,
         actor: &Actor,
         mut decide: impl FnMut(&Snapshot) -> Result<(Drafts, T)>,
+        catch_up: fn(&T) -> CatchUp,
     ) -> Result<T> {
-        let (views, (drafts, decided)) = once_more_if_corrupt(&mut |is_corrupt| {
-            let views = self.current_views(&mut writer, is_corrupt)?;
+        let (views, (drafts, decided)) = once_more_if_corrupt(&mut |existing| {
+            let views = self.current_views(&mut writer, existing)?;
             let decision = decide(&views.snapshot(Horizon::Now)?)?;
             Ok((views, decision))
         })?;
         let mut drafts = drafts.into_iter().peekable();
         if drafts.peek().is_some() {
             writer.append(actor, mask, drafts)?;
-            if follow == Follow::Now {
+            if catch_up(&decided) == CatchUp::Now {
                 self.follow(&mut writer, Some(views));
             }
         }
@@ -163,7 +167,7 @@ impl Store {
     /// Where the live views differ from a fresh fold of the log.
     pub fn check_views(&self) -> Result<(u64, Vec<Difference>)> {
         let mut writer = self.log.lock()?;
-        let live = self.current_views(&mut writer, false)?;
+        let live = self.current_views(&mut writer, ExistingViews::Keep)?;
         let rebuilt = self.draft_views(&mut writer)?;
         Ok((writer.head().events, live.differences(&rebuilt)?))
     }
@@ -179,8 +183,9 @@ impl Store {
     fn follow(&self, writer: &mut Writer, open: Option<Views>) {
         let followed = match open {
             Some(views) => self.catch_up(writer, views).map(drop),
-            None => once_more_if_corrupt(&mut |is_corrupt| self.current_views(writer, is_corrupt))
-                .map(drop),
+            None => {
+                once_more_if_corrupt(&mut |existing| self.current_views(writer, existing)).map(drop)
+            }
         };
         if let Err(error) = followed {
             self.progress.warn(&format!(
@@ -190,12 +195,9 @@ impl Store {
     }
 }
 
-fn once_more_if_corrupt<T>(attempt: &mut impl FnMut(bool) -> Result<T>) -> Result<T> {
-    match attempt(false) {
-        Err(Error {
-            is_view_corruption: true,
-            ..
-        }) => attempt(true),
+fn once_more_if_corrupt<T>(attempt: &mut impl FnMut(ExistingViews) -> Result<T>) -> Result<T> {
+    match attempt(ExistingViews::Keep) {
+        Err(error) if error.is_view_corruption() => attempt(ExistingViews::Discard),
         done => done,
     }
 }

@@ -7,7 +7,7 @@ use docket_events::log::{Draft, Writer};
 use docket_projections::{Horizon, Snapshot};
 
 use super::{Store, once_more_if_corrupt};
-use crate::text::mask::mask;
+use crate::text::mask;
 use crate::{Error, ErrorKind, Result};
 
 const CHUNK_DRAFTS: usize = 256;
@@ -49,8 +49,8 @@ impl Store {
         mut produce: impl FnMut(&Snapshot, &mut Sink) -> Result<T>,
     ) -> Result<T> {
         self.with_writer(|writer| {
-            once_more_if_corrupt(&mut |is_corrupt| {
-                let views = self.current_views(writer, is_corrupt)?;
+            once_more_if_corrupt(&mut |existing| {
+                let views = self.current_views(writer, existing)?;
                 let snapshot = views.snapshot(Horizon::Now)?;
                 stream(writer, actor, |sink| produce(&snapshot, sink))
             })

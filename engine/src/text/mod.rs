@@ -1,3 +1,9 @@
-//! Rules for people's text that every feature shares.
+//! Text that every feature handles: what people type, and what is shown to them.
 
 pub mod mask;
+mod short;
+mod typed;
+
+pub use mask::mask;
+pub use short::{short_commit, short_id};
+pub use typed::{MESSAGE_BYTES_MAX, checked_name, checked_reason, reference_digest};

@@ -1,16 +1,3 @@
-/// Builds a `#[non_exhaustive]` struct from another crate: the named fields over its default.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! make {
-    ($type:ty { $($field:ident $(. $inner:ident)? $(: $value:expr)?),* $(,)? }) => {{
-        let mut made = <$type>::default();
-        $(made.$field $(.$inner)? = $crate::make!(@value $field $(, $value)?);)*
-        made
-    }};
-    (@value $field:ident) => { $field };
-    (@value $field:ident, $value:expr) => { $value };
-}
-
 /// Builds an event, or a part of one, from a struct literal that names every field.
 ///
 /// The types are `#[non_exhaustive]` for users. Docket's own crates must instead stop compiling

@@ -5,9 +5,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use docket_engine::agents::pre_tool::judge;
-use docket_engine::agents::protocol::{Action, Call, denial};
-use docket_engine::agents::{Agent, HOST_TIMEOUT_SECONDS};
+use docket_engine::internal::agents::{Agent, HOST_TIMEOUT_SECONDS};
+use docket_engine::internal::judge;
+use docket_engine::internal::protocol::{Action, ToolCall, denial};
 use docket_engine::{Error, Result};
 
 use crate::args::read_input;
@@ -30,8 +30,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, context: &Context) -> Exit {
-    let call =
-        read_input(Path::new("-"), CALL_BYTES_MAX).and_then(|json| Call::parse(args.agent, &json));
+    let call = read_input(Path::new("-"), CALL_BYTES_MAX)
+        .and_then(|json| ToolCall::parse(args.agent, &json));
     // A plan goes before a person in any case, and a command that has run cannot be stopped.
     let only_warns = call
         .as_ref()
@@ -53,18 +53,19 @@ pub fn run(args: &Args, context: &Context) -> Exit {
 }
 
 /// The reason to deny the call, if there is one.
-fn within(limit: Duration, call: Call) -> Result<Option<String>> {
+fn within(limit: Duration, call: ToolCall) -> Result<Option<String>> {
     if let Action::Other = call.action {
         return Ok(None);
     }
     let deadline = Instant::now() + limit - RECORDING_TIME.min(limit / 2);
     let (sender, receiver) = mpsc::channel();
     let work = move || {
-        sender
-            .send(judge(&call, deadline).map(|answer| reason(&answer).map(|text| text.unstyled())))
+        sender.send(
+            judge(&call, deadline).map(|verdict| reason(&verdict).map(|text| text.unstyled())),
+        )
     };
     let started = thread::Builder::new().stack_size(STACK_BYTES).spawn(work);
-    started.map_err(|error| Error::input(format!("cannot start a thread: {error}")))?;
+    started.map_err(|error| Error::caused_by(error).at("cannot start a thread"))?;
     receiver.recv_timeout(limit).unwrap_or_else(|error| {
         Err(match error {
             RecvTimeoutError::Timeout => Error::refused(format!(

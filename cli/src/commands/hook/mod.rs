@@ -3,9 +3,7 @@ mod push;
 
 use std::path::{Path, PathBuf};
 
-use docket_engine::audit::rewrites;
-use docket_engine::gate::attempt::Gated;
-use docket_engine::gate::{commit_msg, landing};
+use docket_engine::internal::{Gated, commit_msg, hooks, post_commit, post_merge, post_rewrite};
 use docket_engine::{Docket, Error, ErrorKind, Result};
 use docket_events::Rewrite;
 use serde_json::json;
@@ -52,20 +50,21 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let recorded = match args.hook {
         Hook::Agent(args) => return Ok(agent::run(&args, context)),
         Hook::PrePush { remote, .. } => return Ok(push::run(&remote, context)),
-        Hook::CommitMsg { file } => return gate(&context.open()?, &file, context),
-        Hook::PostCommit | Hook::PostApplypatch => landing::post_commit(&context.open()?),
-        Hook::PostMerge { .. } => landing::post_merge(&context.open()?),
+        Hook::CommitMsg { file } => return gate(&mut context.open()?, &file, context),
+        Hook::PostCommit | Hook::PostApplypatch => post_commit(&mut context.open()?),
+        Hook::PostMerge { .. } => post_merge(&mut context.open()?),
         Hook::PostRewrite { operation } => {
             let pairs = read_input(Path::new("-"), REWRITTEN_LIST_BYTES_MAX)?;
-            rewrites::post_rewrite(&context.open()?, operation.unwrap_or_default(), &pairs)
+            post_rewrite(&context.open()?, operation.unwrap_or_default(), &pairs)
         }
     };
     recorded.map_err(|error| error.at("git made the commit, but docket could not record it"))?;
     Ok(context.result(&json!({ "ok": true }), |_| {}))
 }
 
-fn gate(docket: &Docket, file: &Path, context: &Context) -> Result<Exit> {
-    let (gated, retry) = commit_msg::commit_msg(docket, file);
+fn gate(docket: &mut Docket, file: &Path, context: &Context) -> Result<Exit> {
+    hooks::probe::answer()?;
+    let (gated, retry) = commit_msg(docket, file);
     let gated = gated.map_err(|error| {
         let saved = retry
             .as_ref()

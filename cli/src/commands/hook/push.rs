@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use docket_engine::sharing::remote::default_name;
+use docket_engine::internal::default_name;
 use docket_engine::{Error, Result};
 
 use crate::context::{Context, Exit};
@@ -28,20 +28,20 @@ fn sync(pushed_to: &str, context: &Context) -> Result<()> {
     if config.get("docket.remote").is_none() && pushed_to != default_name(&config) {
         return Ok(());
     }
-    let mut command = Command::new(std::env::current_exe().map_err(Error::input)?);
+    let mut command = Command::new(std::env::current_exe().map_err(Error::caused_by)?);
     command.arg("sync").env(GUARD, "1").stdin(Stdio::null());
     // Standard output belongs to `git push --porcelain`.
     let mut child = command
         .stdout(std::io::stderr())
         .spawn()
-        .map_err(Error::input)?;
+        .map_err(Error::caused_by)?;
     let began = Instant::now();
-    while child.try_wait().map_err(Error::input)?.is_none() {
+    while child.try_wait().map_err(Error::caused_by)?.is_none() {
         if began.elapsed() > WAIT {
             child
                 .kill()
                 .and_then(|()| child.wait())
-                .map_err(Error::input)?;
+                .map_err(Error::caused_by)?;
             return Err(Error::input(format!(
                 "it took over {} seconds; run `docket sync`",
                 WAIT.as_secs()

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use docket_engine::Result;
-use docket_engine::sharing::import;
+use docket_engine::internal::import;
 use serde_json::json;
 
 use crate::args::open_input;

@@ -1,5 +1,5 @@
 use docket_engine::Result;
-use docket_engine::history::responses::import_history;
+use docket_engine::internal::import_history;
 
 use crate::context::{Context, Exit};
 use crate::render::count;

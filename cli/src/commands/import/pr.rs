@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use docket_engine::Result;
-use docket_engine::history::pull_requests::{PULL_REQUESTS_BYTES_MAX, import_pull_requests};
+use docket_engine::internal::{PULL_REQUESTS_BYTES_MAX, import_pull_requests};
 
 use crate::args::read_input;
 use crate::context::{Context, Exit};

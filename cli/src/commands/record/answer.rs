@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
 use docket_engine::Result;
-use docket_engine::reason::external::UNNAMED_WORKER;
-use docket_engine::review::reviewer::command::STDOUT_BYTES_MAX;
+use docket_engine::internal::{STDOUT_BYTES_MAX, UNNAMED_WORKER};
 
 use super::reason::ProvenanceArgs;
 use crate::args::read_input;

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use docket_engine::Result;
-use docket_engine::history::batch::record_batch;
+use docket_engine::internal::record_batch;
 
 use crate::args::open_input;
 use crate::context::{Context, Exit};

@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use docket_engine::{Provenance, Result};
-use docket_events::make;
 
 use crate::args::{parse_time, read_input};
 use crate::commands::reason::Printed;
@@ -37,10 +36,10 @@ pub struct ProvenanceArgs {
 impl ProvenanceArgs {
     pub fn read(self) -> Result<Provenance> {
         let at = self.at.as_deref().map(parse_time).transpose()?;
-        Ok(make!(Provenance {
-            at,
-            reference: self.reference
-        }))
+        let mut provenance = Provenance::default();
+        provenance.at = at;
+        provenance.reference = self.reference;
+        Ok(provenance)
     }
 }
 

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use docket_engine::review::reviewer::command::STDOUT_BYTES_MAX;
+use docket_engine::internal::STDOUT_BYTES_MAX;
 use docket_engine::{Error, ExternalReview, Result};
 use docket_events::Outcome;
 

@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use docket_events::AgentRule;
 
 use super::shell::{self, Command, Input, Scope, Step, is_known};
-use crate::git::args::CommitArgs;
+use crate::git::CommitArgs;
 
 /// Scripts within scripts, and aliases of aliases.
 const NESTING_MAX: usize = 8;

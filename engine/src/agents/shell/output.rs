@@ -38,7 +38,7 @@ fn printf(format: &str, values: &[String]) -> Option<String> {
         if values.len() == 0 || values.len() == left {
             return Some(text);
         }
-        if text.len() > crate::review::message::MESSAGE_BYTES_MAX {
+        if text.len() > crate::text::MESSAGE_BYTES_MAX {
             return None;
         }
     }

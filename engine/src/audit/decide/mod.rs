@@ -1,4 +1,17 @@
 //! The audit's decisions, as pure functions.
 
+mod coverage;
+mod link;
+mod oversight;
 pub mod proof;
-pub mod verdict;
+mod verdict;
+
+pub use coverage::{
+    Assessment, Facts, Reach, counted_links, is_external_review_of, is_message_as_reviewed,
+};
+pub use link::Link;
+pub use oversight::{ruling, waiver};
+pub use verdict::{AuditOptions, Problem, ProblemKind};
+
+#[cfg(test)]
+mod tests;

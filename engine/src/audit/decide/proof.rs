@@ -4,10 +4,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use docket_events::{Change, Digest, Entry, MergedFile};
-use sha1::{Digest as _, Sha1};
+use docket_events::{Change, Entry, MergedFile};
 
-use crate::git::content::is_absent;
+use crate::git::{BlobId, Version};
 
 /// How many removed and added files are tried against each other as renames.
 const RENAME_PAIRS_MAX: usize = 400;
@@ -23,32 +22,23 @@ pub enum Unproven {
     BlobGone(String),
 }
 
-/// One version of a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Side {
-    mode: String,
-    id: String,
+pub enum Proof {
+    SamePatch,
+    Unproven(Unproven),
 }
 
 /// A file before and after.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Step {
-    old: Side,
-    new: Side,
+struct Edit {
+    old: Version,
+    new: Version,
 }
 
-impl From<&Entry> for Step {
+impl From<&Entry> for Edit {
     fn from(entry: &Entry) -> Self {
-        Self {
-            old: Side {
-                mode: entry.old_mode.clone(),
-                id: entry.old_id.clone(),
-            },
-            new: Side {
-                mode: entry.new_mode.clone(),
-                id: entry.new_id.clone(),
-            },
-        }
+        let [old, new] = Version::both(entry);
+        Self { old, new }
     }
 }
 
@@ -60,34 +50,34 @@ pub type MergeAsGit<'a> = &'a dyn Fn([&[u8]; 3]) -> Option<Vec<u8>>;
 pub fn prove(
     sources: &[Change],
     landed: &Change,
-    load: &dyn Fn(&str) -> Option<Vec<u8>>,
+    load: &dyn Fn(&BlobId) -> Option<Vec<u8>>,
     merge_as_git: MergeAsGit,
-) -> Result<(), Unproven> {
+) -> Proof {
     // A merge's own change is measured from the automatic merge, on both sides of the proof.
     let merges_as_patches = landed.parents.len() > 1;
-    let mut net = Net {
+    let mut net = NetChange {
         load,
         merge_as_git,
         made: HashMap::new(),
-        steps: BTreeMap::new(),
+        edits: BTreeMap::new(),
         merges_as_patches,
     };
-    sources.iter().try_for_each(|source| net.apply(source))?;
-    net.prove(landed)
+    let applied = sources.iter().try_for_each(|source| net.apply(source));
+    (applied.and_then(|()| net.prove(landed))).map_or_else(Proof::Unproven, |()| Proof::SamePatch)
 }
 
 /// What several changes come to: each path's first old and last new version.
-struct Net<'a> {
-    load: &'a dyn Fn(&str) -> Option<Vec<u8>>,
+struct NetChange<'a> {
+    load: &'a dyn Fn(&BlobId) -> Option<Vec<u8>>,
     merge_as_git: MergeAsGit<'a>,
     /// Blobs that exist only as the result of a merge here.
-    made: HashMap<String, Vec<u8>>,
-    steps: BTreeMap<String, Step>,
+    made: HashMap<BlobId, Vec<u8>>,
+    edits: BTreeMap<String, Edit>,
     /// Whether merges count for their own change only, and not as catching up with another branch.
     merges_as_patches: bool,
 }
 
-impl Net<'_> {
+impl NetChange<'_> {
     /// Adds the next change.
     fn apply(&mut self, change: &Change) -> Result<(), Unproven> {
         let both_sides = if self.merges_as_patches {
@@ -103,15 +93,15 @@ impl Net<'_> {
             .iter()
             .filter(|entry| !caught_up.contains(&entry.path))
         {
-            let mut step = Step::from(entry);
-            if let Some(earlier) = self.steps.remove(&entry.path) {
-                step = Step {
-                    new: self.merge(&entry.path, [&step.old, &earlier.new, &step.new], None)?,
+            let mut edit = Edit::from(entry);
+            if let Some(earlier) = self.edits.remove(&entry.path) {
+                edit = Edit {
+                    new: self.merge(&entry.path, [&edit.old, &earlier.new, &edit.new], None)?,
                     old: earlier.old,
                 };
             }
-            if step.old != step.new {
-                self.steps.insert(entry.path.clone(), step);
+            if edit.old != edit.new {
+                self.edits.insert(entry.path.clone(), edit);
             }
         }
         Ok(())
@@ -121,60 +111,50 @@ impl Net<'_> {
     fn catch_up(&mut self, file: &MergedFile) -> Result<(), Unproven> {
         let path = &file.merged.path;
         // Unless the changes so far are all of our side, the merge holds lines that they do not.
-        if self.steps.remove(path) != Some(Step::from(&file.ours)) {
+        if self.edits.remove(path) != Some(Edit::from(&file.ours)) {
             return Err(Unproven::Content(path.clone()));
         }
-        let step = Step::from(&file.merged);
-        if step.old != step.new {
-            self.steps.insert(path.clone(), step);
+        let edit = Edit::from(&file.merged);
+        if edit.old != edit.new {
+            self.edits.insert(path.clone(), edit);
         }
         Ok(())
     }
 
     /// Succeeds if applying the changes so far to `landed`'s parent gives exactly `landed`.
     fn prove(mut self, landed: &Change) -> Result<(), Unproven> {
-        let mut steps = std::mem::take(&mut self.steps);
+        let mut edits = std::mem::take(&mut self.edits);
         let (mut removed, mut added) = (Vec::new(), Vec::new());
         for entry in &landed.entries {
-            let ours = steps
+            let ours = edits
                 .remove(&entry.path)
                 .ok_or_else(|| Unproven::Paths(entry.path.clone()))?;
-            let theirs = Step::from(entry);
+            let theirs = Edit::from(entry);
             if ours == theirs {
                 continue;
-            } else if is_absent(&ours.new.id) && is_absent(&theirs.new.id) {
+            } else if ours.new.id.is_absent() && theirs.new.id.is_absent() {
                 removed.push((&entry.path, ours.old, theirs.old));
-            } else if is_absent(&ours.old.id) && is_absent(&theirs.old.id) {
+            } else if ours.old.id.is_absent() && theirs.old.id.is_absent() {
                 added.push((&entry.path, ours.new, theirs.new));
             } else {
                 self.same_edit(&entry.path, &ours, &theirs)?;
             }
         }
-        if let Some(path) = steps.into_keys().next() {
+        if let Some(path) = edits.into_keys().next() {
             return Err(Unproven::Paths(path));
         }
         // What is left can only be files that the change renames, and that were edited meanwhile.
         let is_tractable = removed.len() * added.len() <= RENAME_PAIRS_MAX;
         for (path, our_new, their_new) in added {
-            let source =
-                removed
-                    .iter()
-                    .filter(|_| is_tractable)
-                    .position(|(_, our_old, their_old)| {
-                        let ours = Step {
-                            old: our_old.clone(),
-                            new: our_new.clone(),
-                        };
-                        self.same_edit(
-                            path,
-                            &ours,
-                            &Step {
-                                old: their_old.clone(),
-                                new: their_new.clone(),
-                            },
-                        )
-                        .is_ok()
+            let is_source = |(_, our_old, their_old): &(_, Version, Version)| {
+                let [ours, theirs] =
+                    [(our_old, &our_new), (their_old, &their_new)].map(|(old, new)| Edit {
+                        old: old.clone(),
+                        new: new.clone(),
                     });
+                self.same_edit(path, &ours, &theirs).is_ok()
+            };
+            let source = removed.iter().filter(|_| is_tractable).position(is_source);
             removed.swap_remove(source.ok_or_else(|| Unproven::Content(path.clone()))?);
         }
         removed
@@ -182,15 +162,15 @@ impl Net<'_> {
             .map_or(Ok(()), |(path, ..)| Err(Unproven::Content((*path).clone())))
     }
 
-    fn same_edit(&mut self, path: &str, ours: &Step, landed: &Step) -> Result<(), Unproven> {
+    fn same_edit(&mut self, path: &str, ours: &Edit, landed: &Edit) -> Result<(), Unproven> {
         let needs_merge = trivial_merge(&ours.old.id, &landed.old.id, &ours.new.id).is_none();
         if needs_merge && self.bytes(&ours.new.id).is_none() {
             // The commits may be pruned. Merging the landed change back must then remake their blob.
-            let ids = [&*landed.old.id, &ours.old.id, &landed.new.id];
+            let ids = [&landed.old.id, &ours.old.id, &landed.new.id];
             let [base, first, second] = self.versions(path, ids)?;
             let remade = remake(&ours.new.id, &base, &first, &second)
                 .or_else(|| (self.merge_as_git)([&base, &first, &second]))
-                .filter(|bytes| is_blob(&ours.new.id, bytes))
+                .filter(|bytes| ours.new.id.is_of(bytes))
                 .ok_or_else(|| Unproven::Content(path.to_owned()))?;
             self.made.insert(ours.new.id.clone(), remade);
         }
@@ -206,12 +186,12 @@ impl Net<'_> {
     fn merge(
         &mut self,
         path: &str,
-        [base, ours, theirs]: [&Side; 3],
-        expected: Option<&str>,
-    ) -> Result<Side, Unproven> {
+        [base, ours, theirs]: [&Version; 3],
+        expected: Option<&BlobId>,
+    ) -> Result<Version, Unproven> {
         let mode = trivial_merge(&base.mode, &ours.mode, &theirs.mode)
             .ok_or_else(|| Unproven::Content(path.to_owned()))?;
-        Ok(Side {
+        Ok(Version {
             mode,
             id: self.merge_blobs(path, [&base.id, &ours.id, &theirs.id], expected)?,
         })
@@ -220,27 +200,27 @@ impl Net<'_> {
     fn merge_blobs(
         &mut self,
         path: &str,
-        ids @ [base_id, our_id, their_id]: [&str; 3],
-        expected: Option<&str>,
-    ) -> Result<String, Unproven> {
+        ids @ [base_id, our_id, their_id]: [&BlobId; 3],
+        expected: Option<&BlobId>,
+    ) -> Result<BlobId, Unproven> {
         if let Some(id) = trivial_merge(base_id, our_id, their_id) {
             return Ok(id);
         }
         let [base, ours, theirs] = self.versions(path, ids)?;
         // Among like lines, git may align the texts otherwise. Asking it costs a process.
         let merged = match (diffy::merge_bytes(&base, &ours, &theirs).ok(), expected) {
-            (Some(merged), Some(expected)) if is_blob(expected, &merged) => Some(merged),
+            (Some(merged), Some(expected)) if expected.is_of(&merged) => Some(merged),
             (merged, _) => (self.merge_as_git)([&base, &ours, &theirs]).or(merged),
         };
         let merged = merged.ok_or_else(|| Unproven::Content(path.to_owned()))?;
-        let id = blob_id(&merged, base_id.len());
+        let id = BlobId::of(&merged, base_id.len());
         self.made.insert(id.clone(), merged);
         Ok(id)
     }
 
     /// The three texts of a merge.
-    fn versions(&self, path: &str, ids: [&str; 3]) -> Result<[Vec<u8>; 3], Unproven> {
-        if ids.into_iter().any(is_absent) {
+    fn versions(&self, path: &str, ids: [&BlobId; 3]) -> Result<[Vec<u8>; 3], Unproven> {
+        if ids.into_iter().any(BlobId::is_absent) {
             return Err(Unproven::Content(path.to_owned()));
         }
         match ids.map(|id| self.bytes(id)) {
@@ -249,14 +229,14 @@ impl Net<'_> {
         }
     }
 
-    fn bytes(&self, id: &str) -> Option<Vec<u8>> {
+    fn bytes(&self, id: &BlobId) -> Option<Vec<u8>> {
         self.made.get(id).cloned().or_else(|| (self.load)(id))
     }
 }
 
 /// The three-way merge of these versions, if it is the blob `wanted`.
-pub fn remake(wanted: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
-    let is_wanted = |bytes: &Vec<u8>| is_blob(wanted, bytes);
+pub fn remake(wanted: &BlobId, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    let is_wanted = |bytes: &Vec<u8>| wanted.is_of(bytes);
     let merged = diffy::merge_bytes(base, ours, theirs).ok();
     // The hash checks any guess, and read from the end, like lines are aligned the other way.
     merged.filter(is_wanted).or_else(|| {
@@ -271,31 +251,11 @@ fn upside_down(text: &[u8]) -> Vec<u8> {
     lines.join(&b'\n')
 }
 
-fn is_blob(id: &str, bytes: &[u8]) -> bool {
-    blob_id(bytes, id.len()) == id
-}
-
-fn trivial_merge(base: &str, ours: &str, theirs: &str) -> Option<String> {
-    let merged = if ours == base {
-        Some(theirs)
-    } else {
-        (theirs == base || theirs == ours).then_some(ours)
-    };
-    merged.map(str::to_owned)
-}
-
-/// The id that git gives these bytes, in a repository whose ids have `digits` digits.
-pub fn blob_id(bytes: &[u8], digits: usize) -> String {
-    let header = format!("blob {}\0", bytes.len());
-    match digits {
-        40 => hex::encode(
-            Sha1::new()
-                .chain_update(header)
-                .chain_update(bytes)
-                .finalize(),
-        ),
-        _ => Digest::of_parts([header.as_bytes(), bytes]).to_string(),
+fn trivial_merge<T: PartialEq + Clone>(base: &T, ours: &T, theirs: &T) -> Option<T> {
+    if ours == base {
+        return Some(theirs.clone());
     }
+    (theirs == base || theirs == ours).then(|| ours.clone())
 }
 
 #[cfg(test)]

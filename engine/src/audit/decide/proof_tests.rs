@@ -1,4 +1,4 @@
-use docket_events::make;
+use docket_events::new;
 
 use super::*;
 
@@ -8,11 +8,14 @@ const BASE: &str = "a\nb\nc\nd\ne\nf\ng\n";
 fn change(files: &[(&str, &str, &str)]) -> Change {
     let side = |text: &str| match text {
         "" => ("000000".to_owned(), "0".repeat(40)),
-        text => ("100644".to_owned(), blob_id(text.as_bytes(), 40)),
+        text => (
+            "100644".to_owned(),
+            BlobId::of(text.as_bytes(), 40).to_string(),
+        ),
     };
     let entry = |&(path, old, new): &(&str, &str, &str)| {
         let ((old_mode, old_id), (new_mode, new_id)) = (side(old), side(new));
-        make!(Entry {
+        new!(Entry {
             path: path.to_owned(),
             old_mode,
             old_id,
@@ -20,16 +23,14 @@ fn change(files: &[(&str, &str, &str)]) -> Change {
             new_id
         })
     };
-    make!(Change {
-        entries: files.iter().map(entry).collect()
-    })
+    let mut change = Change::default();
+    change.entries = files.iter().map(entry).collect();
+    change
 }
 
-fn prove(sources: &[Change], landed: &Change, present: &[&str]) -> Result<(), Unproven> {
-    let load = |id: &str| {
-        let found = present
-            .iter()
-            .find(|text| blob_id(text.as_bytes(), 40) == id);
+fn prove(sources: &[Change], landed: &Change, present: &[&str]) -> Proof {
+    let load = |id: &BlobId| {
+        let found = present.iter().find(|text| id.is_of(text.as_bytes()));
         found.map(|text| text.as_bytes().to_vec())
     };
     super::prove(sources, landed, &load, &|_| None)
@@ -37,8 +38,11 @@ fn prove(sources: &[Change], landed: &Change, present: &[&str]) -> Result<(), Un
 
 #[test]
 fn blob_ids_are_gits() {
-    assert_eq!(blob_id(b"", 40), "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391");
-    assert!(blob_id(b"", 64).starts_with("473a0f4c3be8a936"));
+    assert_eq!(
+        &*BlobId::of(b"", 40),
+        "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+    );
+    assert!(BlobId::of(b"", 64).starts_with("473a0f4c3be8a936"));
 }
 
 #[test]
@@ -53,10 +57,13 @@ fn a_squash_is_proven_with_its_branch_pruned() {
         change(&[("f", &first, &second)]),
     ];
     let squash = change(&[("f", &main, &landed)]);
-    assert_eq!(prove(&branch, &squash, &[BASE, &main, &landed]), Ok(()));
+    assert_eq!(
+        prove(&branch, &squash, &[BASE, &main, &landed]),
+        Proof::SamePatch
+    );
     assert_eq!(
         prove(&branch, &squash, &[&main, &landed]),
-        Err(Unproven::BlobGone("f".into()))
+        Proof::Unproven(Unproven::BlobGone("f".into()))
     );
 }
 
@@ -68,7 +75,7 @@ fn the_same_line_in_another_place_is_not_the_same_patch() {
         &change(&[("f", BASE, &there)]),
         &[BASE, &here, &there],
     );
-    assert_eq!(proof, Err(Unproven::Content("f".into())));
+    assert_eq!(proof, Proof::Unproven(Unproven::Content("f".into())));
 }
 
 #[test]
@@ -78,7 +85,7 @@ fn a_mode_is_part_of_the_patch() {
     landed.entries[0].new_mode = "100755".into();
     assert_eq!(
         prove(&[source], &landed, &[]),
-        Err(Unproven::Content("f".into()))
+        Proof::Unproven(Unproven::Content("f".into()))
     );
 }
 
@@ -92,12 +99,12 @@ fn a_rename_carries_over_an_edit_to_the_file() {
             &change(&[("new", "", &edited), ("old", &edited, "")]),
             &[]
         ),
-        Ok(())
+        Proof::SamePatch
     );
     let smuggled = change(&[("new", "", &edited), ("old", BASE, "")]);
     assert_eq!(
         prove(&source, &smuggled, &[BASE, &edited]),
-        Err(Unproven::Content("new".into()))
+        Proof::Unproven(Unproven::Content("new".into()))
     );
 }
 
@@ -107,9 +114,12 @@ fn a_file_added_and_removed_again_leaves_no_trace() {
         change(&[("f", BASE, "x\n"), ("tmp", "", "t\n")]),
         change(&[("tmp", "t\n", "")]),
     ];
-    assert_eq!(prove(&branch, &change(&[("f", BASE, "x\n")]), &[]), Ok(()));
+    assert_eq!(
+        prove(&branch, &change(&[("f", BASE, "x\n")]), &[]),
+        Proof::SamePatch
+    );
     assert_eq!(
         prove(&branch[..1], &change(&[("f", BASE, "x\n")]), &[]),
-        Err(Unproven::Paths("tmp".into()))
+        Proof::Unproven(Unproven::Paths("tmp".into()))
     );
 }

@@ -1,32 +1,22 @@
 //! Whether what is known of a commit is enough for it to pass an audit.
 
-use std::rc::Rc;
-
 use docket_events::{Coverage, Digest, Outcome, Ruling, Status};
-use docket_projections::{Commit, Finding, Review};
+use docket_projections::{Finding, Review};
 use serde::Serialize;
 use uuid::Uuid;
 
-/// All that the log and the repository show about one commit.
-#[derive(Clone, Debug, Default)]
-pub struct Evidence {
-    pub record: Commit,
-    pub coverage: Coverage,
-    /// Every review on the ledger of this commit's diff, whatever its message.
-    pub reviews: Vec<Review>,
-    /// Those of them that are of this very commit, though no hook saw it land after them.
-    pub unseen_landings: Vec<Uuid>,
-    /// The commits that this one is shown to be the same patch as.
-    pub same_as: Vec<Rc<Evidence>>,
-    /// Why a likely source could not be proven.
-    pub unproven: Option<String>,
-}
+use super::Assessment;
+use crate::text::{short_commit, short_id};
 
-/// What an audit accepts.
+/// What an audit accepts. The default is a plain audit.
 #[derive(Clone, Debug, Default)]
-pub struct Policy {
-    pub is_strict: bool,
-    /// Only this reviewer's reviews count.
+#[non_exhaustive]
+pub struct AuditOptions {
+    /// Also fail unsettled reviews, waivers, reworded findings and disputes that nobody overturned.
+    pub strict: bool,
+    /// Let no event pass a commit unless its own actor has signed it.
+    pub signed: bool,
+    /// Accept only this reviewer's reviews.
     pub reviewer: Option<String>,
 }
 
@@ -65,59 +55,27 @@ pub enum ProblemKind {
     Disputed,
 }
 
-impl Evidence {
-    /// Whether it can stand as a source of a carried commit.
-    pub fn is_covered(&self) -> bool {
-        matches!(
-            self.coverage,
-            Coverage::Reviewed | Coverage::Carried | Coverage::Merge
-        )
-    }
-
-    /// The commits whose reviews vouch for this one: itself, or what it was carried from.
-    pub fn vouching(&self) -> Vec<&Self> {
-        match self.coverage {
-            Coverage::Reviewed => vec![self],
-            Coverage::Carried => self
-                .same_as
-                .iter()
-                .flat_map(|source| source.vouching())
-                .collect(),
-            _ => Vec::new(),
-        }
-    }
-
-    /// Itself and, through any number of rewrites, every commit with a share in its patch.
-    fn lineage(&self) -> Vec<&Self> {
-        std::iter::once(self)
-            .chain(self.same_as.iter().flat_map(|source| source.lineage()))
-            .collect()
-    }
-}
-
-impl Policy {
-    pub fn accepts(&self, review: &Review) -> bool {
+impl AuditOptions {
+    fn accepts(&self, review: &Review) -> bool {
         // The digest is a fact of the event; its name is text, which may be masked or redacted.
         let is_named =
             |name: &String| review.record.started.reviewer_digest == Digest::of(name.trim());
         review.is_completed() && self.reviewer.as_ref().is_none_or(is_named)
     }
 
-    /// Whether a commit is neither a plain merge nor vouched for by completed reviews.
-    pub fn needs_review(&self, evidence: &Evidence) -> bool {
-        let is_completed =
-            |commit: &&Evidence| commit.reviews.iter().any(|review| self.accepts(review));
-        !evidence.is_covered() || !evidence.vouching().iter().all(is_completed)
+    /// Whether a commit is neither a plain merge nor covered by reviews that count.
+    pub(crate) fn needs_review(&self, commit: &Assessment) -> bool {
+        !commit.has_review(|review| self.accepts(review))
     }
 
     /// Why a commit fails; nothing if it passes.
-    pub fn judge(&self, evidence: &Evidence) -> Vec<Problem> {
+    pub(crate) fn judge(&self, assessment: &Assessment) -> Vec<Problem> {
         let mut problems = Vec::new();
-        if evidence.coverage == Coverage::Merge {
+        if assessment.coverage == Coverage::Merge {
             return problems;
         }
-        problems.extend(self.review_problem(evidence));
-        for commit in evidence.lineage() {
+        problems.extend(self.review_problem(assessment));
+        for commit in assessment.lineage() {
             for problem in commit
                 .reviews
                 .iter()
@@ -130,9 +88,9 @@ impl Policy {
         }
         match problems
             .first_mut()
-            .filter(|_| !evidence.record.waivers.is_empty())
+            .filter(|_| !assessment.record.waivers.is_empty())
         {
-            Some(first) if self.is_strict => {
+            Some(first) if self.strict => {
                 first.kind = ProblemKind::Waived;
                 first.detail = format!("a waiver is not enough under --strict: {}", first.detail);
             }
@@ -142,72 +100,38 @@ impl Policy {
         problems
     }
 
-    fn review_problem(&self, evidence: &Evidence) -> Option<Problem> {
-        let id = evidence.record.id.get(..12).unwrap_or(&evidence.record.id);
-        let reviewer = self
-            .reviewer
-            .as_deref()
-            .and_then(|name| shlex::try_quote(name).ok());
-        let resolve = format!(
-            "docket review {id}{}",
-            reviewer
-                .map(|name| format!(" --reviewer {name}"))
-                .unwrap_or_default()
-        );
-        let problem = |kind, detail: String, resolve| {
-            Some(Problem {
-                kind,
-                detail,
-                finding: None,
-                resolve,
-            })
-        };
-        if !evidence.is_covered() {
-            let detail = match evidence.coverage {
+    fn review_problem(&self, commit: &Assessment) -> Option<Problem> {
+        let mut resolve = format!("docket review {}", short_commit(&commit.record.id));
+        let quoted = (self.reviewer.as_deref()).and_then(|name| shlex::try_quote(name).ok());
+        resolve.extend(quoted.map(|name| format!(" --reviewer {name}")));
+        let is_settled =
+            |review: &Review| self.accepts(review) && review.outcome != Some(Outcome::Unsettled);
+        let (kind, detail) = if !commit.is_covered() {
+            let mut detail = String::from(match commit.coverage {
                 Coverage::Changed => {
                     "it was rewritten from reviewed commits, but its patch differs"
                 }
                 Coverage::Ungated => "it landed without the gate",
                 _ => "no review of it is on record",
-            };
-            let because = evidence
-                .unproven
-                .as_ref()
-                .map(|why| format!("; {why}"))
-                .unwrap_or_default();
-            return problem(
-                ProblemKind::NotCovered,
-                format!("{detail}{because}"),
-                resolve,
-            );
-        }
-        if self.needs_review(evidence) {
-            let by = self
-                .reviewer
-                .as_ref()
-                .map(|name| format!(" by {name}"))
-                .unwrap_or_default();
-            return problem(
-                ProblemKind::NotCompleted,
-                format!("it has no completed review{by}"),
-                resolve,
-            );
-        }
-        let is_settled =
-            |review: &Review| self.accepts(review) && review.outcome != Some(Outcome::Unsettled);
-        if self.is_strict
-            && !evidence
-                .vouching()
-                .iter()
-                .all(|commit| commit.reviews.iter().any(is_settled))
-        {
-            return problem(
-                ProblemKind::Unsettled,
-                "its review is unsettled".to_owned(),
-                format!("{resolve} --again"),
-            );
-        }
-        None
+            });
+            detail.extend(commit.unproven.iter().map(|why| format!("; {why}")));
+            (ProblemKind::NotCovered, detail)
+        } else if self.needs_review(commit) {
+            let mut detail = "it has no completed review".to_owned();
+            detail.extend(self.reviewer.iter().map(|name| format!(" by {name}")));
+            (ProblemKind::NotCompleted, detail)
+        } else if self.strict && !commit.has_review(is_settled) {
+            resolve += " --again";
+            (ProblemKind::Unsettled, "its review is unsettled".to_owned())
+        } else {
+            return None;
+        };
+        Some(Problem {
+            kind,
+            detail,
+            finding: None,
+            resolve,
+        })
     }
 
     fn finding_problems(&self, review: &Review, of_same_diff: &[Review]) -> Vec<Problem> {
@@ -215,8 +139,7 @@ impl Policy {
             let label = finding
                 .question
                 .map_or("a finding".to_owned(), String::from);
-            let id = finding.id.to_string();
-            let id = id.get(..8).unwrap_or(&id);
+            let id = short_id(finding.id);
             let respond = format!("docket respond {id} disputed|accepted -m REASON");
             let (kind, detail, resolve) = match finding.status {
                 Status::Open => (ProblemKind::OpenFinding, "is open", respond),
@@ -227,14 +150,12 @@ impl Policy {
                         respond,
                     )
                 }
-                Status::Reworded if self.is_strict => (
+                Status::Reworded if self.strict => (
                     ProblemKind::Reworded,
                     "passed once only the message had changed",
                     respond,
                 ),
-                Status::Disputed
-                    if self.is_strict && finding.ruling != Some(Ruling::Overturned) =>
-                {
+                Status::Disputed if self.strict && finding.ruling != Some(Ruling::Overturned) => {
                     let (detail, resolve) = match finding.ruling {
                         Some(_) => (
                             "is disputed, but was upheld",

@@ -1,137 +1,138 @@
-//! What an attempt adds to the log.
+//! What an attempt to commit adds to the log.
 
 use docket_events::log::Draft;
 use docket_events::{
-    Change, CommitAllowed, CommitRefused, DispositionRecorded, FindingSettled, Settlement, Status,
-    Via, make,
+    AttemptText, CommitAllowed, CommitRefused, Digest, Disposition, DispositionRecorded,
+    FindingSettled, NoText, ReasonText, Settlement, Via, new,
 };
-use docket_projections::{Mention, Review, Snapshot};
+use docket_projections::Finding;
+use uuid::Uuid;
 
-use super::responses::Decision;
-use super::settle::{is_earlier_attempt, settle};
-use crate::gate::obtain::Reviewed;
-use crate::review::message::Message;
-use crate::review::run::{Finished, conclude_abandoned};
-use crate::store::Follow;
-use crate::text::mask::mask;
-use crate::{Docket, Result};
+use super::{Decision, Obtained, Sight, Summary, check, settle};
+use crate::review::decide::abandon;
+use crate::review::subject::Obstacle;
+use crate::review::{Finished, Message};
+use crate::text::mask;
 
-/// Appends the review, what it settles, and `more`, in one batch.
-pub fn record(
-    docket: &Docket,
-    reviewed: &Reviewed,
-    follow: Follow,
-    more: impl Fn(&Snapshot) -> Result<Vec<Draft>>,
-) -> Result<()> {
-    let review = &reviewed.review;
-    docket.store.write_and(follow, docket.actor()?, |snapshot| {
-        let mut drafts = conclude_abandoned(docket, snapshot, &reviewed.held, Some(review.id))?;
-        if !review.drafts.is_empty() {
-            drafts.extend_from_slice(&review.drafts);
-            let attempts = earlier_attempts(docket, snapshot, &review.started.change)?;
-            drafts.extend(
-                attempts
-                    .iter()
-                    .flat_map(|earlier| settlements(earlier, review)),
-            );
-        }
-        drafts.extend(more(snapshot)?);
-        Ok((drafts, ()))
-    })
+/// What the record holds that bears on an attempt.
+#[derive(Debug, Default)]
+pub struct State {
+    /// Reviews whose process is gone.
+    pub abandoned: Vec<Uuid>,
+    /// Earlier attempts at the same commit, with their open findings only.
+    pub earlier: Vec<Finished>,
+    /// The findings of the attempt's own review, with any answers that they have.
+    pub findings: Vec<Finding>,
 }
 
-/// This worktree's tries at `change` that never landed, oldest first.
-pub fn earlier_attempts(
-    docket: &Docket,
-    snapshot: &Snapshot,
-    change: &Change,
-) -> Result<Vec<Review>> {
-    let (origin, worktree) = (docket.store.origin()?, docket.repo()?.worktree());
-    let mut reviews = snapshot.reviews_mentioning(Mention::gate_parent(change.parent()))?;
-    reviews.retain(|review| {
-        Some(review.origin()) == origin && is_earlier_attempt(review, &worktree, change)
-    });
-    Ok(reviews)
+/// The events of a review that is new, and what it shows about earlier attempts.
+pub fn review(obtained: &Obtained, state: &State) -> Vec<Draft> {
+    let mut events: Vec<_> = state.abandoned.iter().copied().map(abandon).collect();
+    if let Obtained::New(new) = obtained {
+        events.extend_from_slice(&new.events);
+        let earlier = state.earlier.iter();
+        events.extend(earlier.flat_map(|earlier| settlements(earlier, &new.review)));
+    }
+    events
 }
 
-fn settlements(earlier: &Review, later: &Finished) -> Vec<Draft> {
-    let open = earlier
-        .findings
-        .iter()
-        .filter(|finding| finding.status == Status::Open);
-    let settled = open.filter_map(|finding| {
-        let settlement = settle(
-            finding.question,
-            &earlier.record.started,
-            &later.started,
-            &later.concluded,
-        )?;
-        let same = later
-            .findings
-            .iter()
-            .find(|(_, question)| *question == finding.question);
-        let successor = same
-            .filter(|_| settlement == Settlement::Repeated)
-            .map(|(id, _)| *id);
-        Some(make!(FindingSettled {
-            review: earlier.id,
-            finding: finding.id,
-            settlement,
-            by_review: later.id,
-            successor
-        }))
-    });
-    settled.map(Draft::new).collect()
-}
-
-pub fn decision_events(
-    snapshot: &Snapshot,
-    reviewed: &Reviewed,
-    decision: &Decision,
-    message: &Message,
-) -> Result<Vec<Draft>> {
-    let (review, retry) = (&reviewed.review, reviewed.is_retry);
-    let answers = match decision {
-        Decision::Allow(answers) => answers,
-        Decision::Refuse(refusal, questions) => {
-            return Ok(vec![Draft::new(make!(CommitRefused {
-                review: Some(review.id),
-                refusal: *refusal,
-                questions: questions.clone(),
-                retry,
-                text.message: message.written.clone(),
-            }))]);
-        }
+/// Decides an attempt to commit with `message`. The events begin with those of [`review`].
+pub fn attempt(obtained: &Obtained, message: &Message, state: &State) -> (Vec<Draft>, Decision) {
+    let (mut events, sight) = (review(obtained, state), obtained.sight());
+    let (review, retry) = (obtained.review(), sight == Sight::Again);
+    let summary = Summary {
+        outcome: review.concluded.outcome,
+        findings: &Vec::from_iter(review.findings.iter().map(|(_, question)| *question)),
+        unsettled: &review.concluded.unsettled,
     };
-    let held = if answers.is_empty() {
-        None
-    } else {
-        snapshot.review(review.id)?
-    };
-    let mut drafts = Vec::new();
-    for (&(finding, _), (disposition, response)) in review.findings.iter().zip(answers) {
-        // An amend that keeps its responses has nothing new to say.
-        let is_recorded = held
-            .as_ref()
-            .and_then(|held| held.finding(finding))
-            .is_some_and(|held| {
-                let reason = mask(&response.reason);
-                (held.status, held.via, held.reason.as_deref())
-                    == ((*disposition).into(), Some(Via::Message), Some(&*reason))
-            });
-        if !is_recorded {
-            drafts.push(Draft::new(make!(DispositionRecorded {
+    let decision = check(summary, &message.responses, sight);
+    let text = new!(AttemptText {
+        message: message.written.clone(),
+        detail: None,
+    });
+    match &decision {
+        Decision::Refuse(refusal, questions) => events.push(Draft::new(new!(CommitRefused {
+            review: Some(review.id),
+            refusal: *refusal,
+            questions: questions.clone(),
+            retry,
+            text,
+        }))),
+        Decision::Allow(answers) => {
+            for (&(finding, _), (disposition, response)) in review.findings.iter().zip(answers) {
+                // An amend that keeps its responses has nothing new to say.
+                let is_recorded = state.findings.iter().any(|held| {
+                    (held.id, held.status, held.via)
+                        == (finding, (*disposition).into(), Some(Via::Message))
+                        && held.reason.as_deref() == Some(&mask(&response.reason))
+                });
+                let reason = response.reason.clone();
+                events.extend((!is_recorded).then(|| {
+                    Draft::new(new!(DispositionRecorded {
+                        review: review.id,
+                        finding,
+                        disposition: *disposition,
+                        via: Via::Message,
+                        preempted: review.started.early_responses.contains(&response.digest()),
+                        reference: None,
+                        text: new!(ReasonText { reason }),
+                    }))
+                }));
+            }
+            events.push(Draft::new(new!(CommitAllowed {
                 review: review.id,
-                finding,
-                disposition: *disposition,
-                via: Via::Message,
-                preempted: review.started.early_responses.contains(&response.digest()),
-                text.reason: response.reason.clone(),
+                retry,
+                text,
             })));
         }
     }
-    drafts.push(Draft::new(
-        make!(CommitAllowed { review: review.id, retry, text.message: message.written.clone() }),
-    ));
-    Ok(drafts)
+    (events, decision)
+}
+
+/// Refuses a commit that cannot be put to a reviewer.
+pub fn obstructed(obstacle: &Obstacle, message: Message) -> Draft {
+    Draft::new(new!(CommitRefused {
+        review: None,
+        refusal: obstacle.refusal,
+        questions: Vec::new(),
+        retry: false,
+        text: new!(AttemptText {
+            message: message.written,
+            detail: Some(obstacle.error.to_string()),
+        }),
+    }))
+}
+
+/// Answers a review's finding outside a commit message, which never satisfies the gate.
+pub fn answer(
+    (review, finding): (Uuid, Uuid),
+    disposition: Disposition,
+    reason: String,
+    reference: Option<Digest>,
+) -> Draft {
+    Draft::new(new!(DispositionRecorded {
+        review,
+        finding,
+        disposition,
+        via: Via::Command,
+        preempted: false,
+        reference,
+        text: new!(ReasonText { reason }),
+    }))
+}
+
+fn settlements(earlier: &Finished, later: &Finished) -> impl Iterator<Item = Draft> {
+    earlier.findings.iter().filter_map(|&(finding, question)| {
+        let settlement = settle(question, &earlier.started, &later.started, &later.concluded)?;
+        let same = later.findings.iter().find(|(_, asked)| *asked == question);
+        let successor = same.filter(|_| settlement == Settlement::Repeated);
+        Some(Draft::new(new!(FindingSettled {
+            review: earlier.id,
+            finding,
+            settlement,
+            by_review: later.id,
+            successor: successor.map(|(id, _)| *id),
+            text: NoText::default(),
+        })))
+    })
 }

@@ -1,5 +1,16 @@
-//! The gate's decisions, as pure functions.
+//! The gate's decisions: pure functions from facts and state to events.
 
-pub mod attempt;
-pub mod responses;
-pub mod settle;
+mod attempt;
+mod landing;
+mod responses;
+mod retry;
+mod settle;
+
+pub use attempt::{State, answer, attempt, obstructed, review};
+pub use landing::{Allowed, Landed, landing};
+pub use responses::{Decision, Summary, check, response_to};
+pub use retry::{Next, Obtained, Sight, next, standing};
+pub use settle::{is_earlier_attempt, settle};
+
+#[cfg(test)]
+mod tests;

@@ -1,9 +1,9 @@
-//! The gate's decisions.
+//! Whether a review and the responses to it let a commit through.
 
-use docket_events::{Disposition, Outcome, Purpose, QuestionId, Refusal, ReviewStarted};
-use docket_projections::Review;
+use docket_events::{Disposition, Outcome, QuestionId, Refusal};
 
-use crate::review::response::{Claim, Response};
+use super::Sight;
+use crate::review::{Claim, Response};
 
 /// What the gate does with an attempt to commit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,25 +15,24 @@ pub enum Decision {
 
 /// The facts of a review that the decision rests on.
 #[derive(Clone, Copy, Debug)]
-pub struct Standing<'a> {
+pub struct Summary<'a> {
     pub outcome: Outcome,
     /// The question of each finding.
     pub findings: &'a [Option<QuestionId>],
     pub unsettled: &'a [QuestionId],
 }
 
-/// Decides an attempt. `is_retry` says that the author has had the chance to read the review.
-pub fn decide(review: Standing, responses: &[Response], is_retry: bool) -> Decision {
+pub fn check(review: Summary, responses: &[Response], sight: Sight) -> Decision {
     let flagged = || review.findings.iter().flatten().copied().collect();
-    match (review.outcome, is_retry) {
-        (Outcome::Clean, _) | (Outcome::Unsettled | Outcome::Unreviewed, true) => {
+    match (review.outcome, sight) {
+        (Outcome::Clean, _) | (Outcome::Unsettled | Outcome::Unreviewed, Sight::Again) => {
             Decision::Allow(Vec::new())
         }
-        (Outcome::Unsettled | Outcome::Unreviewed, false) => {
+        (Outcome::Unsettled | Outcome::Unreviewed, Sight::First) => {
             Decision::Refuse(Refusal::Paused, review.unsettled.to_vec())
         }
-        (Outcome::Flagged, false) => Decision::Refuse(Refusal::Paused, flagged()),
-        (Outcome::Flagged, true) => check_responses(review.findings, responses),
+        (Outcome::Flagged, Sight::First) => Decision::Refuse(Refusal::Paused, flagged()),
+        (Outcome::Flagged, Sight::Again) => check_responses(review.findings, responses),
         _ => Decision::Refuse(Refusal::Interrupted, Vec::new()),
     }
 }
@@ -74,29 +73,10 @@ pub fn response_to(question: Option<QuestionId>, responses: &[Response]) -> Opti
     candidates.max_by_key(rank)
 }
 
-/// The review that stands for `asked`, among this store's own reviews of its diff, oldest first.
-///
-/// A flagged review binds its key, so that changing the reviewer cannot shake off a finding.
-pub fn binding_review(asked: &ReviewStarted, own: Vec<Review>) -> Option<Review> {
-    let is_alike = |review: &Review| {
-        let held = &review.record.started;
-        (held.reviewer_digest, held.questions_digest)
-            == (asked.reviewer_digest, asked.questions_digest)
-    };
-    own.into_iter()
-        .filter(|review| review.purpose == Purpose::Gate && review.key == asked.key)
-        .filter(|review| match review.outcome {
-            Some(Outcome::Flagged) => true,
-            Some(Outcome::Interrupted) | None => false,
-            Some(_) => is_alike(review),
-        })
-        .max_by_key(|review| review.outcome == Some(Outcome::Flagged))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::review::message::Message;
+    use crate::review::Message;
 
     fn ids(labels: &[&str]) -> Vec<QuestionId> {
         labels.iter().map(|label| label.parse().unwrap()).collect()
@@ -108,27 +88,30 @@ mod tests {
             .iter()
             .map(|value| format!("Review-Response: {value}\n"))
             .collect();
-        let review = Standing {
+        let review = Summary {
             outcome: Outcome::Flagged,
             findings: &findings,
             unsettled: &[],
         };
-        decide(review, &Message::parse(&message).responses, true)
+        check(review, &Message::parse(&message).responses, Sight::Again)
     }
 
     #[test]
     fn only_clean_lands_at_first_sight() {
         for &outcome in Outcome::ALL {
-            let review = Standing {
+            let review = Summary {
                 outcome,
                 findings: &[None],
                 unsettled: &[],
             };
             let responses = [Response::parse("J1 accepted - known")];
-            let lands =
-                |is_retry| matches!(decide(review, &responses, is_retry), Decision::Allow(_));
-            assert_eq!(lands(false), outcome == Outcome::Clean, "{outcome}");
-            assert_eq!(lands(true), outcome != Outcome::Interrupted, "{outcome}");
+            let lands = |sight| matches!(check(review, &responses, sight), Decision::Allow(_));
+            assert_eq!(lands(Sight::First), outcome == Outcome::Clean, "{outcome}");
+            assert_eq!(
+                lands(Sight::Again),
+                outcome != Outcome::Interrupted,
+                "{outcome}"
+            );
         }
     }
 

@@ -71,28 +71,22 @@ fn asks_the_same(id: QuestionId, earlier: &ReviewStarted, later: &ReviewStarted)
 
 #[cfg(test)]
 mod tests {
-    use docket_events::{Digest, make};
+    use docket_events::Digest;
 
     use super::*;
 
     fn attempt(diff: &str, message: &str) -> ReviewStarted {
-        make!(ReviewStarted {
-            change.diff: Digest::of(diff),
-            message_digest: Digest::of(message),
-            about_message: vec![QuestionId::default()],
-        })
+        let mut started = ReviewStarted::default();
+        (started.change.diff, started.message_digest) = (Digest::of(diff), Digest::of(message));
+        started.about_message.push(QuestionId::default());
+        started
     }
 
     fn after(label: &str, later: &ReviewStarted, answer: Answer) -> Option<Settlement> {
         let id = label.parse().unwrap();
-        settle(
-            Some(id),
-            &attempt("diff", "message"),
-            later,
-            &make!(ReviewConcluded {
-                answers: [(id, answer)].into()
-            }),
-        )
+        let mut concluded = ReviewConcluded::default();
+        concluded.answers.insert(id, answer);
+        settle(Some(id), &attempt("diff", "message"), later, &concluded)
     }
 
     #[test]

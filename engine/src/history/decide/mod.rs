@@ -1,3 +1,8 @@
-//! What an import adds to the record, as pure functions.
+//! What is recorded of things that happened elsewhere, as pure functions.
 
+mod external;
+mod imports;
 pub mod pull_request;
+
+pub use external::ExternalReview;
+pub use imports::{ImportedHistory, pull_requests};

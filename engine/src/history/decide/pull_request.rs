@@ -1,7 +1,7 @@
 //! Reads pull requests as `gh pr view --json` and `gh pr list --json` print them.
 
 use chrono::{DateTime, Datelike, SecondsFormat, Utc};
-use docket_events::{Digest, PullRequestImported, ThreadKind, ThreadStep, make};
+use docket_events::{Digest, PullRequestImported, PullRequestText, ThreadKind, ThreadStep, new};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -117,8 +117,9 @@ fn convert(printed: Printed) -> Result<PullRequestImported, String> {
                 .as_deref()
                 .is_some_and(|login| login.ends_with("[bot]") || login.starts_with("app/"))
     };
-    let mut request = make!(PullRequestImported {
+    let mut request = new!(PullRequestImported {
         number: printed.number.into(),
+        digest: Digest::default(),
         state: printed.state.unwrap_or_default(),
         author: login(printed.author),
         head,
@@ -131,10 +132,12 @@ fn convert(printed: Printed) -> Result<PullRequestImported, String> {
         merged_by: login(printed.merged_by),
         merge_commit,
         thread,
-        text.title: printed.title.unwrap_or_default(),
-        text.url: printed.url.unwrap_or_default(),
-        text.body: printed.body.unwrap_or_default(),
-        text.thread: thread_text,
+        text: new!(PullRequestText {
+            title: printed.title.unwrap_or_default(),
+            url: printed.url.unwrap_or_default(),
+            body: printed.body.unwrap_or_default(),
+            thread: thread_text,
+        }),
     });
     request.digest = Digest::of(
         serde_json::to_vec(&(&request, &request.text)).map_err(|error| error.to_string())?,
@@ -145,10 +148,21 @@ fn convert(printed: Printed) -> Result<PullRequestImported, String> {
 /// What a post amounts to: its claims and releases, and its verdict or comment.
 fn steps(post: Post, head: Option<&str>) -> Result<Vec<(ThreadStep, String)>, String> {
     let body = post.body.unwrap_or_default();
-    let mut step = make!(ThreadStep {
+    let kind = match post.state.as_deref() {
+        Some("APPROVED") => ThreadKind::Approved,
+        Some("CHANGES_REQUESTED") => ThreadKind::ChangesRequested,
+        _ => ThreadKind::Comment,
+    };
+    let is_verdict = kind != ThreadKind::Comment;
+    let commit = commit_id(post.commit.and_then(|commit| commit.oid))?;
+    let is_on_older = (commit.as_deref().zip(head)).is_some_and(|(judged, head)| judged != head);
+    let step = new!(ThreadStep {
+        kind,
         by: login(post.author),
+        name: None,
         at: time(post.submitted_at.or(post.created_at)),
-        commit: commit_id(post.commit.and_then(|commit| commit.oid))?,
+        commit,
+        stale: is_verdict && is_on_older,
     });
     // A marker in a quoted reply is someone else's.
     let own_lines = body
@@ -161,18 +175,6 @@ fn steps(post: Post, head: Option<&str>) -> Result<Vec<(ThreadStep, String)>, St
         .filter_map(|inside| marker(inside, &step))
         .map(|step| (step, body.clone()))
         .collect();
-    step.kind = match post.state.as_deref() {
-        Some("APPROVED") => ThreadKind::Approved,
-        Some("CHANGES_REQUESTED") => ThreadKind::ChangesRequested,
-        _ => ThreadKind::Comment,
-    };
-    let is_verdict = step.kind != ThreadKind::Comment;
-    step.stale = is_verdict
-        && step
-            .commit
-            .as_deref()
-            .zip(head)
-            .is_some_and(|(judged, head)| judged != head);
     if is_verdict || steps.is_empty() {
         steps.push((step, body));
     }
@@ -188,11 +190,13 @@ fn marker(inside: &str, post: &ThreadStep) -> Option<ThreadStep> {
     let at = time(at.parse().ok()).or_else(|| post.at.clone());
     let is_name = (1..=NAME_CHARS_MAX).contains(&name.chars().count());
     is_name.then(|| {
-        make!(ThreadStep {
+        new!(ThreadStep {
             kind,
             by: post.by.clone(),
             name: Some(name.to_owned()),
-            at
+            at,
+            commit: None,
+            stale: false,
         })
     })
 }

@@ -5,7 +5,7 @@ use docket_projections::{Mention, Review, Snapshot, Stored};
 use serde::Serialize;
 
 use crate::Result;
-use crate::gate::decide::settle::is_earlier_attempt;
+use crate::gate::decide::is_earlier_attempt;
 
 /// Which try at a commit a gate review was, and what had changed since the one before.
 #[derive(Clone, Debug, Serialize)]

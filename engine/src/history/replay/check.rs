@@ -7,9 +7,9 @@ use docket_projections::{Snapshot, Stored};
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::for_each_event;
 use super::recheck::{self, Disagreement};
-use crate::progress::Task;
+use super::{for_each_event, recheck_call};
+use crate::gate::decide::Sight;
 use crate::{Docket, Result};
 
 /// A decision that would now differ.
@@ -39,8 +39,7 @@ pub fn check(
     targets: &[String],
     mut each: impl FnMut(Difference) -> ControlFlow<()>,
 ) -> Result<Checked> {
-    let task = Task::begin(
-        &*docket.store.progress,
+    let task = docket.task(
         "checking",
         targets.is_empty().then_some(snapshot.head()?.events),
     );
@@ -67,6 +66,7 @@ pub fn check(
 
 /// `None` if the event records no decision; otherwise, how today's would differ.
 fn decide_again(snapshot: &Snapshot, stored: &Stored) -> Result<Option<Option<Disagreement>>> {
+    let sight = |is_retry| if is_retry { Sight::Again } else { Sight::First };
     let review = || {
         stored
             .review()
@@ -78,14 +78,13 @@ fn decide_again(snapshot: &Snapshot, stored: &Stored) -> Result<Option<Option<Di
         Some(Body::ReviewConcluded(concluded)) => {
             review()?.map(|review| recheck::outcome(&review, concluded))
         }
-        Some(Body::CommitAllowed(allowed)) => {
-            review()?.map(|review| recheck::gate(&review, &allowed.text, allowed.retry, None))
-        }
+        Some(Body::CommitAllowed(allowed)) => review()?
+            .map(|review| recheck::gate(&review, &allowed.text, sight(allowed.retry), None)),
         Some(Body::CommitRefused(refused)) => review()?.map(|review| {
             recheck::gate(
                 &review,
                 &refused.text,
-                refused.retry,
+                sight(refused.retry),
                 Some((refused.refusal, &refused.questions)),
             )
         }),
@@ -103,11 +102,11 @@ fn decide_again(snapshot: &Snapshot, stored: &Stored) -> Result<Option<Option<Di
         Some(Body::ReasonCalled(called)) => called
             .evidence
             .as_ref()
-            .map(|evidence| super::recheck_call::call(called, evidence)),
+            .map(|evidence| recheck_call::call(called, evidence)),
         Some(Body::FeedbackGiven(given)) => match given.update {
-            Some(cited) => snapshot.call(cited.call)?.and_then(|call| {
-                Some(super::recheck_call::applying(call.update(cited.id)?, given))
-            }),
+            Some(cited) => snapshot
+                .call(cited.call)?
+                .and_then(|call| Some(recheck_call::applying(call.update(cited.id)?, given))),
             None => None,
         },
         _ => None,

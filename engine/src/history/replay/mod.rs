@@ -16,7 +16,7 @@ use uuid::Uuid;
 pub use attempt::Attempt;
 pub use check::{Checked, Difference, check};
 
-use crate::audit::why::{Why, stories, story};
+use crate::audit::{Why, stories, story};
 use crate::git::is_range;
 use crate::lookup::{self, Located};
 use crate::reason::lookup::{Named, find_belief_id, find_named, is_belief_id};
@@ -184,7 +184,7 @@ fn history(docket: &Docket, snapshot: &Snapshot, targets: &[String]) -> Result<H
             Ok(commit) if commit.id().starts_with(target) && is_belief_id(snapshot, target)? => {
                 history.add(snapshot.belief_events(target)?);
             }
-            Ok(commit) => history.add_commit(snapshot, &story(docket, snapshot, commit)?)?,
+            Ok(commit) => history.add_commit(snapshot, &story(docket, snapshot, &commit)?)?,
             Err(unknown) => {
                 let unknown = unknown.with_hint(
                     "give a commit, a range, or an id from `docket log`, `ledger` or `findings`",

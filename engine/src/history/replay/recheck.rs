@@ -1,17 +1,15 @@
 //! Today's rules, run again on recorded inputs.
 
-use docket_events::{AttemptText, Outcome, QuestionId, Refusal, ReviewConcluded, Settlement};
+use docket_events::{
+    AttemptText, Outcome, QuestionId, REDACTED, Refusal, ReviewConcluded, Settlement,
+};
 use docket_projections::Review;
 use serde::Serialize;
 
-use crate::gate::decide::responses::{Decision, Standing, decide};
-use crate::gate::decide::settle::settle;
-use crate::review::classify::classify;
-use crate::review::message::Message;
+use crate::gate::decide::{Decision, Sight, Summary, check, settle};
 use crate::review::reading::{Answered, Reading, read};
+use crate::review::{Message, classify};
 use crate::text::mask::MASK;
-
-pub use docket_events::REDACTED;
 
 /// A recorded decision that today's rules would make differently.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -68,7 +66,7 @@ pub fn outcome(review: &Review, concluded: &ReviewConcluded) -> Option<Disagreem
             prose: String::new(),
         }]
     };
-    let today = classify(asked, &readings, !concluded.unread.is_empty());
+    let today = classify(asked, &readings, &concluded.unread);
     let describe =
         |outcome: Outcome, flagged: Vec<Option<QuestionId>>, unsettled: &[QuestionId]| {
             format!(
@@ -100,24 +98,20 @@ pub fn outcome(review: &Review, concluded: &ReviewConcluded) -> Option<Disagreem
 pub fn gate(
     review: &Review,
     attempt: &AttemptText,
-    is_retry: bool,
+    sight: Sight,
     recorded: Option<(Refusal, &[QuestionId])>,
 ) -> Option<Disagreement> {
     // Only the responses of a flagged review's retry are read from the message.
     let outcome = review.outcome.unwrap_or(Outcome::Interrupted);
-    if outcome == Outcome::Flagged && is_retry && !is_as_given(&attempt.message) {
+    if outcome == Outcome::Flagged && sight == Sight::Again && !is_as_given(&attempt.message) {
         return None;
     }
-    let standing = Standing {
+    let standing = Summary {
         outcome,
         findings: &questions_flagged(review),
         unsettled: &review.unsettled,
     };
-    let decision = decide(
-        standing,
-        &Message::parse(&attempt.message).responses,
-        is_retry,
-    );
+    let decision = check(standing, &Message::parse(&attempt.message).responses, sight);
     let today = match &decision {
         Decision::Allow(_) => None,
         Decision::Refuse(refusal, questions) => Some((*refusal, questions.as_slice())),

@@ -5,8 +5,8 @@ use docket_projections::{Payload, Update};
 use serde_json::{Value, json};
 
 use super::recheck::Disagreement;
-use crate::reason::decide::feedback::signal_of;
-use crate::reason::decide::{Limits, Recorded};
+use crate::reason::decide::moves::signal_of;
+use crate::reason::decide::{Limits, RecordedGraph};
 
 /// The first part of a call's answer that would now come out otherwise.
 pub fn call(called: &ReasonCalled, evidence: &CallEvidence) -> Option<Disagreement> {
@@ -18,7 +18,7 @@ pub fn call(called: &ReasonCalled, evidence: &CallEvidence) -> Option<Disagreeme
     let recorded = Payload::of(called);
     let seeds: Vec<_> = recorded.seeds.iter().map(|seed| seed.id.clone()).collect();
     match crate::reason::decide::reason(
-        &Recorded::new(evidence, &recorded),
+        &RecordedGraph::new(evidence, &recorded),
         &recorded.query,
         &seeds,
         limits,

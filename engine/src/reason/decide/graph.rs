@@ -70,13 +70,13 @@ pub(super) fn factors(edge: &Edge) -> Factors {
 }
 
 /// The part of a graph that a call put on record.
-pub struct Recorded<'a> {
+pub struct RecordedGraph<'a> {
     beliefs: HashMap<&'a str, &'a WeighedBelief>,
     edges: &'a [Edge],
     payload: &'a Payload,
 }
 
-impl<'a> Recorded<'a> {
+impl<'a> RecordedGraph<'a> {
     /// `payload` supplies the beliefs' words.
     pub fn new(evidence: &'a CallEvidence, payload: &'a Payload) -> Self {
         let beliefs = evidence
@@ -91,7 +91,7 @@ impl<'a> Recorded<'a> {
     }
 }
 
-impl Graph for Recorded<'_> {
+impl Graph for RecordedGraph<'_> {
     fn node(&self, id: &str) -> Result<Option<Node>> {
         Ok(self.beliefs.get(id).map(|&belief| Node {
             belief: belief.clone(),

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use docket_events::{Direction, ImpasseKind, ReasonVerdict, Role, make};
+use docket_events::{Direction, ImpasseKind, ReasonVerdict, Role, new};
 use docket_projections::{Dispatch, Hop, Impasse, Path, Payload, Seed, Suggestion};
 
 use super::graph::Node;
@@ -36,12 +36,13 @@ pub(super) fn judge(query: &str, walked: &Walked) -> Result<Payload> {
         .map(String::as_str)
         .collect();
     let seed = |visit: &Visit| {
-        make!(Seed {
+        new!(Seed {
             id: visit.node.id().to_owned(),
-            content: visit.node.content.clone()
+            content: visit.node.content.clone(),
+            owning_scope: None,
         })
     };
-    Ok(make!(Payload {
+    Ok(new!(Payload {
         query: query.to_owned(),
         seeds: walked.seeds.iter().map(seed).collect(),
         hops: walked.hops.iter().map(hop).collect(),
@@ -62,7 +63,7 @@ pub fn dispatch(impasses: &[Impasse]) -> Vec<Dispatch> {
             ImpasseKind::Tie => Role::ForkResolver,
             _ => Role::GapFiller,
         };
-        make!(Dispatch {
+        new!(Dispatch {
             role,
             belief_ids: impasse.belief_ids.clone(),
             note: impasse.note.clone()
@@ -72,12 +73,13 @@ pub fn dispatch(impasses: &[Impasse]) -> Vec<Dispatch> {
 }
 
 fn hop(visit: &Visit) -> Hop {
-    make!(Hop {
+    new!(Hop {
         id: visit.node.id().to_owned(),
         content: visit.node.content.clone(),
         score: visit.score,
         depth: visit.trail.len() as u32,
         path: visit.edge_kinds.clone(),
+        owning_scope: None,
     })
 }
 
@@ -89,7 +91,7 @@ fn path(visit: &Visit) -> Path {
             weakest
         }
     };
-    make!(Path {
+    new!(Path {
         belief_ids: visit.chain().map(|node| node.id().to_owned()).collect(),
         edge_kinds: visit.edge_kinds.clone(),
         compound_confidence: visit.compound_confidence(),
@@ -112,7 +114,7 @@ fn impasses(walked: &Walked, forks: &[&Visit]) -> Vec<Impasse> {
             .map(|visit| visit.node.id().to_owned())
             .collect();
         belief_ids.sort();
-        found.push(make!(Impasse {
+        found.push(new!(Impasse {
             kind,
             belief_ids,
             note: note.to_owned()
@@ -211,10 +213,11 @@ fn verdict(walked: &Walked, impasses: &[Impasse]) -> ReasonVerdict {
 }
 
 fn suggestion(id: &str, direction: Direction, note: &str) -> Suggestion {
-    make!(Suggestion {
+    new!(Suggestion {
         belief_id: id.to_owned(),
         direction,
-        note: note.to_owned()
+        note: note.to_owned(),
+        owning_scope: None,
     })
 }
 

@@ -2,18 +2,19 @@
 //!
 //! The arithmetic is in a fixed order, without rounding, so that it agrees with aelfrice's to the bit.
 
-pub mod feedback;
+pub mod beliefs;
+pub mod calls;
 mod graph;
 mod judge;
-pub mod record;
+pub mod moves;
 pub mod statement;
+pub mod updates;
 mod walk;
 
 use docket_events::CallEvidence;
 use docket_projections::Payload;
 
-pub use graph::{Graph, Node, Recorded};
-pub use judge::dispatch;
+pub use graph::{Graph, Node, RecordedGraph};
 pub use walk::Limits;
 
 use crate::Result;

@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use docket_events::{BeliefImported, Digest, Double, Edge, EdgeType, make};
+use docket_events::{BeliefImported, BeliefText, Digest, Double, Edge, EdgeType, new};
 use serde::Deserialize;
 
-use crate::text::mask::mask;
+use crate::text::mask;
 use crate::{Error, Result};
 
 pub const ID_BYTES_MAX: usize = 1024;
@@ -17,7 +17,7 @@ pub const LOCK: (f64, f64) = (9.0, 0.5);
 
 /// Beliefs and edges to import.
 #[derive(Debug, Default)]
-pub struct Source {
+pub struct ImportedGraph {
     pub beliefs: Vec<BeliefImported>,
     pub edges: Vec<Edge>,
     /// The aelfrice store that they are the whole of. Its edges may name missing beliefs.
@@ -72,7 +72,7 @@ pub fn edge(src: String, dst: String, kind: String, weight: f64) -> Result<Edge>
             "the weight is {weight}, but it must be finite"
         )));
     }
-    Ok(make!(Edge {
+    Ok(new!(Edge {
         src,
         dst,
         kind,
@@ -84,17 +84,22 @@ pub fn edge(src: String, dst: String, kind: String, weight: f64) -> Result<Edge>
 pub fn edge_type(word: &str) -> Result<EdgeType> {
     word.replace('-', "_")
         .parse()
-        .map_err(|cause| Error::input(format!("unknown edge type: {cause}")))
+        .map_err(|cause| Error::caused_by(cause).at("unknown edge type"))
 }
 
 /// A belief as it will be stored, so that a later import can be compared with it.
 pub fn imported(id: String, content: &str, alpha: f64, beta: f64) -> Result<BeliefImported> {
     check_belief(&id, content, alpha, beta)?;
-    Ok(make!(BeliefImported {
+    let content = mask(content).into_owned();
+    Ok(new!(BeliefImported {
         belief: id,
         alpha: double(alpha),
         beta: double(beta),
-        text.content: mask(content).into_owned(),
+        locked: false,
+        locked_until: None,
+        retired: false,
+        store: None,
+        text: new!(BeliefText { content }),
     }))
 }
 
@@ -129,17 +134,20 @@ struct FileEdge {
 }
 
 /// Reads `{"beliefs":[…],"edges":[…]}`. A row may be repeated, but not contradicted.
-pub fn read_graph(json: &str) -> Result<Source> {
-    let unreadable = |cause: &dyn std::fmt::Display| {
-        Error::input(format!("this is not a belief graph: {cause}"))
+pub fn read_graph(json: &str) -> Result<ImportedGraph> {
+    let unreadable = |error: Error| {
+        error
+            .at("this is not a belief graph")
             .with_hint("`docket import beliefs --help` shows the form")
     };
     let file: File = serde_json::from_str(json.trim_start_matches('\u{feff}'))
-        .map_err(|cause| unreadable(&cause))?;
+        .map_err(|cause| unreadable(Error::caused_by(cause)))?;
     if file.beliefs.is_none() && file.edges.is_none() {
-        return Err(unreadable(&"it has neither `beliefs` nor `edges`"));
+        return Err(unreadable(Error::input(
+            "it has neither `beliefs` nor `edges`",
+        )));
     }
-    let mut source = Source::default();
+    let mut source = ImportedGraph::default();
     for (number, row) in (1..).zip(file.beliefs.unwrap_or_default()) {
         let (alpha, beta) = if row.locked { LOCK } else { FACT };
         let mut belief = imported(
@@ -172,7 +180,7 @@ pub fn edge_key(edge: &Edge) -> (&str, &str, &str) {
     (&edge.src, &edge.dst, &edge.kind)
 }
 
-impl Source {
+impl ImportedGraph {
     pub fn without_repeats(mut self) -> Result<Self> {
         let repeated = repeats("belief", &self.beliefs, |belief| &belief.belief)?;
         drop_rows(&mut self.beliefs, &repeated);

@@ -1,18 +1,20 @@
-use docket_events::{Direction, Double, Edge, ReasonVerdict, WeighedBelief, make};
+use docket_events::log::Draft;
+use docket_events::{
+    Body, Direction, Double, Edge, Move, ReasonCalled, ReasonVerdict, Signal, WeighedBelief, new,
+};
 use serde_json::{Value, json};
-use uuid::Uuid;
 
-use super::statement::{Source, read_graph};
+use super::statement::{ImportedGraph, read_graph};
 use super::*;
 
-impl Graph for Source {
+impl Graph for ImportedGraph {
     fn node(&self, id: &str) -> Result<Option<Node>> {
         let found = self
             .beliefs
             .iter()
             .find(|belief| belief.belief == id && !belief.retired);
         Ok(found.map(|found| Node {
-            belief: make!(WeighedBelief {
+            belief: new!(WeighedBelief {
                 id: id.to_owned(),
                 alpha: found.alpha,
                 beta: found.beta,
@@ -52,7 +54,7 @@ const LIMITS: Limits = Limits {
     budget: 10,
 };
 
-fn cases(lines: &str) -> impl Iterator<Item = (Value, Source)> {
+fn cases(lines: &str) -> impl Iterator<Item = (Value, ImportedGraph)> {
     lines.lines().map(|line| {
         (
             serde_json::from_str(line).unwrap(),
@@ -62,7 +64,7 @@ fn cases(lines: &str) -> impl Iterator<Item = (Value, Source)> {
 }
 
 /// Beliefs as (id, alpha, beta), where `!` marks a lock and `~` a retirement; edges as "src TYPE dst".
-fn graph(beliefs: &[(&str, f64, f64)], edges: &[&str]) -> Source {
+fn graph(beliefs: &[(&str, f64, f64)], edges: &[&str]) -> ImportedGraph {
     let beliefs = beliefs.iter().map(|(id, alpha, beta)| {
         json!({"id": id.trim_end_matches(['!', '~']), "content": "", "alpha": alpha, "beta": beta,
                "locked": id.ends_with('!'), "retired": id.ends_with('~')})
@@ -75,8 +77,28 @@ fn graph(beliefs: &[(&str, f64, f64)], edges: &[&str]) -> Source {
     read_graph(&file.to_string()).unwrap()
 }
 
-fn answer(graph: &Source, limits: Limits) -> Payload {
+fn answer(graph: &ImportedGraph, limits: Limits) -> Payload {
     reason(graph, "", &["s".to_owned()], limits).unwrap().0
+}
+
+fn called(event: Draft) -> ReasonCalled {
+    let Body::ReasonCalled(called) = event.body else {
+        panic!("{event:?}")
+    };
+    *called
+}
+
+fn event(payload: &Payload) -> ReasonCalled {
+    called(calls::call(payload, &Default::default(), None, None))
+}
+
+fn all_moves(graph: &impl Graph, target: Node, signal: Signal) -> Vec<Move> {
+    let own = moves::own(&target, signal);
+    [
+        vec![own.clone()],
+        moves::passed_on(graph, target, &own).unwrap(),
+    ]
+    .concat()
 }
 
 #[test]
@@ -96,9 +118,15 @@ fn every_graph_gets_aelfrices_payload_and_again_from_the_record_alone() {
         printed.as_object_mut().unwrap().remove("rejections");
         assert_eq!(printed, case["expected"], "{}", case["name"]);
 
-        let again = reason(&Recorded::new(&evidence, &payload), query, &seeds, limits).unwrap();
+        let again = reason(
+            &RecordedGraph::new(&evidence, &payload),
+            query,
+            &seeds,
+            limits,
+        )
+        .unwrap();
         assert_eq!(again.0, payload, "{}", case["name"]);
-        assert_eq!(Payload::of(&record::event(&payload, Uuid::new_v4)), payload);
+        assert_eq!(Payload::of(&event(&payload)), payload);
         count += 1;
     }
     assert_eq!(count, 150);
@@ -113,11 +141,11 @@ fn every_signal_moves_what_aelfrice_moves() {
             .unwrap()
             .unwrap();
         let signal = case["signal"].as_str().unwrap().parse().unwrap();
-        let moves = feedback::moves(&graph, &target, signal, true).unwrap();
+        let moves = all_moves(&graph, target, signal);
         for (id, expected) in case["expected"].as_object().unwrap() {
             let mut belief = graph.node(id).unwrap().unwrap().belief;
             for moved in moves.iter().filter(|moved| moved.belief == *id) {
-                feedback::apply(&mut belief, moved);
+                moves::apply(&mut belief, moved);
             }
             assert_eq!(
                 json!({"alpha": belief.alpha.0, "beta": belief.beta.0}),
@@ -169,7 +197,7 @@ fn a_rejection_replaces_the_plus_one_as_a_record_but_not_in_the_payload() {
         LIMITS,
     );
     assert_eq!(payload.suggested_updates[0].direction, Direction::Up);
-    let called = record::event(&payload, Uuid::new_v4);
+    let called = event(&payload);
     assert!(called.suggested_updates[0].id.is_none() && called.rejections[0].id.is_some());
 }
 
@@ -190,7 +218,7 @@ fn a_retired_belief_takes_a_slot_and_prevents_a_gap_but_gets_no_feedback() {
     );
     assert_eq!(answer(&graph, LIMITS).verdict, ReasonVerdict::Sufficient);
     let target = graph.node("s").unwrap().unwrap();
-    let moves = feedback::moves(&graph, &target, Default::default(), true).unwrap();
+    let moves = all_moves(&graph, target, Signal::Used);
     let moves = Vec::from_iter(
         moves
             .iter()
@@ -201,7 +229,12 @@ fn a_retired_belief_takes_a_slot_and_prevents_a_gap_but_gets_no_feedback() {
 
 #[test]
 fn every_generation_of_payload_has_a_dispatch() {
-    let read = |text| record::complete(record::read_payload(text).unwrap()).unwrap();
+    let read = |text| {
+        let (payload, at) = (calls::read_payload(text).unwrap(), Default::default());
+        Payload::of(&called(
+            calls::external(payload, &at, &Default::default()).unwrap(),
+        ))
+    };
     let oldest = read(include_str!("../../../tests/data/aelf-payload-oldest.json"));
     let middle = read(include_str!(
         "../../../tests/data/aelf-payload-dispatch.json"

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
-use docket_events::{CallEvidence, Edge, EdgeType, make};
+use docket_events::{CallEvidence, Edge, EdgeType, new};
 
 use super::graph::{Graph, Node, factors};
 use crate::Result;
@@ -61,7 +61,8 @@ impl Walked {
         let by_id: BTreeMap<_, _> = visits
             .map(|visit| (visit.node.id(), &visit.node.belief))
             .collect();
-        make!(CallEvidence {
+        new!(CallEvidence {
+            k: None,
             depth: limits.depth,
             fanout: limits.fanout,
             budget: limits.budget,

@@ -50,7 +50,7 @@ impl Language {
     }
 }
 
-pub struct Source<'a> {
+pub struct SourceFile<'a> {
     pub patch: &'a TextPatch<'a>,
     pub language: Language,
     /// The indexes of the added lines, less those that were only moved or indented.
@@ -58,7 +58,7 @@ pub struct Source<'a> {
     code: OnceCell<Vec<String>>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceFile<'a> {
     pub fn of(patch: &'a TextPatch<'a>) -> Self {
         let mut removed: HashMap<&str, usize> = HashMap::new();
         for line in patch

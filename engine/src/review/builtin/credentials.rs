@@ -1,7 +1,7 @@
 //! Credentials that look real. Masking takes whatever might be one; a finding needs more.
 
 use super::Hit;
-use super::code::{Language, Source};
+use super::code::{Language, SourceFile};
 use crate::text::mask::named::{self, Named};
 use crate::text::mask::shapes::{self, Shape, Shaped};
 
@@ -22,7 +22,7 @@ const RESERVED_HOSTS: &[&str] = &[
     ".local",
 ];
 
-pub fn find(source: &Source<'_>) -> Vec<Hit> {
+pub fn find(source: &SourceFile<'_>) -> Vec<Hit> {
     let is_illustrative = source.language == Language::Prose || source.path_has(ILLUSTRATIVE);
     let mut hits = Vec::new();
     for &at in &source.added {
@@ -103,7 +103,7 @@ fn by_shape(line: &str, found: &Shaped, is_strict: bool) -> Option<&'static str>
 }
 
 /// An armour line with key material under it, which code that only parses keys does not have.
-fn begins_private_key(source: &Source<'_>, at: usize) -> bool {
+fn begins_private_key(source: &SourceFile<'_>, at: usize) -> bool {
     let line = source.line(at);
     if !line.contains("-----BEGIN ") || !line.contains("PRIVATE KEY") {
         return false;
@@ -118,7 +118,7 @@ fn begins_private_key(source: &Source<'_>, at: usize) -> bool {
     (at + 1..at + 5).any(|at| pieces(at).any(is_material))
 }
 
-fn by_name(source: &Source<'_>, line: &str, found: &Named<'_>) -> bool {
+fn by_name(source: &SourceFile<'_>, line: &str, found: &Named<'_>) -> bool {
     let value = line.get(found.range.clone()).unwrap_or_default();
     let name = found.name.to_ascii_lowercase();
     let is_password = name.contains("pass") || name.ends_with("pwd");

@@ -1,11 +1,11 @@
 //! Conflict markers and debugger statements.
 
 use super::Hit;
-use super::code::{Language, Source, after_name};
+use super::code::{Language, SourceFile, after_name};
 
 const CUES: &[&str] = &["dbg", "ebug", "reak", "set_trace", "pry", "irb", "embed"];
 
-pub fn find(source: &Source<'_>) -> Vec<Hit> {
+pub fn find(source: &SourceFile<'_>) -> Vec<Hit> {
     let mut hits = conflict_markers(source);
     if !matches!(source.language, Language::Prose | Language::Other) {
         let stops = source
@@ -17,7 +17,7 @@ pub fn find(source: &Source<'_>) -> Vec<Hit> {
 }
 
 /// `=======` alone underlines a heading, so only the outer markers count.
-fn conflict_markers(source: &Source<'_>) -> Vec<Hit> {
+fn conflict_markers(source: &SourceFile<'_>) -> Vec<Hit> {
     let is_marker = |at: usize, marker: &str| {
         let rest = source
             .line(at)
@@ -60,7 +60,7 @@ fn conflict_markers(source: &Source<'_>) -> Vec<Hit> {
         .collect()
 }
 
-fn is_debugger(source: &Source<'_>, at: usize, code: &str) -> bool {
+fn is_debugger(source: &SourceFile<'_>, at: usize, code: &str) -> bool {
     let calls = |names: &[&str]| names.iter().any(|name| after_name(code, name).is_some());
     let is_statement = |names: &[&str]| {
         let mut statements = code.split([';', '{', '}']).map(str::trim);

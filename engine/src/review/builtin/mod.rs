@@ -7,10 +7,11 @@ mod skips;
 
 use std::fmt::Write;
 
-use docket_events::QuestionId;
+use docket_events::{Purpose, QuestionId};
 
 use super::patch::TextPatch;
-use code::Source;
+use super::questions::Question;
+use code::SourceFile;
 
 /// Each question's number, its wording, and what a PASS says.
 const QUESTIONS: [(u16, &str, &str); 3] = [
@@ -20,7 +21,7 @@ const QUESTIONS: [(u16, &str, &str); 3] = [
         "no added line switches a test off",
     ),
     (
-        6,
+        CREDENTIALS,
         "No credential is added.",
         "no added line holds a recognisable credential",
     ),
@@ -30,6 +31,8 @@ const QUESTIONS: [(u16, &str, &str); 3] = [
         "no conflict marker or debugger statement is added",
     ),
 ];
+/// The one question that rules can settle about a plan.
+const CREDENTIALS: u16 = 6;
 /// How many places one answer names.
 const PLACES_MAX: usize = 10;
 const PATH_CHARS_MAX: usize = 200;
@@ -37,12 +40,22 @@ const PATH_CHARS_MAX: usize = 200;
 /// The index of a line in the new file, and what is wrong with it in words of our own.
 type Hit = (usize, &'static str);
 
-/// The questions that the built-in reviewer is asked.
-pub fn questions() -> Vec<(QuestionId, &'static str)> {
-    let labelled = QUESTIONS
-        .iter()
-        .map(|&(number, text, _)| Some((QuestionId::new(number)?, text)));
-    labelled.flatten().collect()
+/// The questions that the built-in reviewer is asked in place of any others.
+pub fn questions(purpose: Purpose) -> Vec<Question> {
+    let applies = |number: u16| purpose != Purpose::Plan || number == CREDENTIALS;
+    let asked = QUESTIONS.iter().filter(|(number, ..)| applies(*number));
+    asked
+        .filter_map(|&(number, text, _)| Some(Question::new(QuestionId::new(number)?, text)))
+        .collect()
+}
+
+/// The answer to the one question that it is asked of a plan.
+pub fn review_plan(plan: &str) -> Option<String> {
+    let mut rules = Builtin::default();
+    rules.inspect(&TextPatch::between("plan.md", "", plan));
+    let (review, label) = (rules.finish(), format!("J{CREDENTIALS}"));
+    let answer = review.lines().find(|line| line.starts_with(&label));
+    answer.map(str::to_owned)
 }
 
 /// A review under way, which sees one file at a time.
@@ -64,7 +77,7 @@ impl Builtin {
         if patch.added().next().is_none() {
             return;
         }
-        let source = Source::of(patch);
+        let source = SourceFile::of(patch);
         let hits = [
             skips::find(&source),
             credentials::find(&source),

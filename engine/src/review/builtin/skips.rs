@@ -1,7 +1,7 @@
 //! Tests that are switched off whatever the platform or the circumstances.
 
 use super::Hit;
-use super::code::{Language, Source, after_name, indent, is_name_part};
+use super::code::{Language, SourceFile, after_name, indent, is_name_part};
 
 const SKIPPED: &str = "switches a test off";
 const FOCUSED: &str = "switches off every test but the focused ones";
@@ -24,7 +24,7 @@ const CUES: &[&str] = &[
     ".fixme",
 ];
 
-pub fn find(source: &Source<'_>) -> Vec<Hit> {
+pub fn find(source: &SourceFile<'_>) -> Vec<Hit> {
     if matches!(source.language, Language::Prose | Language::Other) {
         return Vec::new();
     }
@@ -58,7 +58,7 @@ fn is_conditional(code: &str) -> bool {
     begins(code.trim_start_matches(['}', ' ']), &words)
 }
 
-fn is_focus(source: &Source<'_>, code: &str) -> bool {
+fn is_focus(source: &SourceFile<'_>, code: &str) -> bool {
     source.language == Language::Script
         && begins(
             code,
@@ -75,7 +75,7 @@ fn is_focus(source: &Source<'_>, code: &str) -> bool {
 }
 
 /// A mark on the test's declaration.
-fn is_marked(source: &Source<'_>, at: usize, code: &str) -> bool {
+fn is_marked(source: &SourceFile<'_>, at: usize, code: &str) -> bool {
     let next = source.code(at + 1).trim();
     let tight = code.replace(' ', "");
     match source.language {
@@ -207,7 +207,7 @@ fn is_marked(source: &Source<'_>, at: usize, code: &str) -> bool {
 }
 
 /// A call that every run of the test reaches.
-fn is_skipped_in_body(source: &Source<'_>, at: usize, code: &str) -> bool {
+fn is_skipped_in_body(source: &SourceFile<'_>, at: usize, code: &str) -> bool {
     let (calls, tests): (&[&str], &[&str]) = match source.language {
         Language::Go => (
             &[

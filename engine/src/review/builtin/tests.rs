@@ -13,7 +13,10 @@ fn review(path: &str, old: &str, new: &str) -> String {
 
 /// The numbers of the failed questions, as the parser reads them back.
 fn failed(review: &str) -> Vec<u16> {
-    let asked: Vec<_> = questions().into_iter().map(|(id, _)| id).collect();
+    let asked: Vec<_> = questions(Purpose::Gate)
+        .iter()
+        .map(|asked| asked.id)
+        .collect();
     let reading = read(review, &asked);
     assert_eq!(
         reading.answers.keys().copied().collect::<Vec<_>>(),

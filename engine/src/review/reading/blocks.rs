@@ -115,7 +115,7 @@ impl<'a> Scan<'a> {
         {
             return None;
         }
-        match json::read(value, self.depth) {
+        match json::read(value, &|text| read(text, self.depth + 1)) {
             Ok((sheet, _)) if !sheet.has_answers() && sheet.concluded.is_none() && is_inline => {
                 None
             }

@@ -10,7 +10,7 @@ use super::reader::Reader;
 use super::sheet::Sheet;
 use super::tokens::{Token, tokens};
 use super::verdict::{self, Concluded, OVERALL};
-use super::{blocks, line, noise};
+use super::{line, noise};
 
 /// Keys under which a client prints the model's text.
 const TEXT_KEYS: &str = "result response content text output output_text message review completion \
@@ -21,14 +21,14 @@ const ASIDES: &str = "thinking thought thoughts reasoning reasoning_content scra
 const COUNT_KEYS: &str = "flags count flag_count flags_count num_flags declared n";
 
 /// Reads the value that `text` begins with, and gives its length. If there is none, gives how far
-/// the text looked like one.
-pub fn read(text: &str, depth: usize) -> Result<(Sheet, usize), usize> {
+/// the text looked like one. `read_text` reads a whole review that a string holds.
+pub fn read(text: &str, read_text: &dyn Fn(&str) -> Sheet) -> Result<(Sheet, usize), usize> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<Node>();
     match values.next() {
         Some(Ok(node)) => {
             let mut walk = Walk {
                 reader: Reader::default(),
-                depth,
+                read_text,
             };
             walk.value("", &node);
             // A checkbox or a footnote is an array too.
@@ -66,12 +66,12 @@ fn key_words(key: &str) -> Vec<Token> {
     tokens(&spaced)
 }
 
-struct Walk {
+struct Walk<'a> {
     reader: Reader,
-    depth: usize,
+    read_text: &'a dyn Fn(&str) -> Sheet,
 }
 
-impl Walk {
+impl Walk<'_> {
     fn line(&mut self, text: &str) {
         let mut reader = Reader::default();
         reader.read(&text.replace('\n', " "), Force::Firm);
@@ -117,7 +117,7 @@ impl Walk {
                 }
             }
             Node::Text(text) if is_in(key, TEXT_KEYS) => {
-                let sheet = blocks::read(&noise::without_noise(text), self.depth + 1);
+                let sheet = (self.read_text)(&noise::without_noise(text));
                 self.reader.absorb(sheet, Force::Weak);
             }
             Node::Text(text)

@@ -26,7 +26,7 @@ fn asked() -> Vec<QuestionId> {
 }
 
 fn label(text: &str) -> Label {
-    let review = classify(&asked(), &[read(text, &asked())], false);
+    let review = classify(&asked(), &[read(text, &asked())], &[]);
     Label {
         outcome: review.outcome,
         flagged: review.flagged(),

@@ -4,12 +4,11 @@ use std::sync::atomic::AtomicBool;
 
 use docket_events::FailureCause;
 
-use super::command::{self, Failure};
-use super::{Preset, Reviewer};
+use super::{Preset, Reviewer, RunError};
 use crate::review::parts::Part;
 use crate::review::prompt::CommitPrompt;
 use crate::review::{questions, reading};
-use crate::text::mask::mask;
+use crate::text::mask;
 use crate::{Error, Result};
 
 const DIFF: &str = "--- a/README.md\n+++ b/README.md\n@@ -1 +1 @@\n-Helo\n+Hello\n";
@@ -46,17 +45,15 @@ const LOGIN_WORDS: [&str; 14] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Trouble {
+enum Diagnosis {
     Quota,
     Login,
     NotInstalled,
     Other,
 }
 
+/// The reviewer must have a command.
 pub fn try_out(reviewer: &Reviewer) -> Result<()> {
-    let Some(shell) = &reviewer.command else {
-        return Ok(());
-    };
     let (questions, paths) = (questions::defaults(), vec!["README.md".to_owned()]);
     let prompt = CommitPrompt {
         questions: &questions,
@@ -70,23 +67,14 @@ pub fn try_out(reviewer: &Reviewer) -> Result<()> {
         diff: DIFF.to_owned(),
         paths: paths.clone(),
     };
-    let (cause, said) = match command::run(
-        shell,
-        &prompt.render(&part, 1, 1),
-        reviewer.timeout,
-        &AtomicBool::new(false),
-    ) {
+    let (cause, said) = match reviewer.run(&prompt.render(&part, 1, 1), &AtomicBool::new(false)) {
         Ok(text) if reading::read(&text, &questions::ids(&questions)).is_review() => return Ok(()),
         Ok(text) => (
             FailureCause::NoAnswer,
             format!("Its text is not a review.\n{text}"),
         ),
-        Err(Failure::Failed {
-            cause,
-            detail,
-            output,
-        }) => (cause, format!("{detail}\n{output}")),
-        Err(Failure::Stopped) => (FailureCause::NotStarted, String::new()),
+        Err(RunError::Failed(run)) => (run.cause, format!("{}\n{}", run.detail, run.output)),
+        Err(RunError::Stopped) => (FailureCause::NotStarted, String::new()),
     };
     Err(explain(reviewer, cause, &mask(&said)))
 }
@@ -96,13 +84,13 @@ fn explain(reviewer: &Reviewer, cause: FailureCause, said: &str) -> Error {
         .map_or("log in to the reviewer's client", |(preset, _)| {
             preset.login
         });
-    let (what, hint) = match (trouble(said), cause) {
-        (Trouble::Quota, _) => (
+    let (what, hint) = match (diagnose(said), cause) {
+        (Diagnosis::Quota, _) => (
             "is over its quota or rate limit",
             "wait, add credit, or choose another model",
         ),
-        (Trouble::Login, _) => ("is not logged in, or its key was refused", login),
-        (Trouble::NotInstalled, _) => (
+        (Diagnosis::Login, _) => ("is not logged in, or its key was refused", login),
+        (Diagnosis::NotInstalled, _) => (
             "is not installed, or not on PATH",
             "install it, or change docket.reviewer",
         ),
@@ -123,7 +111,7 @@ fn explain(reviewer: &Reviewer, cause: FailureCause, said: &str) -> Error {
         .with_hint(hint)
 }
 
-fn trouble(said: &str) -> Trouble {
+fn diagnose(said: &str) -> Diagnosis {
     let said = said.to_lowercase();
     let has = |words: &[&str]| words.iter().any(|word| said.contains(word));
     let has_status = |status: &str| {
@@ -131,13 +119,13 @@ fn trouble(said: &str) -> Trouble {
             .any(|word| word == status)
     };
     if said.starts_with("the reviewer exited with status 127") {
-        Trouble::NotInstalled
+        Diagnosis::NotInstalled
     } else if has(&QUOTA_WORDS) || has_status("429") {
-        Trouble::Quota
+        Diagnosis::Quota
     } else if has(&LOGIN_WORDS) || has_status("401") {
-        Trouble::Login
+        Diagnosis::Login
     } else {
-        Trouble::Other
+        Diagnosis::Other
     }
 }
 
@@ -148,21 +136,21 @@ mod tests {
     #[test]
     fn a_failure_is_told_by_its_words() {
         for (said, expected) in [
-            ("Not logged in · Please run /login", Trouble::Login),
-            ("unexpected status 401", Trouble::Login),
+            ("Not logged in · Please run /login", Diagnosis::Login),
+            ("unexpected status 401", Diagnosis::Login),
             (
                 "Error: No key found - add one using 'llm keys set openai'",
-                Trouble::Login,
+                Diagnosis::Login,
             ),
-            ("Credit balance is too low", Trouble::Quota),
-            ("Quota exceeded for this API key", Trouble::Quota),
+            ("Credit balance is too low", Diagnosis::Quota),
+            ("Quota exceeded for this API key", Diagnosis::Quota),
             (
                 "The reviewer exited with status 127.\nsh: login-helper: not found",
-                Trouble::NotInstalled,
+                Diagnosis::NotInstalled,
             ),
-            ("crashed at line 14290", Trouble::Other),
+            ("crashed at line 14290", Diagnosis::Other),
         ] {
-            assert_eq!(trouble(said), expected, "{said}");
+            assert_eq!(diagnose(said), expected, "{said}");
         }
     }
 }

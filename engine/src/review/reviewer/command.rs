@@ -28,16 +28,19 @@ const WATCHDOG: &str = r#"trap '' HUP INT TERM TTIN TTOU; read -r _; rm -rf "$1"
 
 /// Why a run gave no text to read.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Failure {
+pub enum RunError {
     /// The caller asked to stop.
     Stopped,
-    Failed {
-        cause: FailureCause,
-        /// The cause in a sentence, then the end of standard error.
-        detail: String,
-        /// What the reviewer printed.
-        output: String,
-    },
+    Failed(FailedRun),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FailedRun {
+    pub cause: FailureCause,
+    /// The cause in a sentence, then the end of standard error.
+    pub detail: String,
+    /// What the reviewer printed.
+    pub output: String,
 }
 
 enum End {
@@ -53,15 +56,15 @@ pub fn run(
     prompt: &str,
     timeout: Duration,
     stop: &AtomicBool,
-) -> Result<String, Failure> {
+) -> Result<String, RunError> {
     if stop.load(Ordering::Relaxed) {
-        return Err(Failure::Stopped);
+        return Err(RunError::Stopped);
     }
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-    let end = Running::start(command, prompt, &env::temp_dir())
+    let end = Process::start(command, prompt, &env::temp_dir())
         .and_then(|running| running.watch(timeout, stop, &mut stdout, &mut stderr));
     let (cause, what) = match end {
-        Ok(End::Stopped) => return Err(Failure::Stopped),
+        Ok(End::Stopped) => return Err(RunError::Stopped),
         Ok(End::Exited(status)) => match (status.code(), status.signal()) {
             (Some(0), _) if stdout.trim_ascii().is_empty() => {
                 (FailureCause::NoAnswer, "printed nothing".to_owned())
@@ -97,11 +100,11 @@ pub fn run(
         ),
     };
     let detail = format!("The reviewer {what}.\n{}", ending(&stderr));
-    Err(Failure::Failed {
+    Err(RunError::Failed(FailedRun {
         cause,
         detail: detail.trim_end().to_owned(),
         output: String::from_utf8_lossy(&stdout).into_owned(),
-    })
+    }))
 }
 
 /// The last lines of standard error. It is masked first, since a cut could hide what a secret is.
@@ -110,33 +113,33 @@ fn ending(stderr: &[u8]) -> String {
         .get(stderr.len().saturating_sub(16 * EXCERPT_BYTES)..)
         .unwrap_or_default();
     let near = String::from_utf8_lossy(near);
-    let masked = crate::text::mask::mask(near.trim());
+    let masked = crate::text::mask(near.trim());
     let start = masked.ceil_char_boundary(masked.len().saturating_sub(EXCERPT_BYTES));
     masked.get(start..).unwrap_or_default().to_owned()
 }
 
 /// A reviewer under way. The fields are dropped in order: the processes, then their directory.
-struct Running {
-    reviewer: Member,
-    _watchdog: Member,
+struct Process {
+    reviewer: GroupMember,
+    _watchdog: GroupMember,
     _scratch: TempDir,
 }
 
 /// A process whose whole group ends when it is dropped.
-struct Member {
+struct GroupMember {
     child: Child,
     /// The watchdog's id. It is reaped last, so the id cannot pass to a stranger before then.
     group: Pid,
 }
 
-impl Member {
+impl GroupMember {
     fn end_group(&self) {
         // The only failure is that the group is gone already.
         let _ = kill_process_group(self.group, Signal::KILL);
     }
 }
 
-impl Drop for Member {
+impl Drop for GroupMember {
     fn drop(&mut self) {
         self.end_group();
         // It may have left the group.
@@ -145,7 +148,7 @@ impl Drop for Member {
     }
 }
 
-impl Running {
+impl Process {
     fn start(command: &str, prompt: &str, temp_dir: &Path) -> io::Result<Self> {
         let (scratch, directory) = scratch(&[temp_dir, Path::new("/tmp"), Path::new("/var/tmp")])?;
         // A file, unlike a pipe, cannot fill up when the reviewer does not read it.
@@ -162,7 +165,7 @@ impl Running {
             .stderr(Stdio::null())
             .spawn()?;
         let group = Pid::from_child(&child);
-        let watchdog = Member { child, group };
+        let watchdog = GroupMember { child, group };
         let child = shell(command, &directory)
             .process_group(group.as_raw_nonzero().get())
             .stdin(input)
@@ -170,7 +173,7 @@ impl Running {
             .stderr(Stdio::piped())
             .spawn()?;
         Ok(Self {
-            reviewer: Member { child, group },
+            reviewer: GroupMember { child, group },
             _watchdog: watchdog,
             _scratch: scratch,
         })

@@ -4,17 +4,17 @@ const AMPLE: Duration = Duration::from_secs(120);
 /// Tells a copy of this test program which reviewer to run.
 const CHILD_COMMAND: &str = "DOCKET_TEST_REVIEWER";
 
-fn review(command: &str) -> Result<String, Failure> {
+fn review(command: &str) -> Result<String, RunError> {
     run(command, "the prompt", AMPLE, &AtomicBool::new(false))
 }
 
-fn failure(result: Result<String, Failure>) -> (FailureCause, String, String) {
+fn failure(result: Result<String, RunError>) -> (FailureCause, String, String) {
     match result {
-        Err(Failure::Failed {
+        Err(RunError::Failed(FailedRun {
             cause,
             detail,
             output,
-        }) => (cause, detail, output),
+        })) => (cause, detail, output),
         other => panic!("not a failure: {other:?}"),
     }
 }
@@ -196,7 +196,7 @@ fn stopping_ends_the_group() {
         let reviewing = scope.spawn(|| run(&stray.then("wait"), "", AMPLE, &stop));
         let fifo = stray.started();
         stop.store(true, Ordering::Relaxed);
-        assert_eq!(reviewing.join().unwrap(), Err(Failure::Stopped));
+        assert_eq!(reviewing.join().unwrap(), Err(RunError::Stopped));
         assert_ends(fifo);
     });
 }

@@ -1,11 +1,12 @@
-//! Running a reviewer.
+//! Running a reviewer. Nothing here knows of the log.
 
 pub mod checkup;
-pub mod command;
+mod command;
 mod presets;
 mod settings;
 mod stop;
 
+pub use command::{FailedRun, GUARD_VARIABLE, RunError, STDOUT_BYTES_MAX};
 pub use presets::Preset;
 pub use settings::Reviewer;
-pub use stop::Stop;
+pub use stop::{Stop, catch_signals};

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use crate::setup::hooks::is_executable;
+use crate::git::is_executable;
 use crate::{Error, Result};
 
 #[derive(Debug)]

@@ -1,12 +1,15 @@
 //! Who reviews, and within what bounds. It comes from git's configuration, never a tracked file.
 
-use std::time::Duration;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
 
-use docket_events::ReviewerKind;
+use docket_events::{FailureCause, QuestionId, ReviewerKind};
 
 use super::Preset;
-use super::command::GUARD_VARIABLE;
+use super::command::{self, FailedRun, GUARD_VARIABLE, RunError};
 use crate::git::Config;
+use crate::review::reading;
+use crate::text::mask;
 use crate::{Error, Result};
 
 const BUILTIN: &str = "builtin";
@@ -23,9 +26,24 @@ pub struct Reviewer {
     pub model: Option<String>,
     pub attempts: u32,
     pub timeout: Duration,
+    /// When it must have answered, whatever its time-out.
+    pub deadline: Option<Instant>,
 }
 
 impl Reviewer {
+    /// One that is only a name in the record, as for a review made elsewhere.
+    pub fn named(kind: ReviewerKind, name: &str) -> Self {
+        Self {
+            kind,
+            name: name.to_owned(),
+            command: None,
+            model: None,
+            attempts: 0,
+            timeout: Duration::ZERO,
+            deadline: None,
+        }
+    }
+
     /// The reviewer called `name`, or else the one in `docket.reviewer`.
     pub fn configured(config: &Config, name: Option<&str>) -> Result<Self> {
         let name = name
@@ -41,39 +59,62 @@ impl Reviewer {
             return Err(Error::refused("a reviewer may not ask for another review")
                 .with_hint(format!("{GUARD_VARIABLE} is set, so this runs inside a reviewer; a reviewer should only print its answer")));
         }
-        let (kind, name, command, model) = match Preset::named(name) {
-            Some((preset, model)) => {
-                let model = model.or_else(|| configured_model(config, preset));
-                // The model is part of the name, so that one model's review never stands for another's.
-                let name = model.map_or_else(
-                    || name.to_owned(),
-                    |model| format!("{}:{model}", preset.name),
-                );
-                (
-                    ReviewerKind::Preset,
-                    name,
-                    Some(preset.command(model)?),
-                    model,
-                )
+        let mut reviewer = Self::named(ReviewerKind::Builtin, name);
+        if let Some((preset, model)) = Preset::named(name) {
+            let model = model.or_else(|| configured_model(config, preset));
+            // The model is part of the name, so that one model's review never stands for another's.
+            if let Some(model) = model {
+                reviewer.name = format!("{}:{model}", preset.name);
             }
-            None if name == BUILTIN => (ReviewerKind::Builtin, name.to_owned(), None, None),
-            None => (
-                ReviewerKind::Command,
-                name.to_owned(),
-                Some(name.to_owned()),
-                None,
-            ),
-        };
-        Ok(Self {
-            kind,
-            name,
-            command,
-            model: model.map(str::to_owned),
-            attempts: number(config, "docket.attempts", 2, ATTEMPTS_MAX)?,
-            timeout: Duration::from_secs(
-                number(config, "docket.timeout", 300, TIMEOUT_SECONDS_MAX)?.into(),
-            ),
-        })
+            (reviewer.kind, reviewer.model) = (ReviewerKind::Preset, model.map(str::to_owned));
+            reviewer.command = Some(preset.command(model)?);
+        } else if name != BUILTIN {
+            (reviewer.kind, reviewer.command) = (ReviewerKind::Command, Some(name.to_owned()));
+        }
+        reviewer.attempts = number(config, "docket.attempts", 2, ATTEMPTS_MAX)?;
+        let seconds = number(config, "docket.timeout", 300, TIMEOUT_SECONDS_MAX)?;
+        reviewer.timeout = Duration::from_secs(seconds.into());
+        Ok(reviewer)
+    }
+
+    /// Runs its command once, and returns what that printed.
+    pub fn run(&self, prompt: &str, stop: &AtomicBool) -> Result<String, RunError> {
+        let left = |deadline: Instant| deadline.saturating_duration_since(Instant::now());
+        let timeout = self.timeout.min(self.deadline.map_or(Duration::MAX, left));
+        let shell = self.command.as_deref().unwrap_or_default();
+        command::run(shell, prompt, timeout, stop)
+    }
+
+    /// Like [`Reviewer::run`], but a text that is no review of the `asked` questions is a failure.
+    pub fn review(
+        &self,
+        prompt: &str,
+        asked: &[QuestionId],
+        stop: &AtomicBool,
+    ) -> Result<String, RunError> {
+        let output = self.run(prompt, stop)?;
+        if reading::read(&output, asked).is_review() {
+            return Ok(output);
+        }
+        Err(RunError::Failed(FailedRun {
+            cause: FailureCause::NoAnswer,
+            detail: no_answer(&output),
+            output,
+        }))
+    }
+}
+
+fn no_answer(text: &str) -> String {
+    match mask(text)
+        .lines()
+        .map(str::trim)
+        .find(|line| !line.is_empty())
+    {
+        Some(line) => format!(
+            "the reviewer gave no answer; it said: {}",
+            line.chars().take(200).collect::<String>()
+        ),
+        None => "the reviewer printed nothing".to_owned(),
     }
 }
 

@@ -12,11 +12,21 @@ struct Flags {
     is_unarmed: Arc<AtomicBool>,
 }
 
+static MAY_CATCH: AtomicBool = AtomicBool::new(false);
+
+/// For the binary. The signals of a program that uses the library are that program's to handle.
+pub fn catch_signals() {
+    MAY_CATCH.store(true, Ordering::SeqCst);
+}
+
 static FLAGS: LazyLock<Flags> = LazyLock::new(|| {
     let flags = Flags {
         is_asked: Arc::default(),
         is_unarmed: Arc::new(true.into()),
     };
+    if !MAY_CATCH.load(Ordering::SeqCst) {
+        return flags;
+    }
     for signal in [SIGINT, SIGTERM, SIGHUP] {
         // Without a handler the process just dies, and the next gate run records that.
         let _ = flag::register_conditional_default(signal, Arc::clone(&flags.is_unarmed))

@@ -6,9 +6,8 @@ use std::{fs, io};
 use serde::Serialize;
 
 use super::settings::Settings;
-use crate::agents::Agent;
-use crate::git::Repo;
-use crate::setup::hooks;
+use crate::git::{Repo, is_executable};
+use crate::setup::agents::Agent;
 use crate::{Error, Result};
 
 const EXTENSION: &str = include_str!("assets/pi.ts");
@@ -179,7 +178,7 @@ pub fn check(repo: &Repo, agent: Agent) -> Option<Result<String>> {
 }
 
 fn is_missing(binary: &str) -> bool {
-    binary.starts_with('/') && !hooks::is_executable(Path::new(binary))
+    binary.starts_with('/') && !is_executable(Path::new(binary))
 }
 
 fn installed_binary(agent: Agent, path: &Path) -> Option<Result<String>> {

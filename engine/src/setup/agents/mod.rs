@@ -1,4 +1,7 @@
 //! Putting Docket into each coding agent's settings.
 
+mod agent;
 pub mod install;
-pub mod settings;
+mod settings;
+
+pub use agent::{Agent, HOST_TIMEOUT_SECONDS};

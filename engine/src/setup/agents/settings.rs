@@ -3,7 +3,7 @@
 use jsonc_parser::cst::{CstNode, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
 
-use crate::agents::{Agent, HOST_TIMEOUT_SECONDS};
+use crate::setup::agents::{Agent, HOST_TIMEOUT_SECONDS};
 
 /// Comments are allowed, as Gemini allows them. A file that its agent could not read is refused.
 const STRICT: ParseOptions = ParseOptions {

@@ -5,6 +5,7 @@ mod managers;
 pub mod probe;
 pub mod push;
 mod script;
+mod state;
 mod status;
 
 use std::fs;
@@ -16,7 +17,8 @@ use serde::Serialize;
 use crate::git::Repo;
 use crate::{Error, Result};
 use folder::Folder;
-pub use status::{HookStatus, State, is_active, status};
+pub use state::{HookStatus, State};
+pub use status::{is_active, status};
 
 /// The hook that can refuse a commit.
 pub const GATE: &str = "commit-msg";
@@ -148,9 +150,4 @@ fn write_executable(path: &Path, script: &[u8]) -> Result<()> {
         draft.persist(path).map_err(|failed| failed.error)
     };
     write().map_err(|error| Error::unwritable(path, error))
-}
-
-/// Whether `path` is a file that this user may run.
-pub fn is_executable(path: &Path) -> bool {
-    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
 }

@@ -2,41 +2,12 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
-
-use super::folder::{DISPLACED, Folder, is_there, own_text};
+use super::folder::{DISPLACED, Folder, is_pre_commit, is_there, own_text};
 use super::probe::{self, Probed};
-use super::{GATE, LAUNCHER, NAMES, home, is_executable, managers, script};
+use super::state::{HookStatus, State};
+use super::{GATE, LAUNCHER, NAMES, home, managers, script};
 use crate::Result;
-use crate::git::Repo;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum State {
-    /// Docket's own script.
-    Installed,
-    /// Docket's script, which also runs the hook that was there first.
-    Chained,
-    /// The user's script or hook manager calls Docket.
-    Called,
-    /// Nothing calls Docket.
-    Absent,
-    /// Something should call Docket, but does not, or not to any effect.
-    Broken,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct HookStatus {
-    pub name: &'static str,
-    pub state: State,
-    pub detail: String,
-}
-
-impl HookStatus {
-    pub fn runs(&self) -> bool {
-        !matches!(self.state, State::Absent | State::Broken)
-    }
-}
+use crate::git::{Repo, is_executable};
 
 /// Reads every hook, and probes the gate.
 pub fn status(repo: &Repo) -> Result<Vec<HookStatus>> {
@@ -69,7 +40,7 @@ fn read(repo: &Repo, folder: &Folder, name: &str) -> (State, String) {
     let ours = script::parse(&text);
     let legacy = path.with_extension("legacy");
     // pre-commit runs the hook that it displaced, but without its input.
-    if managers::is_pre_commit(&path)
+    if is_pre_commit(&path)
         && name != "post-rewrite"
         && script::parse(&own_text(&legacy)).is_some_and(|ours| is_executable(&ours.binary))
         && [&path, &legacy].iter().all(|hook| is_executable(hook))

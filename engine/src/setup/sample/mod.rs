@@ -67,7 +67,7 @@ fn make_commits(repo: &Repo, plots: Plots) -> Result<Vec<String>> {
     if !imported.status.success() {
         return Err(Error::unwritable(
             &repo.git_dir,
-            String::from_utf8_lossy(&imported.stderr),
+            &*String::from_utf8_lossy(&imported.stderr),
         ));
     }
     repo.git.run(&["reset", "-q", "--hard", "main"])?;

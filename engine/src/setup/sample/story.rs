@@ -1,25 +1,20 @@
-//! The events that the gate would have recorded for a plot.
+//! The events of a plot, as the gate's own rules decide them.
 
 use std::fmt::Write;
 
 use chrono::TimeDelta;
 use docket_events::log::Draft;
 use docket_events::{
-    Actor, AttemptFailed, Body, Change, CommitAllowed, CommitLanded, CommitRefused, CommitWaived,
-    Coverage, Digest, Disposition, DispositionRecorded, Entry, FailureCause, FindingRuled,
-    FindingSettled, Outcome, Purpose, Refusal, ReviewStarted, ReviewerKind, Via, make,
+    Actor, Change, CommitLanded, CommitWaived, Coverage, Digest, Disposition, Entry, FailureCause,
+    FindingRuled, LandedText, Outcome, Purpose, ReasonText, ReviewerKind, new,
 };
-use uuid::Uuid;
 
 use super::plot::{Course, File, Plot};
-use crate::audit::decide::proof::blob_id;
-use crate::gate::decide::settle::settle;
-use crate::git::content::Content;
-use crate::git::line_sum::LineSum;
-use crate::review::message::Message;
-use crate::review::questions;
-use crate::review::run::{Finished, Session};
-use crate::review::subject::request;
+use crate::gate::decide::{self, Obtained, Sight, State};
+use crate::git::{BlobId, Content, LineSum};
+use crate::review::decide::{Replies, begin_and_conclude, fail};
+use crate::review::reviewer::FailedRun;
+use crate::review::{Finished, Message, Reviewer, Subject, questions};
 
 pub const LEAD: &str = "sample-lead@example.com";
 const FAULTS: [&str; 7] = [
@@ -121,137 +116,104 @@ fn answer(plot: &Plot) -> Option<(Disposition, &'static str)> {
 }
 
 impl Story<'_> {
-    fn push(&mut self, body: impl Into<Body>) {
-        self.push_by(self.plot.author.clone(), Draft::new(body));
-    }
-
-    fn push_by(&mut self, actor: Actor, mut draft: Draft) {
-        draft.actor = Some(actor);
-        self.drafts.push(draft.at(Some(
-            self.plot.at + TimeDelta::seconds(self.drafts.len() as i64),
-        )));
+    fn push(&mut self, actor: &Actor, events: impl IntoIterator<Item = Draft>) {
+        for mut event in events {
+            event.actor = Some(actor.clone());
+            event.at = Some(self.plot.at + TimeDelta::seconds(self.drafts.len() as i64));
+            self.drafts.push(event);
+        }
     }
 
     fn review(&mut self, change: Change, message: &str, says: Says) {
         let (plot, message) = (self.plot, Message::parse(message));
-        let mut started: ReviewStarted = request(
+        let subject = Subject {
             change,
-            &message,
-            Vec::new(),
-            questions::defaults(),
-            plot.reviewer,
-        );
-        (started.purpose, started.reviewer_kind, started.author) = (
-            Purpose::Gate,
-            ReviewerKind::Command,
-            plot.author.email.clone(),
-        );
-        started.retry_of = self
-            .attempts
-            .last()
-            .filter(|_| says == Says::Nothing)
-            .map(|failed| failed.id);
-        let is_last_try = started.retry_of.is_some();
-        let mut session = Session::new(started);
-        session.concluded.duration_ms = Some(plot.review_ms);
-        match says {
-            Says::Stopped => session.concluded.outcome = Outcome::Interrupted,
-            Says::Nothing => {}
-            _ => session.concluded.text.parts.push(review_text(plot, says)),
-        }
-        let mut review = session.finish_untimed();
-        for (index, draft) in std::mem::take(&mut review.drafts).into_iter().enumerate() {
-            if index == 1 && says == Says::Nothing {
-                let detail = "sample failure: the reviewer timed out".to_owned();
-                self.push(make!(AttemptFailed {
-                    review: review.id,
-                    part: 1,
-                    attempt: 1,
-                    cause: FailureCause::Timeout,
-                    text.detail: detail,
-                }));
-            }
-            self.push_by(plot.author.clone(), draft);
-        }
-        self.settle_earlier(&review);
-        if !matches!(says, Says::Pass | Says::Stopped) && !is_last_try {
-            let questions = if says == Says::Nothing {
-                Vec::new()
-            } else {
-                vec![plot.question]
+            message: message.clone(),
+            author: plot.author.email.clone(),
+            commit: None,
+            worktree: String::new(),
+            questions: questions::defaults(),
+            context: Vec::new(),
+        };
+        let reviewer = Reviewer::named(ReviewerKind::Command, plot.reviewer);
+        let mut started = subject.start(Purpose::Gate, &reviewer);
+        let earlier = self.attempts.last();
+        started.retry_of = earlier.filter(|_| says == Says::Nothing).map(|it| it.id);
+        let has_text = !matches!(says, Says::Nothing | Says::Stopped);
+        let replies = Replies {
+            texts: Vec::from_iter(has_text.then(|| review_text(plot, says))),
+            duration_ms: Some(plot.review_ms),
+            is_interrupted: says == Says::Stopped,
+            ..Replies::default()
+        };
+        let mut new = begin_and_conclude(started, replies);
+        if says == Says::Nothing {
+            let run = FailedRun {
+                cause: FailureCause::Timeout,
+                detail: "sample failure: the reviewer timed out".to_owned(),
+                output: String::new(),
             };
-            self.push(make!(CommitRefused {
-                review: Some(review.id),
-                refusal: Refusal::Paused,
-                questions,
-                text.message: message.written,
-            }));
+            new.events.insert(1, fail(new.review.id, 1, 1, run, 0));
         }
-        self.attempts.push(review);
-    }
-
-    fn settle_earlier(&mut self, later: &Finished) {
-        let settled = self.attempts.last().and_then(|earlier| {
-            let &(finding, question) = earlier.findings.first()?;
-            let settlement = settle(question, &earlier.started, &later.started, &later.concluded)?;
-            let successor = later.findings.first().map(|(id, _)| *id);
-            Some(make!(FindingSettled {
-                review: earlier.id,
-                finding,
-                settlement,
-                by_review: later.id,
-                successor
-            }))
-        });
-        settled.into_iter().for_each(|settled| self.push(settled));
+        let state = State {
+            earlier: Vec::from_iter(earlier.cloned()),
+            ..State::default()
+        };
+        self.attempts.push(new.review.clone());
+        let obtained = Obtained::New(new.into());
+        let events = match (says, obtained.sight()) {
+            (Says::Pass | Says::Stopped, _) | (_, Sight::Again) => {
+                decide::review(&obtained, &state)
+            }
+            _ => decide::attempt(&obtained, &message, &state).0,
+        };
+        self.push(&plot.author, events);
     }
 
     fn land(&mut self, commit: &str, change: Change) {
         let (plot, passed) = (self.plot, self.attempts.pop());
-        let answered = passed
-            .as_ref()
-            .and_then(|review| Some((review.id, review.findings.first()?.0, answer(plot)?)));
-        if let Some((review, finding, (disposition, reason))) = answered {
-            self.push(make!(DispositionRecorded {
-                review,
-                finding,
-                disposition,
-                via: Via::Message,
-                text.reason: reason.to_owned(),
-            }));
+        let review = passed.as_ref().map(|review| review.id);
+        let finding = passed.as_ref().and_then(|it| Some(it.findings.first()?.0));
+        if let Some(passed) = passed {
+            let sight = match passed.concluded.outcome {
+                Outcome::Clean => Sight::First,
+                _ => Sight::Again,
+            };
+            let (obtained, message) =
+                (Obtained::Reused(passed.into(), sight), landed_message(plot));
+            let (events, _) =
+                decide::attempt(&obtained, &Message::parse(&message), &State::default());
+            self.push(&plot.author, events);
         }
-        if let Some(review) = &passed {
-            let retry = review.concluded.outcome != Outcome::Clean;
-            self.push(make!(CommitAllowed {
-                review: review.id,
-                retry,
-                text.message: landed_message(plot),
-            }));
-        }
-        self.push(make!(CommitLanded {
+        let subject = plot.subject.clone();
+        let landed = new!(CommitLanded {
             commit: commit.to_owned(),
             author: plot.author.email.clone(),
+            worktree: String::new(),
             change,
-            coverage: if passed.is_some() { Coverage::Reviewed } else { Coverage::Ungated },
-            review: passed.map(|review| review.id),
-            attempts: self.attempts.iter().map(|attempt| attempt.id).collect::<Vec<Uuid>>(),
-            text.subject: plot.subject.clone(),
-        }));
-        if let (Some((review, finding, _)), Some(ruling)) = (answered, plot.ruling) {
-            let ruled = make!(FindingRuled {
+            coverage: review.map_or(Coverage::Ungated, |_| Coverage::Reviewed),
+            review,
+            message_changed: false,
+            attempts: self.attempts.iter().map(|attempt| attempt.id).collect(),
+            same_diff: Vec::new(),
+            text: new!(LandedText { subject }),
+        });
+        self.push(&plot.author, [Draft::new(landed)]);
+        let because = |reason: String| new!(ReasonText { reason });
+        if let (Some(review), Some(finding), Some(ruling)) = (review, finding, plot.ruling) {
+            let ruled = new!(FindingRuled {
                 review,
                 finding,
                 ruling,
-                text.reason: "sample ruling, after reading the diff".to_owned(),
+                text: because("sample ruling, after reading the diff".to_owned()),
             });
-            self.push_by(Actor::new(LEAD), Draft::new(ruled));
+            self.push(&Actor::new(LEAD), [Draft::new(ruled)]);
         }
         if plot.course == (Course::Ungated { is_waived: true }) {
-            let waived = make!(CommitWaived {
-                commit: commit.to_owned(),
-                text.reason: "sample waiver: an urgent fix".to_owned(),
-            });
-            self.push_by(Actor::new(LEAD), Draft::new(waived));
+            let commit = commit.to_owned();
+            let text = because("sample waiver: an urgent fix".to_owned());
+            let waived = new!(CommitWaived { commit, text });
+            self.push(&Actor::new(LEAD), [Draft::new(waived)]);
         }
     }
 }
@@ -281,22 +243,18 @@ fn change(files: &[File], extra: &str, parent: Option<&str>) -> Change {
     let (mut raw, mut sum, mut entries) = (String::new(), LineSum::default(), Vec::new());
     for file in files {
         let new = format!("{}{extra}", file.new);
-        let entry = make!(Entry {
+        let id = |text: &str| BlobId::of(text.as_bytes(), 40).to_string();
+        let (status, old_mode, old_id) = match &file.old {
+            Some(old) => ('M', "100644", id(old)),
+            None => ('A', "000000", "0".repeat(40)),
+        };
+        let entry = new!(Entry {
             path: file.path.clone(),
-            old_mode: if file.old.is_some() {
-                "100644"
-            } else {
-                "000000"
-            }
-            .to_owned(),
+            old_mode: old_mode.to_owned(),
             new_mode: "100644".to_owned(),
-            old_id: file
-                .old
-                .as_ref()
-                .map_or_else(|| "0".repeat(40), |old| blob_id(old.as_bytes(), 40)),
-            new_id: blob_id(new.as_bytes(), 40),
+            old_id,
+            new_id: id(&new),
         });
-        let status = if file.old.is_some() { 'M' } else { 'A' };
         let _ = write!(
             raw,
             ":{} 100644 {} {} {status}\0{}\0",
@@ -309,10 +267,11 @@ fn change(files: &[File], extra: &str, parent: Option<&str>) -> Change {
         sum = sum + LineSum::of(&entry, &old, &Content::Text(new.into()));
         entries.push(entry);
     }
-    make!(Change {
+    new!(Change {
         parents: parent.into_iter().map(str::to_owned).collect(),
         diff: Digest::of(raw),
         entries,
-        line_sum: sum.to_string()
+        line_sum: sum.to_string(),
+        both_sides: Vec::new(),
     })
 }

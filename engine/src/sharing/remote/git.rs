@@ -11,9 +11,9 @@ use docket_events::log::{EVENT_BYTES_MAX, Tip};
 use docket_projections::Snapshot;
 use uuid::Uuid;
 
-use super::{Remote, Seen, Stretch};
+use super::{Remote, Seen, Unsent};
 use crate::git::{Git, Objects, Repo};
-use crate::text::mask::mask;
+use crate::text::mask;
 use crate::{Docket, Error, Result};
 
 const FILE: &str = "events.jsonl";
@@ -87,7 +87,7 @@ impl<'a> GitRemote<'a> {
     }
 
     /// Writes the commits, without any ref, and returns where each chain ends.
-    fn commit(&self, snapshot: &Snapshot, stretches: &[Stretch]) -> Result<Vec<(Uuid, Seen)>> {
+    fn commit(&self, snapshot: &Snapshot, unsent: &[Unsent]) -> Result<Vec<(Uuid, Seen)>> {
         let failed = |error| Error::unwritable(&self.repo.common_dir, error);
         let mut command = self
             .git
@@ -100,8 +100,8 @@ impl<'a> GitRemote<'a> {
         let mut child = command.spawn().map_err(failed)?;
         let tips = child.stdin.take().map(|stdin| {
             let mut script = BufWriter::new(stdin);
-            let tips = (stretches.iter())
-                .map(|stretch| self.script(&mut script, snapshot, stretch))
+            let tips = (unsent.iter())
+                .map(|chain| self.script(&mut script, snapshot, chain))
                 .collect::<Result<Vec<_>>>()?;
             script
                 .write_all(b"done\n")
@@ -120,21 +120,12 @@ impl<'a> GitRemote<'a> {
             mark: mark.to_owned(),
             tip,
         });
-        Ok(stretches
-            .iter()
-            .map(|stretch| stretch.origin)
-            .zip(seen)
-            .collect())
+        Ok(unsent.iter().map(|chain| chain.origin).zip(seen).collect())
     }
 
-    fn script(
-        &self,
-        script: &mut impl Write,
-        snapshot: &Snapshot,
-        stretch: &Stretch,
-    ) -> Result<Tip> {
+    fn script(&self, script: &mut impl Write, snapshot: &Snapshot, chain: &Unsent) -> Result<Tip> {
         let failed = |error| Error::unwritable(&self.repo.common_dir, error);
-        let (origin, branch) = (stretch.origin, format!("{}/draft", self.namespace));
+        let (origin, branch) = (chain.origin, format!("{}/draft", self.namespace));
         let email = self
             .docket
             .actor()?
@@ -152,11 +143,11 @@ impl<'a> GitRemote<'a> {
             script.write_all(piece)?;
             script.write_all(b"\n\n")
         };
-        let mut start = (stretch.after.as_ref())
+        let mut start = (chain.after.as_ref())
             .map(|seen| format!("reset {branch}\nfrom {}\n\n", seen.mark))
             .unwrap_or_default();
         let (mut piece, mut tip) = (Vec::new(), Tip::default());
-        snapshot.chain(origin, stretch.seqs(), |event| {
+        snapshot.chain(origin, chain.seqs(), |event| {
             if !piece.is_empty() && piece.len() + event.line().len() >= PIECE_BYTES {
                 commit(&std::mem::take(&mut start), &piece, tip.seq).map_err(failed)?;
                 piece.clear();
@@ -251,8 +242,8 @@ impl Remote for GitRemote<'_> {
         Ok(())
     }
 
-    fn send(&mut self, snapshot: &Snapshot, stretches: &[Stretch]) -> Result<Vec<(Uuid, Seen)>> {
-        let sent = self.commit(snapshot, stretches)?;
+    fn send(&mut self, snapshot: &Snapshot, unsent: &[Unsent]) -> Result<Vec<(Uuid, Seen)>> {
+        let sent = self.commit(snapshot, unsent)?;
         let refspec = |(origin, seen): &(Uuid, Seen)| format!("{}:refs/docket/{origin}", seen.mark);
         let refspecs: Vec<_> = sent.iter().map(refspec).collect();
         let no_mirror = format!("remote.{}.mirror=false", self.name.replace('=', ""));

@@ -23,13 +23,13 @@ pub struct Seen {
 }
 
 /// Events that a remote lacks: those of `origin` after `after`, as far as `last`.
-pub struct Stretch {
+pub struct Unsent {
     pub origin: Uuid,
     pub after: Option<Seen>,
     pub last: u64,
 }
 
-impl Stretch {
+impl Unsent {
     pub fn seqs(&self) -> std::ops::RangeInclusive<u64> {
         self.after.as_ref().map_or(0, |seen| seen.tip.seq) + 1..=self.last
     }
@@ -72,7 +72,7 @@ pub trait Remote {
     }
 
     /// Extends chains, and returns where each now ends.
-    fn send(&mut self, snapshot: &Snapshot, stretches: &[Stretch]) -> Result<Vec<(Uuid, Seen)>>;
+    fn send(&mut self, snapshot: &Snapshot, unsent: &[Unsent]) -> Result<Vec<(Uuid, Seen)>>;
 
     /// Brings whatever it keeps beside the chains up to date.
     fn mirror(&mut self, _: &Snapshot, _: &Redactions, from: Mirrored) -> Result<Mirrored> {

@@ -1,58 +1,78 @@
 //! Exchanges chains with a remote. The log is never locked while the network is in use.
 
 mod compare;
-mod memory;
 mod pull;
+mod remote_state;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::fs::{self, File};
+use std::fs::File;
 
 use docket_events::log::Tip;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::import::unwritable;
-use super::remote::{self, Mirrored, Remote, Stretch};
+use super::remote::{self, Mirrored, Remote, Unsent};
 use super::{redact, signatures};
-use crate::progress::Task;
 use crate::{Docket, Error, ErrorKind, Result};
-use memory::Memory;
+use remote_state::RemoteState;
+
+/// How to sync. The default is what `docket sync` does.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SyncOptions {
+    /// A git remote or URL, or a `postgres://` URL. By default `docket.remote`, or else `origin`.
+    pub remote: Option<String>,
+    /// Which chains to send.
+    pub push: Push,
+}
 
 /// Which chains a sync sends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Push {
+    /// None: it only fetches.
     Nothing,
     /// Those that this store wrote.
+    #[default]
     Own,
     /// All that it holds, to restore a remote or to start one.
     All,
 }
 
 /// What a sync did.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
 pub struct Synced {
+    /// Whether no chain was refused or rolled back.
     pub ok: bool,
+    /// The remote's name, without any password.
     pub remote: String,
+    /// How many events it took in.
     pub fetched: u64,
+    /// How many events it sent.
     pub pushed: u64,
     /// How many signatures it added.
     pub signed: usize,
     /// The remote's chains that were not taken.
-    pub refused: Vec<Trouble>,
+    pub refused: Vec<ChainProblem>,
     /// The chains that were shorter there than they once had been.
-    pub rolled_back: Vec<Trouble>,
+    pub rolled_back: Vec<ChainProblem>,
 }
 
-/// What is wrong with one chain, and what to do.
-#[derive(Debug, Serialize)]
-pub struct Trouble {
+/// What is wrong with a remote's copy of one chain.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ChainProblem {
+    /// The store that wrote the chain.
     pub origin: Uuid,
+    /// The problem in a sentence.
     pub detail: String,
+    /// What to do about it.
     pub resolve: String,
 }
 
-impl Trouble {
+impl ChainProblem {
     fn refused(remote: &dyn Remote, origin: Uuid, mark: &str, why: &dyn Display) -> Self {
         let resolve = format!(
             "If the remote's copy is the wrong one, set it aside, and run `docket sync --all` in a \
@@ -72,21 +92,27 @@ impl Trouble {
 /// Where each chain ends, and how much of each the store wrote itself.
 type Holdings = (BTreeMap<Uuid, Tip>, BTreeMap<Uuid, u64>);
 
-pub fn sync(docket: &Docket, typed: Option<&str>, push: Push) -> Result<Synced> {
-    let mut remote = remote::open(docket, typed)?;
-    let _turn = wait_for_turn(docket)?;
-    let mut synced = Synced {
-        remote: remote.name().to_owned(),
-        ..Synced::default()
-    };
-    while let Err(error) = exchange(docket, &mut *remote, push, &mut synced) {
-        if !remote.may_retry() {
-            return Err(error);
+impl Docket {
+    /// Fetches and checks the other clones' chains, then signs and pushes this one's.
+    ///
+    /// A bad chain on the remote is not an error: look at [`Synced::ok`].
+    pub fn sync(&self, options: &SyncOptions) -> Result<Synced> {
+        redact::resume(self);
+        let mut remote = remote::open(self, options.remote.as_deref())?;
+        let _lock = lock_for_sync(self)?;
+        let mut synced = Synced {
+            remote: remote.name().to_owned(),
+            ..Synced::default()
+        };
+        while let Err(error) = exchange(self, &mut *remote, options.push, &mut synced) {
+            if !remote.may_retry() {
+                return Err(error);
+            }
+            tracing::debug!(%error, "syncing again");
         }
-        tracing::debug!(%error, "syncing again");
+        synced.ok = synced.refused.is_empty() && synced.rolled_back.is_empty();
+        Ok(synced)
     }
-    synced.ok = synced.refused.is_empty() && synced.rolled_back.is_empty();
-    Ok(synced)
 }
 
 fn exchange(
@@ -96,16 +122,16 @@ fn exchange(
     synced: &mut Synced,
 ) -> Result<()> {
     synced.refused.clear();
-    let mut memory = Memory::load(docket, remote);
+    let mut state = RemoteState::load(docket, remote);
     let mut held = holdings(docket)?;
     let (was_empty, head) = (held.0.is_empty(), docket.store.log.head()?);
-    pull::pull(docket, remote, &held.0, &mut memory, synced)?;
+    pull::pull(docket, remote, &held.0, &mut state, synced)?;
     if was_empty {
         // Whoever sent the events has uploaded their reviews.
-        memory.mirrored.position = synced.fetched;
+        state.mirrored.position = synced.fetched;
     }
-    note_rollbacks(&mut memory, synced);
-    memory.save(docket, remote)?;
+    note_rollbacks(&mut state, synced);
+    state.save(docket, remote)?;
     let redactions = redact::apply_accepted(docket)?;
     if push == Push::Nothing {
         return Ok(());
@@ -118,32 +144,29 @@ fn exchange(
         synced.signed += signed;
         held = holdings(docket)?;
     }
-    let stretches = unsent(held, push, &memory, synced);
-    if !stretches.is_empty() {
-        let _task = Task::begin(&*docket.store.progress, "pushing", None);
-        match docket.read(|snapshot| remote.send(snapshot, &stretches)) {
+    let unsent = unsent_chains(held, push, &state, synced);
+    if !unsent.is_empty() {
+        let _task = docket.task("pushing", None);
+        match docket.read(|snapshot| remote.send(snapshot, &unsent)) {
             Ok(sent) => {
-                synced.pushed += stretches
+                synced.pushed += unsent
                     .iter()
                     .map(|it| it.seqs().count() as u64)
                     .sum::<u64>();
                 sent.into_iter()
-                    .for_each(|(origin, seen)| memory.note(origin, seen));
-                memory.save(docket, remote)?;
+                    .for_each(|(origin, seen)| state.note(origin, seen));
+                state.save(docket, remote)?;
             }
             // A read-only clone, as in CI, writes such events without being asked to.
-            Err(error) if is_housekeeping(docket, &stretches)? => {
-                docket
-                    .store
-                    .progress
-                    .warn(&format!("nothing was pushed: {error}"));
+            Err(error) if is_only_follow_ups(docket, &unsent)? => {
+                docket.warn(&format!("nothing was pushed: {error}"));
             }
             Err(error) => return Err(error),
         }
     }
-    memory.mirrored =
-        docket.read(|snapshot| remote.mirror(snapshot, &redactions, memory.mirrored))?;
-    memory.save(docket, remote)
+    state.mirrored =
+        docket.read(|snapshot| remote.mirror(snapshot, &redactions, state.mirrored))?;
+    state.save(docket, remote)
 }
 
 fn holdings(docket: &Docket) -> Result<Holdings> {
@@ -152,13 +175,13 @@ fn holdings(docket: &Docket) -> Result<Holdings> {
         .with_writer(|writer| Ok((writer.chains().clone(), writer.written()?)))
 }
 
-fn note_rollbacks(memory: &mut Memory, synced: &mut Synced) {
-    for (&origin, &longest) in &memory.longest {
-        let length = memory.length(origin);
+fn note_rollbacks(state: &mut RemoteState, synced: &mut Synced) {
+    for (&origin, &longest) in &state.longest {
+        let length = state.length(origin);
         let mut reported = synced.refused.iter().chain(&synced.rolled_back);
-        if length < longest && !reported.any(|trouble| trouble.origin == origin) {
-            memory.mirrored = Mirrored::default();
-            synced.rolled_back.push(Trouble {
+        if length < longest && !reported.any(|problem| problem.origin == origin) {
+            state.mirrored = Mirrored::default();
+            synced.rolled_back.push(ChainProblem {
                 origin,
                 detail: format!(
                     "it was rolled back: it had {longest} events there, and now has {length}"
@@ -171,7 +194,12 @@ fn note_rollbacks(memory: &mut Memory, synced: &mut Synced) {
     }
 }
 
-fn unsent((tips, written): Holdings, push: Push, memory: &Memory, synced: &Synced) -> Vec<Stretch> {
+fn unsent_chains(
+    (tips, written): Holdings,
+    push: Push,
+    state: &RemoteState,
+    synced: &Synced,
+) -> Vec<Unsent> {
     let lengths = match push {
         Push::All => tips
             .into_iter()
@@ -183,24 +211,24 @@ fn unsent((tips, written): Holdings, push: Push, memory: &Memory, synced: &Synce
         synced
             .refused
             .iter()
-            .any(|trouble| trouble.origin == origin)
+            .any(|problem| problem.origin == origin)
     };
     (lengths.into_iter())
-        .filter(|(origin, last)| *last > memory.length(*origin) && !is_refused(*origin))
-        .map(|(origin, last)| Stretch {
+        .filter(|(origin, last)| *last > state.length(*origin) && !is_refused(*origin))
+        .map(|(origin, last)| Unsent {
             origin,
-            after: memory.chains.get(&origin).cloned(),
+            after: state.chains.get(&origin).cloned(),
             last,
         })
         .collect()
 }
 
 /// Whether the events only vouch for erasures under others' redactions.
-fn is_housekeeping(docket: &Docket, stretches: &[Stretch]) -> Result<bool> {
+fn is_only_follow_ups(docket: &Docket, unsent: &[Unsent]) -> Result<bool> {
     docket.read(|snapshot| {
         let mut is_so = true;
-        for stretch in stretches {
-            snapshot.chain(stretch.origin, stretch.seqs(), |event| {
+        for chain in unsent {
+            snapshot.chain(chain.origin, chain.seqs(), |event| {
                 is_so = is_so
                     && matches!(event.body(), Some(docket_events::Body::TextRedacted(it)) if it.secrets.is_empty());
                 Ok::<_, Error>(())
@@ -211,20 +239,16 @@ fn is_housekeeping(docket: &Docket, stretches: &[Stretch]) -> Result<bool> {
 }
 
 /// The system frees this lock when its holder dies.
-fn wait_for_turn(docket: &Docket) -> Result<File> {
-    let dir = docket.store.dir();
-    let take = || {
-        fs::create_dir_all(dir)?;
-        let file = File::create(dir.join("sync.lock"))?;
-        file.lock().map(|()| file)
-    };
-    take().map_err(|error| unwritable(docket, error))
+fn lock_for_sync(docket: &Docket) -> Result<File> {
+    let file = docket.store.lock_file("sync.lock");
+    file.and_then(|file| file.lock().map(|()| file))
+        .map_err(|error| docket.store.unwritable(error))
 }
 
 /// Reads every chain of a remote whole, and reports where the log differs or falls short.
-pub fn differences(docket: &Docket, typed: &str) -> Result<Vec<Trouble>> {
+pub fn differences(docket: &Docket, typed: &str) -> Result<Vec<ChainProblem>> {
     let mut remote = remote::open(docket, Some(typed))?;
-    let _turn = wait_for_turn(docket)?;
+    let _lock = lock_for_sync(docket)?;
     let ((tips, _), mut found) = (holdings(docket)?, Vec::new());
     for (origin, mark) in remote.chains()? {
         let mut lacking = 0u64;
@@ -241,13 +265,13 @@ pub fn differences(docket: &Docket, typed: &str) -> Result<Vec<Trouble>> {
         );
         match compared {
             Ok(_) if lacking == 0 => {}
-            Ok(_) => found.push(Trouble {
+            Ok(_) => found.push(ChainProblem {
                 origin,
                 detail: format!("the log lacks the last {lacking} of its events: it was cut short, or is not synced"),
                 resolve: "`docket sync` fetches them.".to_owned(),
             }),
             Err(why) if why.kind() == ErrorKind::Refused => {
-                found.push(Trouble::refused(&*remote, origin, &mark, &why));
+                found.push(ChainProblem::refused(&*remote, origin, &mark, &why));
             }
             Err(error) => return Err(error),
         }

@@ -9,10 +9,9 @@ use docket_events::log::{Fault, Redactions, Tip};
 use uuid::Uuid;
 
 use super::compare::{Compared, altered, compare};
-use super::memory::Memory;
-use super::{Synced, Trouble};
-use crate::progress::Task;
-use crate::sharing::import::{self, reader, unwritable};
+use super::remote_state::RemoteState;
+use super::{ChainProblem, Synced};
+use crate::sharing::import::{self, reader};
 use crate::sharing::remote::Remote;
 use crate::{Docket, Error, ErrorKind, Result};
 
@@ -30,10 +29,10 @@ pub fn pull(
     docket: &Docket,
     remote: &mut dyn Remote,
     tips: &BTreeMap<Uuid, Tip>,
-    memory: &mut Memory,
+    state: &mut RemoteState,
     synced: &mut Synced,
 ) -> Result<()> {
-    let task = Task::begin(&*docket.store.progress, "fetching", None);
+    let task = docket.task("fetching", None);
     let marks = remote.chains()?;
     if marks.len() > CHAINS_MAX {
         return Err(
@@ -41,16 +40,16 @@ pub fn pull(
                 .with_hint("remove those that do not belong there"),
         );
     }
-    memory.chains.retain(|origin, seen| {
+    state.chains.retain(|origin, seen| {
         let is_held = |ours: &Tip| seen.tip.seq < ours.seq || seen.tip == *ours;
         marks.contains_key(origin) && tips.get(origin).is_some_and(is_held)
     });
-    let failed = |error| unwritable(docket, error);
-    let file = import::scratch(docket)?;
+    let failed = |error| docket.store.unwritable(error);
+    let file = docket.store.scratch_file()?;
     let mut spool = BufWriter::with_capacity(256 << 10, &file);
     let (mut staged, mut lines) = (Vec::new(), 0);
     for (&origin, mark) in &marks {
-        let after = match memory.chains.get(&origin) {
+        let after = match state.chains.get(&origin) {
             Some(seen) if seen.mark == *mark => continue,
             Some(seen) if remote.continues(mark, seen)? => Some(seen),
             _ => None,
@@ -75,7 +74,7 @@ pub fn pull(
                     .map_err(failed)?;
                 synced
                     .refused
-                    .push(Trouble::refused(remote, origin, mark, &why));
+                    .push(ChainProblem::refused(remote, origin, mark, &why));
             }
             Err(error) => return Err(error),
         }
@@ -87,7 +86,7 @@ pub fn pull(
         synced.fetched += import::store(docket, reader(&file), lines, redactions)?.added;
     }
     for chain in staged {
-        memory.note(chain.origin, chain.compared.seen);
+        state.note(chain.origin, chain.compared.seen);
     }
     Ok(())
 }
@@ -124,13 +123,16 @@ fn drop_unvouched(
                     &mut file,
                 )
             })
-            .map_err(|error| unwritable(docket, error))?;
+            .map_err(|error| docket.store.unwritable(error))?;
         let why = format!(
             "{}, and no accepted redaction vouches for it",
             altered(Fault::Text { id })
         );
-        synced
-            .refused
-            .push(Trouble::refused(remote, origin, &compared.seen.mark, &why));
+        synced.refused.push(ChainProblem::refused(
+            remote,
+            origin,
+            &compared.seen.mark,
+            &why,
+        ));
     }
 }

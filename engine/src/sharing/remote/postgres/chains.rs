@@ -11,7 +11,7 @@ use postgres::{Client, GenericClient, Transaction};
 use uuid::Uuid;
 
 use super::{Failure, Outcome};
-use crate::sharing::remote::{Seen, Stretch};
+use crate::sharing::remote::{Seen, Unsent};
 use crate::{Error, Result};
 
 /// Each brings the schema to the next version. None may change once it is released.
@@ -122,9 +122,9 @@ pub fn extend(
     transaction: &mut Transaction,
     project: &str,
     snapshot: &Snapshot,
-    stretch: &Stretch,
+    chain: &Unsent,
 ) -> Outcome<Seen> {
-    let origin = stretch.origin;
+    let origin = chain.origin;
     transaction.execute(
         "INSERT INTO docket.origins VALUES ($1, $2, 0, '') ON CONFLICT DO NOTHING",
         &[&origin, &project],
@@ -145,13 +145,13 @@ pub fn extend(
         "SELECT coalesce(max(seq), 0) FROM docket.events WHERE origin = $1",
         &[&origin],
     )?;
-    if row.try_get::<_, i64>(0)?.cast_unsigned() + 1 != *stretch.seqs().start() {
+    if row.try_get::<_, i64>(0)?.cast_unsigned() + 1 != *chain.seqs().start() {
         return Err(Failure::Overtaken);
     }
     let copy = transaction.copy_in("COPY docket.events (origin, seq, line) FROM STDIN BINARY")?;
     let mut rows = BinaryCopyInWriter::new(copy, &[Type::UUID, Type::INT8, Type::BYTEA]);
     let mut tip = Tip::default();
-    snapshot.chain(origin, stretch.seqs(), |event| {
+    snapshot.chain(origin, chain.seqs(), |event| {
         tip = Tip {
             seq: event.seq,
             hash: event.hash,

@@ -15,7 +15,7 @@ use docket_projections::{Snapshot, ViewError};
 use postgres::Client;
 use uuid::Uuid;
 
-use super::{Mirrored, Remote, Seen, Stretch};
+use super::{Mirrored, Remote, Seen, Unsent};
 use crate::git::Config;
 use crate::{Error, Result};
 use address::Address;
@@ -179,13 +179,13 @@ impl Remote for Hub {
         self.with(|client, _| Ok(client.batch_execute("COMMIT")?))
     }
 
-    fn send(&mut self, snapshot: &Snapshot, stretches: &[Stretch]) -> Result<Vec<(Uuid, Seen)>> {
+    fn send(&mut self, snapshot: &Snapshot, unsent: &[Unsent]) -> Result<Vec<(Uuid, Seen)>> {
         self.with(|client, project| {
             let (mut transaction, mut sent) = (client.transaction()?, Vec::new());
-            for stretch in stretches {
+            for chain in unsent {
                 sent.push((
-                    stretch.origin,
-                    chains::extend(&mut transaction, project, snapshot, stretch)?,
+                    chain.origin,
+                    chains::extend(&mut transaction, project, snapshot, chain)?,
                 ));
             }
             transaction.commit()?;

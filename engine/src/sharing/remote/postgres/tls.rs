@@ -60,7 +60,7 @@ pub fn connector(check: Check, files: &Files) -> Result<MakeRustlsConnect> {
     };
     let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
-        .map_err(Error::input)?
+        .map_err(Error::caused_by)?
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(verifier));
     let certificate = given_or_default(files.certificate.as_deref(), "postgresql.crt");

@@ -3,30 +3,19 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
-use chrono::{DateTime, Utc};
 use docket_events::Change;
 use docket_projections::{CommitLink, Mention, Snapshot};
 
+use super::decide::Reach;
 use crate::Result;
-use crate::git::line_sum::LineSum;
-
-/// How far a search goes. Each is tried only if those before it prove nothing.
-#[derive(Clone, Copy, Debug)]
-pub enum Reach {
-    /// One commit with the whole sum.
-    Single,
-    /// Runs around the last few commits to the same path before this time.
-    JustBefore(DateTime<Utc>),
-    /// Runs around many more, whenever they were recorded, since clocks can be wrong.
-    Far,
-}
+use crate::git::{CommitId, LineSum};
 
 const NEAR_SEEDS: u32 = 12;
 const FAR_SEEDS: u32 = 1000;
 /// How many commits in a row a run may have that change only other paths, which it later restores.
-const STRANGERS_MAX: usize = 8;
+const UNRELATED_IN_A_ROW_MAX: usize = 8;
 /// With many seeds, they share this allowance for such commits.
-const STRANGERS_IN_ALL: usize = 64;
+const UNRELATED_SHARED_MAX: usize = 64;
 const COMMITS_MAX: usize = 4000;
 const CHILDREN_MAX: u32 = 64;
 const SAMPLED_PATHS: usize = 8;
@@ -64,8 +53,8 @@ impl<'a> Runs<'a> {
         &mut self,
         change: &Change,
         reach: Reach,
-        excluded: &HashSet<String>,
-    ) -> Result<Vec<Vec<String>>> {
+        excluded: &HashSet<CommitId>,
+    ) -> Result<Vec<Vec<CommitId>>> {
         let sum = LineSum::recorded(change);
         let path_bits = CommitLink::path_bits(change);
         let (until, limit) = match reach {
@@ -75,24 +64,26 @@ impl<'a> Runs<'a> {
                 let singles = self.links(Mention::line_sum(sum.0))?;
                 let singles = singles
                     .iter()
-                    .filter(|link| !excluded.contains(&link.commit));
-                return Ok(singles.map(|link| vec![link.commit.clone()]).collect());
+                    .filter(|link| !excluded.contains(&*link.commit));
+                return Ok(singles
+                    .map(|link| vec![CommitId::new(&link.commit)])
+                    .collect());
             }
         };
         // Every path of the change is changed by some commit of the run, so the rarest will do.
         let mut lists = Vec::new();
         for path in change.paths().take(SAMPLED_PATHS) {
             let mut links = self.snapshot.links_changing(path, until, limit)?;
-            links.retain(|link| !excluded.contains(&link.commit));
+            links.retain(|link| !excluded.contains(&*link.commit));
             lists.extend((!links.is_empty()).then_some(links));
         }
         let mut seeds = lists.into_iter().min_by_key(Vec::len).unwrap_or_default();
         // A commit that also changes other paths is in the run only if a later one undoes that.
         let is_within = |seed: &CommitLink| seed.path_bits & !path_bits == 0;
-        let mut outsiders = 0;
+        let mut wider = 0;
         seeds.retain(|seed| {
-            outsiders += u32::from(!is_within(seed));
-            is_within(seed) || outsiders <= limit / 6
+            wider += u32::from(!is_within(seed));
+            is_within(seed) || wider <= limit / 6
         });
         let commits = self.neighbourhood(seeds, path_bits, excluded)?;
         Ok(runs_with_sum(&commits, sum))
@@ -103,22 +94,22 @@ impl<'a> Runs<'a> {
         &mut self,
         seeds: Vec<CommitLink>,
         path_bits: u64,
-        excluded: &HashSet<String>,
+        excluded: &HashSet<CommitId>,
     ) -> Result<Vec<Rc<CommitLink>>> {
-        let strangers_max = (STRANGERS_IN_ALL / seeds.len().max(1)).min(STRANGERS_MAX);
+        let unrelated_max = (UNRELATED_SHARED_MAX / seeds.len().max(1)).min(UNRELATED_IN_A_ROW_MAX);
         let mut queue: VecDeque<_> = seeds.into_iter().map(|seed| (Rc::new(seed), 0)).collect();
         let (mut seen, mut found) = (HashSet::new(), Vec::new());
         while found.len() < COMMITS_MAX
-            && let Some((link, strangers)) = queue.pop_front()
+            && let Some((link, unrelated)) = queue.pop_front()
         {
-            // A plain merge changes no path of its own, and is no stranger.
-            let strangers = if link.path_bits != 0 && link.path_bits & path_bits == 0 {
-                strangers + 1
+            // A plain merge changes no path of its own, and does not count as unrelated.
+            let unrelated = if link.path_bits != 0 && link.path_bits & path_bits == 0 {
+                unrelated + 1
             } else {
                 0
             };
-            if strangers > strangers_max
-                || excluded.contains(&link.commit)
+            if unrelated > unrelated_max
+                || excluded.contains(&*link.commit)
                 || !seen.insert(link.commit.clone())
             {
                 continue;
@@ -126,13 +117,13 @@ impl<'a> Runs<'a> {
             queue.extend(
                 self.links(Mention::parent(&link.commit))?
                     .iter()
-                    .map(|child| (Rc::clone(child), strangers)),
+                    .map(|child| (Rc::clone(child), unrelated)),
             );
             if let Some(parent) = &link.parent {
                 queue.extend(
                     self.links(Mention::commit(parent))?
                         .first()
-                        .map(|parent| (Rc::clone(parent), strangers)),
+                        .map(|parent| (Rc::clone(parent), unrelated)),
                 );
             }
             found.push(link);
@@ -156,7 +147,7 @@ impl<'a> Runs<'a> {
 }
 
 /// The stretches of first-parent history within `commits` that add up to `sum`, shortest first.
-fn runs_with_sum(commits: &[Rc<CommitLink>], sum: LineSum) -> Vec<Vec<String>> {
+fn runs_with_sum(commits: &[Rc<CommitLink>], sum: LineSum) -> Vec<Vec<CommitId>> {
     let by_id: HashMap<&str, &CommitLink> = commits
         .iter()
         .map(|link| (link.commit.as_str(), &**link))
@@ -205,7 +196,7 @@ fn runs_with_sum(commits: &[Rc<CommitLink>], sum: LineSum) -> Vec<Vec<String>> {
                 runs.push(
                     run.iter()
                         .rev()
-                        .map(|link| link.commit.clone())
+                        .map(|link| CommitId::new(&link.commit))
                         .collect::<Vec<_>>(),
                 );
             }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use docket_events::{Direction, Double, Move, Signal, WeighedBelief, make};
+use docket_events::{Direction, Double, Move, Signal, WeighedBelief, new};
 
 use super::graph::{Graph, Node, factors};
 use crate::Result;
@@ -21,23 +21,20 @@ pub fn signal_of(direction: Direction) -> Option<Signal> {
     }
 }
 
-/// What a signal brings each belief: the target first, then the others by id.
-pub fn moves(
-    graph: &impl Graph,
-    target: &Node,
-    signal: Signal,
-    propagates: bool,
-) -> Result<Vec<Move>> {
-    let amount = if signal == Signal::Used { 1.0 } else { -1.0 };
-    let mut moves = vec![moved(target, amount)];
-    if propagates && !target.belief.locked {
-        // aelfrice recovers the earlier mean by undoing the move, which can change its last bit.
-        let mut source = target.clone();
-        let number = number_moved_by(&mut source.belief, amount);
-        *number = (*number + 1.0) - 1.0;
-        moves.extend(propagate(graph, source, amount)?);
+/// What a signal brings its target.
+pub fn own(target: &Node, signal: Signal) -> Move {
+    moved(target, if signal == Signal::Used { 1.0 } else { -1.0 })
+}
+
+/// What the target's `own` move brings the beliefs around it, by id.
+pub fn passed_on(graph: &impl Graph, mut target: Node, own: &Move) -> Result<Vec<Move>> {
+    if own.held {
+        return Ok(Vec::new());
     }
-    Ok(moves)
+    // aelfrice recovers the earlier mean by undoing the move, which can change its last bit.
+    let number = number_moved_by(&mut target.belief, own.amount.0);
+    *number = (*number + 1.0) - 1.0;
+    propagate(graph, target, own.amount.0)
 }
 
 /// Gives a belief its share, as the views will.
@@ -56,7 +53,7 @@ fn number_moved_by(belief: &mut WeighedBelief, amount: f64) -> &mut f64 {
 }
 
 fn moved(node: &Node, amount: f64) -> Move {
-    make!(Move {
+    new!(Move {
         belief: node.id().to_owned(),
         amount: Double(amount),
         held: node.belief.locked

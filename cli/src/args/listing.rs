@@ -4,26 +4,16 @@ use std::ops::ControlFlow;
 
 use docket_engine::{Docket, Result};
 use docket_projections::Snapshot;
-use serde::Serialize;
 use serde_json::Value;
 
-use super::Text;
-use super::text::escaped;
 use crate::context::{Context, Exit};
+use crate::ui::{self, Row, Text, escaped};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Text,
     Json,
     Csv,
-}
-
-/// Something that is listed.
-pub trait Row: Serialize {
-    /// The JSON fields that are the columns of its CSV.
-    const COLUMNS: &'static [&'static str];
-
-    fn write(&self, text: &mut Text);
 }
 
 /// The arguments that every listing takes.
@@ -69,9 +59,7 @@ impl Listing {
             })
         })?;
         if printed == 0 && format == Format::Text {
-            super::tell(&Text::of(|text| {
-                text.line([super::dim(format!("no {noun}"))])
-            }));
+            ui::tell(&Text::of(|text| text.line([ui::dim(format!("no {noun}"))])));
         }
         Ok(Exit::Done)
     }

@@ -12,7 +12,7 @@ use crate::sharing::remote::{Mirrored, Remote, Seen};
 use crate::{Docket, Error, Result};
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Memory {
+pub struct RemoteState {
     /// The chains there that agree with this store's.
     pub chains: BTreeMap<Uuid, Seen>,
     /// The greatest length that each chain has had there.
@@ -20,7 +20,7 @@ pub struct Memory {
     pub mirrored: Mirrored,
 }
 
-impl Memory {
+impl RemoteState {
     pub fn load(docket: &Docket, remote: &dyn Remote) -> Self {
         let bytes = fs::read(path(docket, remote)).unwrap_or_default();
         serde_json::from_slice(&bytes).unwrap_or_default()

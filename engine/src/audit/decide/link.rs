@@ -1,0 +1,27 @@
+//! The link from a rewritten commit to its sources.
+
+use docket_events::log::Draft;
+use docket_events::{CommitRewritten, NoText, Rewrite, new};
+
+use crate::git::CommitId;
+
+/// Git's claim that a commit was made from others, once it is checked.
+pub struct Link {
+    pub commit: CommitId,
+    pub sources: Vec<CommitId>,
+    pub via: Rewrite,
+    /// Whether replaying the sources gave exactly the commit.
+    pub same_patch: bool,
+}
+
+impl Link {
+    pub fn event(&self) -> Draft {
+        Draft::new(new!(CommitRewritten {
+            commit: self.commit.to_string(),
+            sources: self.sources.iter().map(CommitId::to_string).collect(),
+            via: self.via,
+            same_patch: self.same_patch,
+            text: NoText::default(),
+        }))
+    }
+}

@@ -1,0 +1,32 @@
+//! What only the `docket` binary and its tests need. It may change in any release.
+
+pub use crate::agents::{ToolVerdict, judge, protocol, shell};
+pub use crate::audit::rewrites::post_rewrite;
+pub use crate::audit::{Which, review_landed, rule, waive};
+pub use crate::gate::decide::response_to;
+pub use crate::gate::{
+    Gated, Refused, Requester, Retry, commit_msg, post_commit, post_merge, review_plan,
+};
+pub use crate::git::{Cleanup, CommitArgs, Git, Repo};
+pub use crate::history::decide::pull_request;
+pub use crate::history::{
+    PULL_REQUESTS_BYTES_MAX, import_history, import_pull_requests, record_batch, replay, report,
+    trial,
+};
+pub use crate::lookup::horizon;
+pub use crate::progress::{Progress, Task};
+pub use crate::reason::decide::statement;
+pub use crate::reason::lookup::{Named, each_belief, find_belief_history, find_named};
+pub use crate::reason::{UNNAMED_WORKER, dispatch};
+pub use crate::review::plan::PLAN_BYTES_MAX;
+pub use crate::review::reviewer::{Preset, STDOUT_BYTES_MAX, catch_signals};
+pub use crate::review::run::recorded;
+pub use crate::review::{
+    Claim, Message, REASON_PLACEHOLDER, Reviewer, classify, questions, reading,
+};
+pub use crate::setup::{agents, doctor, hooks, sample};
+pub use crate::sharing::remote::default_name;
+pub use crate::sharing::sync::differences;
+pub use crate::sharing::{Uncovered, import, redact, uncovered};
+pub use crate::store::Store;
+pub use crate::text::{MESSAGE_BYTES_MAX, mask, short_commit, short_id};
