@@ -5,10 +5,29 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::Head;
-use super::vouches::looks_erased;
+use super::secrets::looks_erased;
 use crate::envelope::Envelope;
 use crate::{Digest, Malformed};
+
+/// How far a log reaches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    /// The number of events, which is also the last one's position.
+    pub events: u64,
+    /// The running hash over their hashes, in arrival order.
+    pub hash: Digest,
+}
+
+impl Head {
+    /// The head once one more event has arrived.
+    #[must_use]
+    pub fn after(self, event_hash: &Digest) -> Self {
+        Self {
+            events: self.events.saturating_add(1),
+            hash: Digest::of_parts([self.hash.as_bytes(), event_hash.as_bytes()]),
+        }
+    }
+}
 
 /// The last event of one origin's chain. The default is a chain with none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

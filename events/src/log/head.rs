@@ -5,36 +5,15 @@ use std::io::{self, Read};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::error::At;
-use super::{LogError, disk, volume};
-use crate::Digest;
+use super::{Head, LogError, disk, volume};
 
 const FORMAT: u64 = 1;
 
 /// A fixed size within one sector: an overwrite is atomic, needs no room and takes one sync.
 const HEAD_BYTES: usize = 128;
-
-/// How far a log reaches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Head {
-    /// The number of events, which is also the last one's position.
-    pub events: u64,
-    /// The running hash over their hashes, in arrival order.
-    pub hash: Digest,
-}
-
-impl Head {
-    /// The head once one more event has arrived.
-    #[must_use]
-    pub fn after(self, event_hash: &Digest) -> Self {
-        Self {
-            events: self.events.saturating_add(1),
-            hash: Digest::of_parts([self.hash.as_bytes(), event_hash.as_bytes()]),
-        }
-    }
-}
 
 #[derive(Deserialize)]
 struct Versioned {

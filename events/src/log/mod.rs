@@ -25,19 +25,17 @@ mod tests;
 mod volume;
 mod vouches;
 mod writer;
-mod writer_sharing;
 mod written;
 
 use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
-pub use chains::{Fault, Tip};
+pub use chains::{Fault, Head, Tip};
 pub use draft::Draft;
 pub use error::LogError;
 pub use export::verify_export;
 pub use follow::{Checked, Follower, read_export};
-pub use head::Head;
 pub use import::Imported;
 pub use secrets::{SECRET_BYTES_MIN, Secrets};
 pub use vouches::Redactions;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 use uuid::Uuid;
 
 use crate::envelope::Envelope;
@@ -117,6 +117,13 @@ impl Secrets {
         };
         Ok(Some((line, replacement)))
     }
+}
+
+/// Whether a text has the form that erasing leaves: a mark, and no salt.
+pub(super) fn looks_erased(text: &str) -> bool {
+    text.contains(REDACTED)
+        && serde_json::from_str::<Map<String, Value>>(text)
+            .is_ok_and(|text| !text.contains_key("salt"))
 }
 
 fn roll(sum: u32, byte: &u8) -> u32 {

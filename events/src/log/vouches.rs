@@ -2,23 +2,14 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Map, Value};
-
 use super::chains::Link;
 use super::{Draft, Fault, Secrets};
-use crate::{Body, Digest, Event, REDACTED, Replacement, TextRedacted};
+use crate::{Body, Digest, Event, Replacement, TextRedacted};
 
 /// Keeps each vouching event far below the limit on an event's size.
 const REPLACEMENTS_PER_EVENT: usize = 10_000;
 /// Each costs a pass over every text, so any more in one event are ignored.
 const SPELLINGS_MAX: usize = 16;
-
-/// Whether a text has the form that erasing leaves: a mark, and no salt.
-pub(super) fn looks_erased(text: &str) -> bool {
-    text.contains(REDACTED)
-        && serde_json::from_str::<Map<String, Value>>(text)
-            .is_ok_and(|text| !text.contains_key("salt"))
-}
 
 /// What a set of redactions asks for and allows.
 #[derive(Clone, Debug, Default)]

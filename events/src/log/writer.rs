@@ -11,22 +11,23 @@ use super::append::Append;
 use super::chains::Chains;
 use super::error::At;
 use super::lock::{self, Lock};
-use super::pack::pack;
+use super::pack::{pack, repack};
 use super::recover::recover;
 use super::scan::Shelf;
-use super::volume::Seal;
+use super::volume::{Seal, Volume};
 use super::vouches::Vouches;
-use super::{Draft, Head, Imported, Log, LogError, Tip, disk, head, origin, written};
+use super::{Draft, Fault, Head, Imported, Log, LogError, Redactions, Secrets, Tip};
+use super::{disk, erase, head, import, origin, written};
 use crate::Actor;
 
 /// The open log. Other writers wait until it is dropped, so never keep it while a reviewer runs.
 pub struct Writer {
-    pub(super) log: Log,
+    log: Log,
     origin: Uuid,
     seal: Seal,
-    pub(super) shelf: Shelf,
+    shelf: Shelf,
     /// A failed append has left something in sled that is not cleared away yet.
-    pub(super) needs_recovery: bool,
+    needs_recovery: bool,
     /// Declared last, so that sled closes before the next writer is let in.
     _lock: Lock,
 }
@@ -156,7 +157,83 @@ impl Writer {
         Ok(self.head())
     }
 
-    pub(super) fn transact<T, E: From<LogError>>(
+    /// The last `seq` that this store wrote itself, in each chain that it has written to.
+    pub fn written(&self) -> Result<BTreeMap<Uuid, u64>, LogError> {
+        written::read(self.log.dir(), self.chains())
+    }
+
+    /// Like [`Writer::import`]. Given redactions, only they can vouch for erased text, and their
+    /// secrets are erased from each event before it is stored, with the actor vouching if need be.
+    pub fn import_under(
+        &mut self,
+        redactions: Option<(&Redactions, &Actor)>,
+        input: impl BufRead,
+        progress: impl FnMut(u64),
+    ) -> Result<Imported, LogError> {
+        let store = self.log.dir().to_owned();
+        self.transact(|append| {
+            let before = append.chains.tips.clone();
+            let given = redactions.map(|(redactions, _)| redactions);
+            let (imported, erased) = import::import(append, input, given, progress)?;
+            // Our chain goes on elsewhere, perhaps further still: writing to it would fork it.
+            if append.chains.tips.get(&append.origin) != before.get(&append.origin) {
+                append.take_new_origin()?;
+            }
+            written::end(&store, &before, &append.chains.tips)?;
+            if let Some((redactions, actor)) = redactions {
+                for draft in redactions.follow_ups(erased) {
+                    written::begin(&store, append.origin)?;
+                    let (origin, chains) = (append.origin, &mut append.chains);
+                    let secrets = &redactions.secrets;
+                    let line =
+                        draft.seal(actor, |text| Cow::from(text), secrets, origin, chains)?;
+                    append.push(line)?;
+                }
+            }
+            Ok(imported)
+        })
+    }
+
+    /// The secrets that are gone from the whole store, and that appends erase from new events.
+    pub fn applied_secrets(&self) -> Result<Secrets, LogError> {
+        erase::applied(self.log.dir())
+    }
+
+    /// Records that these secrets are gone from the whole store.
+    pub fn set_applied_secrets(&mut self, secrets: &Secrets) -> Result<(), LogError> {
+        erase::set_applied(self.log.dir(), secrets)
+    }
+
+    /// Writes the volumes that hold `positions` afresh, without the secrets.
+    ///
+    /// The log must already hold the events that vouch for the new texts.
+    pub fn erase(&mut self, secrets: &Secrets, positions: &[u64]) -> Result<(), LogError> {
+        self.recover_if_needed()?;
+        self.needs_recovery = true;
+        self.shelf.open = None;
+        let last = self.head().events;
+        for (place, span) in self.shelf.spans(0, last) {
+            let edit = |position, line: &str| match positions.binary_search(&position) {
+                Ok(_) => (secrets.erase_line(line))
+                    .map(|erased| erased.map(|(line, _)| line))
+                    .map_err(|cause| LogError::DamagedEvent {
+                        position,
+                        fault: Fault::Malformed(cause),
+                    }),
+                Err(_) => Ok(None),
+            };
+            // The newest may hold a secret in the dead pages of an append that never finished.
+            if span.contains(&last) || positions.iter().any(|position| span.contains(position)) {
+                repack(place, *span.end(), edit)?;
+            }
+        }
+        let newest = self.shelf.places.last().cloned();
+        self.shelf.open = newest.map(Volume::open).transpose()?;
+        self.needs_recovery = false;
+        erase::blot_out(&self.log.dir().join("set-aside"), secrets)
+    }
+
+    fn transact<T, E: From<LogError>>(
         &mut self,
         fill: impl FnOnce(&mut Append) -> Result<T, E>,
     ) -> Result<T, E> {
@@ -182,7 +259,7 @@ impl Writer {
         Ok(value)
     }
 
-    pub(super) fn recover_if_needed(&mut self) -> Result<(), LogError> {
+    fn recover_if_needed(&mut self) -> Result<(), LogError> {
         if self.needs_recovery {
             self.shelf.open = None;
             (self.shelf, self.seal) = recover(&self.log.dir, self.head(), false)?;
