@@ -1,63 +1,16 @@
 //! Folds newly arrived events into the tables.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use docket_events::{Body, Change};
 use rusqlite::{Connection, params};
 
-use crate::mention::{leading_bits, mentions, recorded_change};
-use crate::{CommitLink, Mention, Result, Stored, ViewError, review_rows, snapshot, views};
-
-/// The events being folded in, with the way to the earlier ones.
-pub(crate) struct Arrivals<'a> {
-    pub connection: &'a Connection,
-    pub events: &'a [Stored],
-    /// What each of `events` mentions, with its index, sorted.
-    mentions: Vec<(Mention, usize)>,
-}
-
-impl<'a> Arrivals<'a> {
-    fn new(connection: &'a Connection, events: &'a [Stored]) -> Self {
-        let mut all = Vec::with_capacity(events.len() * 4);
-        for (index, stored) in events.iter().enumerate() {
-            all.extend(mentions(stored).into_iter().map(|mention| (mention, index)));
-        }
-        all.sort_unstable();
-        Self {
-            connection,
-            events,
-            mentions: all,
-        }
-    }
-
-    /// Every event that makes a mention, earlier or new, in fold order.
-    pub fn history(&self, mention: Mention) -> Result<Vec<Cow<'a, Stored>>> {
-        let earlier = snapshot::mentioning(self.connection, mention, self.last_earlier())?;
-        let from = self.mentions.partition_point(|(held, _)| *held < mention);
-        let new = self
-            .mentions
-            .iter()
-            .skip(from)
-            .take_while(|(held, _)| *held == mention);
-        let new = new
-            .filter_map(|(_, index)| self.events.get(*index))
-            .map(Cow::Borrowed);
-        let mut history: Vec<_> = earlier.into_iter().map(Cow::Owned).chain(new).collect();
-        history.sort_by_key(|stored| stored.order());
-        Ok(history)
-    }
-
-    /// The position of the last event that was folded in before these.
-    pub fn last_earlier(&self) -> u64 {
-        self.events
-            .first()
-            .map_or(0, |first| first.position.saturating_sub(1))
-    }
-}
+use crate::arrivals::Arrivals;
+use crate::mention::leading_bits;
+use crate::{CommitLink, Result, Stored, ViewError, review_rows, snapshot};
 
 pub(crate) fn apply(connection: &Connection, events: &[Stored]) -> Result<()> {
-    let mut head = views::head(connection)?;
+    let mut head = snapshot::head(connection)?;
     for stored in events {
         head = head.after(&stored.event.hash);
         if head.events != stored.position {
@@ -96,7 +49,7 @@ fn insert_event(connection: &Connection, stored: &Stored) -> Result<()> {
         event.actor,
         event.agent,
     ])?;
-    if let Some((commit, change)) = recorded_change(stored) {
+    if let Some((commit, change)) = stored.recorded_change() {
         let mut insert =
             connection.prepare_cached("INSERT INTO commit_rows VALUES (?, ?, ?, ?, ?)")?;
         let line_sum = leading_bits(&change.line_sum).cast_signed();

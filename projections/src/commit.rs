@@ -8,7 +8,6 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use crate::Stored;
-use crate::mention::recorded_change;
 use crate::review::timestamp;
 
 /// The record of one commit. It may be empty.
@@ -166,7 +165,7 @@ impl Commit {
 
     fn evolve(&mut self, stored: &Stored) {
         let event = &stored.event;
-        if let (None, Some((_, change))) = (&self.change, recorded_change(stored)) {
+        if let (None, Some((_, change))) = (&self.change, stored.recorded_change()) {
             self.change = Some(change.clone());
         }
         match &stored.body {

@@ -7,10 +7,12 @@
 //! cheap. The remaining tables cache those folds for filtering and counting.
 
 mod apply;
+mod arrivals;
 mod commit;
 mod compare;
 mod error;
 mod listing;
+mod lookup;
 mod mention;
 mod reason;
 mod review;
@@ -21,7 +23,6 @@ mod sql;
 pub mod stats;
 mod step;
 mod stored;
-mod trust;
 mod views;
 
 pub use commit::{Commit, CommitLink, Landing, MessageOnly, PullRequest, Rewritten, Waiver};
@@ -36,9 +37,8 @@ pub use reason::{
 };
 pub use review::{Failure, Finding, GateDecision, Review};
 pub use sharing::Redaction;
-pub use snapshot::{Horizon, Snapshot};
+pub use snapshot::{Horizon, Snapshot, Trust, Unsigned};
 pub use sql::{Cell, QUERY_SECONDS_MAX};
 pub use step::Step;
 pub use stored::Stored;
-pub use trust::{Trust, Unsigned};
 pub use views::Views;

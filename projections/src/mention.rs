@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use docket_events::{Body, Change, Digest, Purpose};
+use docket_events::{Body, Change, Digest, Edge, Purpose, UpdateRef};
 use uuid::Uuid;
 
 use crate::Stored;
@@ -93,7 +93,38 @@ impl Mention {
         )
     }
 
-    pub(crate) fn new(topic: Topic, bits: u64) -> Self {
+    /// Whatever changes a belief.
+    pub(crate) fn belief(id: &str) -> Self {
+        Self::new(Topic::Belief, Digest::of(id).leading_u64())
+    }
+
+    /// Whatever changes an edge.
+    pub(crate) fn edge(edge: &Edge) -> Self {
+        let parts = [edge.src.as_str(), "\0", &edge.dst, "\0", &edge.kind];
+        Self::new(Topic::Edge, Digest::of_parts(parts).leading_u64())
+    }
+
+    /// Whatever applies or dismisses an update.
+    pub(crate) fn resolution(update: UpdateRef) -> Self {
+        Self::new(Topic::Resolution, update.id.as_u64_pair().0)
+    }
+
+    /// The calls made while a commit was checked out.
+    pub(crate) fn called_on(head: Option<&str>) -> Self {
+        Self::new(Topic::CalledOn, head.map_or(0, leading_bits))
+    }
+
+    /// The signatures over a chain.
+    pub(crate) fn signed(origin: Uuid) -> Self {
+        Self::new(Topic::Signed, origin.as_u64_pair().0)
+    }
+
+    /// Every redaction.
+    pub(crate) fn redaction() -> Self {
+        Self::new(Topic::Redaction, 0)
+    }
+
+    fn new(topic: Topic, bits: u64) -> Self {
         Self {
             topic,
             key: bits.cast_signed(),
@@ -116,23 +147,15 @@ pub(crate) fn keys_beginning(hex: &str) -> Option<RangeInclusive<i64>> {
     Some(bound(format!("{hex:0<16}"))..=bound(format!("{hex:f<16}")))
 }
 
-/// The commit and the change that an event puts on record.
-pub(crate) fn recorded_change(stored: &Stored) -> Option<(&str, &Change)> {
-    match stored.body.as_ref()? {
-        Body::CommitLanded(landed) => Some((&landed.commit, &landed.change)),
-        Body::ReviewStarted(started) if started.purpose.is_on_ledger() => {
-            Some((started.commit.as_deref()?, &started.change))
-        }
-        _ => None,
-    }
-}
-
 /// Everything that an event is indexed under.
 pub(crate) fn mentions(stored: &Stored) -> Vec<Mention> {
     let mut found = vec![Mention::id(stored.event.id)];
     found.extend(stored.reviews().into_iter().map(Mention::id));
     found.extend(stored.commits().into_iter().map(Mention::commit));
-    if let Some((_, change)) = recorded_change(stored) {
+    found.extend(stored.beliefs().into_iter().map(Mention::belief));
+    found.extend(stored.call().map(Mention::id));
+    found.extend(stored.resolves().map(Mention::resolution));
+    if let Some((_, change)) = stored.recorded_change() {
         found.extend(change.parent().map(Mention::parent));
         found.push(Mention::line_sum(leading_bits(&change.line_sum)));
     }
@@ -157,10 +180,18 @@ pub(crate) fn mentions(stored: &Stored) -> Vec<Mention> {
         Some(Body::ResponsesImported(_)) => found.push(Mention::message_only()),
         Some(Body::ChainSigned(signed)) => found.push(Mention::signed(signed.origin)),
         Some(Body::TextRedacted(_)) => found.push(Mention::redaction()),
+        Some(Body::EdgeSet(set)) => found.push(Mention::edge(&set.edge)),
+        Some(Body::ReasonCalled(called)) => {
+            found.push(Mention::worktree(stored.event.origin, &called.worktree));
+            found.push(Mention::called_on(called.head.as_deref()));
+            found.extend(called.reference.as_ref().map(Mention::reference));
+        }
+        Some(Body::WorkerFinished(finished)) => {
+            found.extend(finished.reference.as_ref().map(Mention::reference));
+        }
         None if stored.event.critical => found.push(Mention::unreadable_critical()),
         _ => {}
     }
-    crate::reason::mentions(stored, &mut found);
     found.sort_unstable();
     found.dedup();
     found

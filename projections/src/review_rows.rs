@@ -4,7 +4,7 @@ use docket_events::{Outcome, Ruling};
 use rusqlite::{Connection, params};
 use uuid::Uuid;
 
-use crate::apply::Arrivals;
+use crate::arrivals::Arrivals;
 use crate::stats::Tally;
 use crate::{Mention, Result, Review, ViewError};
 

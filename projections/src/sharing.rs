@@ -8,7 +8,6 @@ use rusqlite::{OptionalExtension, params};
 use serde::Serialize;
 use uuid::Uuid;
 
-use crate::mention::Topic;
 use crate::{Mention, Result, Snapshot, Stored, ViewError};
 
 /// A secret was erased from some of the events of a story.
@@ -24,18 +23,6 @@ pub struct Redaction {
     pub by: String,
     /// Why.
     pub reason: String,
-}
-
-impl Mention {
-    /// The signatures over a chain.
-    pub(crate) fn signed(origin: Uuid) -> Self {
-        Self::new(Topic::Signed, origin.as_u64_pair().0)
-    }
-
-    /// Every redaction.
-    pub(crate) fn redaction() -> Self {
-        Self::new(Topic::Redaction, 0)
-    }
 }
 
 impl Snapshot<'_> {

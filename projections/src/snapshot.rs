@@ -1,17 +1,15 @@
-//! Looking things up, now or as they stood.
+//! Which events a query sees: those within its horizon and, if it asks, only the signed ones.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::fmt;
+use std::rc::Rc;
 
 use chrono::{DateTime, Utc};
 use docket_events::log::Head;
-use docket_events::{Body, Change};
-use rusqlite::{Connection, Params, Transaction, params};
+use rusqlite::{Connection, Params, Transaction};
 use uuid::Uuid;
 
-use crate::mention::{Topic, keys_beginning};
-use crate::trust::Doubt;
-use crate::{Commit, CommitLink, Landing, Mention, Result, Review, Stored, ViewError, views};
+use crate::{Mention, Result, Stored, ViewError};
 
 /// How much of the log a query sees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,12 +40,38 @@ impl Horizon {
     }
 }
 
+/// Knows how far each actor has signed each chain.
+pub trait Trust {
+    /// The last `seq` of `origin` that a good signature by `actor` covers; 0 if none does.
+    fn signed_through(&self, snapshot: &Snapshot, origin: Uuid, actor: &str) -> Result<u64>;
+}
+
+/// What becomes of events that are not signed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unsigned {
+    Ignored,
+    /// Their findings and upholding rulings count, in the reviews of a diff.
+    FindingsCount,
+}
+
+#[derive(Clone)]
+struct Doubt {
+    trust: Rc<dyn Trust>,
+    unsigned: Unsigned,
+}
+
+impl fmt::Debug for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.unsigned.fmt(f)
+    }
+}
+
 /// One consistent reading of the views.
 #[derive(Debug)]
 pub struct Snapshot<'a> {
     pub(crate) connection: Transaction<'a>,
     pub(crate) horizon: Horizon,
-    pub(crate) doubt: RefCell<Option<Doubt>>,
+    doubt: RefCell<Option<Doubt>>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -65,7 +89,7 @@ impl<'a> Snapshot<'a> {
 
     /// How much of the log the views hold, whatever the horizon.
     pub fn head(&self) -> Result<Head> {
-        views::head(&self.connection)
+        head(&self.connection)
     }
 
     /// The events that make a mention, in fold order.
@@ -88,142 +112,6 @@ impl<'a> Snapshot<'a> {
         found.into_iter().next().ok_or(ViewError::Garbled)
     }
 
-    pub fn event(&self, id: Uuid) -> Result<Option<Stored>> {
-        let mentioning = self.mentioning(Mention::id(id))?;
-        Ok(mentioning.into_iter().find(|stored| stored.event.id == id))
-    }
-
-    pub fn review(&self, id: Uuid) -> Result<Option<Review>> {
-        Ok(Review::fold(id, &self.mentioning(Mention::id(id))?))
-    }
-
-    /// The review that raised a finding.
-    pub fn review_of_finding(&self, finding: Uuid) -> Result<Option<Review>> {
-        match self.event(finding)?.and_then(|stored| stored.body) {
-            Some(Body::FindingRaised(raised)) => self.review(raised.review),
-            _ => Ok(None),
-        }
-    }
-
-    /// The reviews whose start makes a mention, oldest first.
-    pub fn reviews_mentioning(&self, mention: Mention) -> Result<Vec<Review>> {
-        let mut reviews = Vec::new();
-        for stored in self.mentioning(mention)? {
-            if let Some(Body::ReviewStarted(_)) = stored.body {
-                reviews.extend(self.review(stored.event.id)?);
-            }
-        }
-        Ok(reviews)
-    }
-
-    /// Every review of the same diff, whatever its message or purpose, oldest first.
-    pub fn reviews_of_diff(&self, change: &Change) -> Result<Vec<Review>> {
-        let mut reviews = match self.hears_accusations() {
-            true => self.accusing_reviews(change)?,
-            false => self.reviews_mentioning(Mention::diff(change))?,
-        };
-        reviews.retain(|review| review.record.started.change.diff == change.diff);
-        Ok(reviews)
-    }
-
-    /// The reviews that a store began and has not concluded.
-    pub fn running_reviews(&self, origin: Uuid) -> Result<Vec<Review>> {
-        let sql = "SELECT id FROM review_rows INDEXED BY running_reviews
-                   WHERE outcome IS NULL AND origin = ?";
-        let mut select = self.connection.prepare_cached(sql)?;
-        let mut reviews = Vec::new();
-        for id in select.query_map([origin.as_bytes()], |row| row.get::<_, String>(0))? {
-            reviews.extend(self.review(id?.parse().map_err(|_| ViewError::Garbled)?)?);
-        }
-        Ok(reviews)
-    }
-
-    pub fn commit(&self, id: &str) -> Result<Commit> {
-        Ok(Commit::fold(id, &self.mentioning(Mention::commit(id))?))
-    }
-
-    /// What happened in a landing's worktree since the landing before it, oldest first.
-    pub fn leading_up_to(&self, landing: &Landing) -> Result<Vec<Stored>> {
-        let mention = Mention::worktree(landing.order.1, &landing.worktree);
-        let sql = "SELECT position FROM mentions WHERE topic = ? AND key = ? AND position < ?
-                   ORDER BY position DESC";
-        let mut select = self.connection.prepare_cached(sql)?;
-        let values = [
-            mention.topic as i64,
-            mention.key,
-            landing.position.cast_signed(),
-        ];
-        let mut events = Vec::new();
-        for position in select.query_map(values, |row| row.get::<_, i64>(0))? {
-            let stored = self.event_at(position?.cast_unsigned())?;
-            if let Some(Body::CommitLanded(_)) = stored.body {
-                break;
-            }
-            events.extend(self.sees(&stored).then_some(stored));
-        }
-        events.reverse();
-        Ok(events)
-    }
-
-    /// Up to `limit` events whose id begins with `prefix`, hyphens or not.
-    pub fn events_beginning(&self, prefix: &str, limit: usize) -> Result<Vec<Stored>> {
-        let digits = prefix.to_ascii_lowercase().replace('-', "");
-        let mut events = self.mentioning_prefix(Topic::Id, &digits, limit)?;
-        events.retain(|stored| stored.event.id.simple().to_string().starts_with(&digits));
-        events.sort_by_key(Stored::order);
-        let mut seen = BTreeSet::new();
-        events.retain(|stored| seen.insert(stored.event.id));
-        Ok(events)
-    }
-
-    /// Up to `limit` recorded commits whose id begins with `prefix`.
-    pub fn commits_beginning(&self, prefix: &str, limit: usize) -> Result<BTreeSet<String>> {
-        let digits = prefix.to_ascii_lowercase();
-        let events = self.mentioning_prefix(Topic::Commit, &digits, limit)?;
-        let commits = events.iter().flat_map(Stored::commits);
-        Ok(commits
-            .filter(|id| id.starts_with(&digits))
-            .map(str::to_owned)
-            .collect())
-    }
-
-    /// Up to `limit` recorded commits whose record makes a mention, latest arrival first.
-    pub fn links_mentioning(&self, mention: Mention, limit: u32) -> Result<Vec<CommitLink>> {
-        let sql = r#"SELECT "commit", parent, line_sum, path_bits, position FROM mentions
-            CROSS JOIN commit_rows USING (position) CROSS JOIN event_rows USING (position)
-            WHERE topic = ? AND key = ? AND mentions.position <= ? AND at <= ?
-            ORDER BY mentions.position DESC"#;
-        let (position, at) = (
-            self.horizon.last_position().cast_signed(),
-            self.horizon.last_time_us(),
-        );
-        self.links(
-            sql,
-            [mention.topic as i64, mention.key, position, at],
-            limit,
-        )
-    }
-
-    /// The last `limit` commits that change a path, of those recorded by the time `until`.
-    pub fn links_changing(
-        &self,
-        path: &str,
-        until: Option<DateTime<Utc>>,
-        limit: u32,
-    ) -> Result<Vec<CommitLink>> {
-        let sql = r#"SELECT "commit", parent, line_sum, path_bits, position
-            FROM path_rows CROSS JOIN commit_rows USING (position)
-            WHERE path = ? AND at <= ? AND position <= ? ORDER BY at DESC"#;
-        let at = until
-            .map_or(i64::MAX, |until| until.timestamp_micros())
-            .min(self.horizon.last_time_us());
-        self.links(
-            sql,
-            params![path, at, self.horizon.last_position().cast_signed()],
-            limit,
-        )
-    }
-
     /// The origin, length and last hash of every chain.
     pub fn chain_tips(&self) -> Result<Vec<Stored>> {
         let sql = "SELECT position, line FROM line_rows WHERE position IN
@@ -238,41 +126,58 @@ impl<'a> Snapshot<'a> {
             && stored.event.at.timestamp_micros() <= self.horizon.last_time_us()
     }
 
-    fn links(&self, sql: &str, values: impl Params, limit: u32) -> Result<Vec<CommitLink>> {
-        let mut select = self.connection.prepare_cached(sql)?;
-        let (mut rows, mut links) = (select.query(values)?, Vec::new());
-        // Unsigned records must not use up the limit, and so hide signed ones.
-        while links.len() < limit as usize
-            && let Some(row) = rows.next()?
-        {
-            if !self.believes_position(row.get::<_, i64>(4)?.cast_unsigned())? {
-                continue;
-            }
-            links.push(CommitLink {
-                commit: row.get(0)?,
-                parent: row.get(1)?,
-                line_sum: row.get::<_, i64>(2)?.cast_unsigned(),
-                path_bits: row.get::<_, i64>(3)?.cast_unsigned(),
-            });
-        }
-        Ok(links)
+    /// Runs `work`, during which reviews and commits are folded from signed events only.
+    pub fn signed_only<T>(
+        &self,
+        trust: Rc<dyn Trust>,
+        unsigned: Unsigned,
+        work: impl FnOnce() -> T,
+    ) -> T {
+        let before = self.doubt.replace(Some(Doubt { trust, unsigned }));
+        let done = work();
+        self.doubt.replace(before);
+        done
     }
 
-    fn mentioning_prefix(&self, topic: Topic, digits: &str, limit: usize) -> Result<Vec<Stored>> {
-        let Some(keys) = keys_beginning(digits) else {
-            return Ok(Vec::new());
-        };
-        let sql = "SELECT DISTINCT key FROM mentions
-                   WHERE topic = ? AND key BETWEEN ? AND ? AND position <= ? LIMIT ?";
-        let last = self.horizon.last_position().cast_signed();
-        let mut select = self.connection.prepare_cached(sql)?;
-        let mut events = Vec::new();
-        let values = [topic as i64, *keys.start(), *keys.end(), last, limit as i64];
-        for key in select.query_map(values, |row| row.get(0))? {
-            events.extend(self.mentioning(Mention { topic, key: key? })?);
-        }
-        Ok(events)
+    pub(crate) fn believes_position(&self, position: u64) -> Result<bool> {
+        Ok(self.doubt.borrow().is_none() || self.is_believed(&self.event_at(position)?)?)
     }
+
+    fn believed(&self, events: Vec<Stored>) -> Result<Vec<Stored>> {
+        if self.doubt.borrow().is_none() {
+            return Ok(events);
+        }
+        let mut believed = Vec::new();
+        for stored in events {
+            if self.is_believed(&stored)? {
+                believed.push(stored);
+            }
+        }
+        Ok(believed)
+    }
+
+    pub(crate) fn hears_accusations(&self) -> bool {
+        (self.doubt.borrow().as_ref())
+            .is_some_and(|doubt| doubt.unsigned == Unsigned::FindingsCount)
+    }
+
+    pub(crate) fn is_believed(&self, Stored { event, .. }: &Stored) -> Result<bool> {
+        let Some(Doubt { trust, .. }) = &*self.doubt.borrow() else {
+            return Ok(true);
+        };
+        Ok(event.seq <= trust.signed_through(self, event.origin, &event.actor)?)
+    }
+}
+
+pub(crate) fn head(connection: &Connection) -> Result<Head> {
+    let mut select = connection.prepare_cached("SELECT events, hash FROM head")?;
+    let (events, hash): (i64, String) =
+        select.query_row([], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let hash = hash.parse().map_err(|_| ViewError::Garbled)?;
+    Ok(Head {
+        events: events.cast_unsigned(),
+        hash,
+    })
 }
 
 pub(crate) fn mentioning(

@@ -1,9 +1,10 @@
 //! An event with the state of its subject just before and just after it.
 
+use docket_events::Body;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{Commit, Mention, Result, Review, Snapshot, Stored};
+use crate::{Belief, Call, Commit, Link, Mention, Result, Review, Snapshot, Stored};
 
 /// One step of a replay. A state is keyed by its subject, as `{"review":…}`; null before the first.
 #[derive(Clone, Debug, Serialize)]
@@ -36,8 +37,49 @@ impl Snapshot<'_> {
         })
     }
 
+    /// The state before and after an event about beliefs or calls; null for any other.
+    ///
+    /// Feedback shows its target, or the belief that a replay is `about`, and its update.
+    pub fn reason_states(&self, stored: &Stored, about: Option<&str>) -> Result<(Value, Value)> {
+        let (mut before, mut after) = (Value::Null, Value::Null);
+        let mut add = |key: &str, (old, new): (Value, Value)| {
+            for (state, value) in [(&mut before, old), (&mut after, new)] {
+                if !value.is_null() {
+                    // Indexing null with a key makes an object of it.
+                    state[key] = value;
+                }
+            }
+        };
+        if let Some(Body::EdgeSet(set)) = &stored.body {
+            let fold = |events: &[Stored]| json!(Link::fold(&set.edge, events));
+            add("edge", self.around(stored, Mention::edge(&set.edge), fold)?);
+        }
+        let beliefs = stored.beliefs();
+        let about = about.filter(|id| beliefs.contains(id));
+        if let Some(id) = about.or(beliefs.first().copied()) {
+            let mut events = self.counted_events(id)?;
+            events.retain(|earlier| earlier.order() <= stored.order());
+            let fold = |events: &[Stored]| {
+                json!(Belief::fold(id, events).map(|belief| belief.at(stored.event.at)))
+            };
+            let new = fold(&events);
+            events.pop_if(|last| last.position == stored.position);
+            add("belief", (fold(&events), new));
+        }
+        if let Some(id) = stored.call() {
+            let update = stored.resolves();
+            let fold = |events: &[Stored]| match (Call::fold(id, events), update) {
+                (Some(call), Some(update)) => json!(call.update(update.id)),
+                (call, _) => json!(call),
+            };
+            let key = if update.is_some() { "update" } else { "call" };
+            add(key, self.around(stored, Mention::id(id), fold)?);
+        }
+        Ok((before, after))
+    }
+
     /// The fold of the events that make `mention`, without and with `stored`.
-    pub(crate) fn around(
+    fn around(
         &self,
         stored: &Stored,
         mention: Mention,

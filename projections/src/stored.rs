@@ -1,4 +1,4 @@
-use docket_events::{Body, Event};
+use docket_events::{Body, Change, Event, UpdateRef};
 use uuid::Uuid;
 
 use crate::{Result, ViewError};
@@ -86,6 +86,50 @@ impl Stored {
                     .chain(&request.merge_commit);
                 all.map(String::as_str).collect()
             }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The commit and the change that this event puts on record.
+    pub(crate) fn recorded_change(&self) -> Option<(&str, &Change)> {
+        match self.body.as_ref()? {
+            Body::CommitLanded(landed) => Some((&landed.commit, &landed.change)),
+            Body::ReviewStarted(started) if started.purpose.is_on_ledger() => {
+                Some((started.commit.as_deref()?, &started.change))
+            }
+            _ => None,
+        }
+    }
+
+    /// The reason call that this event is a step of.
+    pub fn call(&self) -> Option<Uuid> {
+        match self.body.as_ref()? {
+            Body::ReasonCalled(_) => Some(self.event.id),
+            Body::WorkerFinished(finished) => Some(finished.call),
+            _ => self.resolves().map(|update| update.call),
+        }
+    }
+
+    /// The update that this event applies or dismisses.
+    pub fn resolves(&self) -> Option<UpdateRef> {
+        match self.body.as_ref()? {
+            Body::FeedbackGiven(given) => given.update,
+            Body::UpdateDismissed(dismissed) => Some(dismissed.update),
+            _ => None,
+        }
+    }
+
+    /// Every belief whose state this event can change, its target first.
+    pub fn beliefs(&self) -> Vec<&str> {
+        match &self.body {
+            Some(Body::BeliefAdded(added)) => vec![&added.belief],
+            Some(Body::BeliefImported(imported)) => vec![&imported.belief],
+            Some(Body::BeliefMarked(marked)) => vec![&marked.belief],
+            Some(Body::FeedbackGiven(given)) => given
+                .moves
+                .iter()
+                .map(|moved| moved.belief.as_str())
+                .collect(),
             _ => Vec::new(),
         }
     }

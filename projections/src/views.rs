@@ -10,7 +10,7 @@ use docket_events::{Body, Digest};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
-use crate::{Horizon, Result, Snapshot, Stored, ViewError, apply};
+use crate::{Horizon, Result, Snapshot, Stored, ViewError, apply, snapshot};
 
 const LIVE: &str = "views.sqlite";
 const DRAFT: &str = "views.draft";
@@ -93,7 +93,7 @@ impl Views {
 
     /// How much of the log these views hold.
     pub fn head(&self) -> Result<Head> {
-        head(&self.connection)
+        snapshot::head(&self.connection)
     }
 
     /// Trades memory for speed, before many events are folded in.
@@ -146,17 +146,6 @@ impl Drop for Views {
             let _ = remove(&self.dir.join(DRAFT));
         }
     }
-}
-
-pub(crate) fn head(connection: &Connection) -> Result<Head> {
-    let mut select = connection.prepare_cached("SELECT events, hash FROM head")?;
-    let (events, hash): (i64, String) =
-        select.query_row([], |row| Ok((row.get(0)?, row.get(1)?)))?;
-    let hash = hash.parse().map_err(|_| ViewError::Garbled)?;
-    Ok(Head {
-        events: events.cast_unsigned(),
-        hash,
-    })
 }
 
 /// Differs between any two releases whose views could differ.

@@ -1,13 +1,13 @@
 //! A belief and an edge, each as a fold of the events that change it.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 
 use chrono::{DateTime, Utc};
-use docket_events::{BeliefImported, Body, Edge, EdgeSet, Mark};
+use docket_events::{BeliefImported, Body, Edge, EdgeSet, Mark, UpdateRef};
 use serde::Serialize;
 use uuid::Uuid;
 
-use crate::Stored;
+use crate::{Mention, Result, Stored};
 
 /// Something that the project has learned, with the evidence for and against it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -208,6 +208,29 @@ impl Belief {
         }
         self
     }
+}
+
+/// The events that count for a belief: all but feedback whose update was resolved before it.
+pub(super) fn counted<'a>(
+    id: &str,
+    history: impl Fn(Mention) -> Result<Vec<Cow<'a, Stored>>>,
+) -> Result<Vec<Cow<'a, Stored>>> {
+    let first_resolution = |update: UpdateRef| -> Result<Option<u64>> {
+        let rivals = history(Mention::resolution(update))?;
+        let first = rivals.iter().find(|rival| rival.resolves() == Some(update));
+        Ok(first.map(|first| first.position))
+    };
+    let mut events = Vec::new();
+    for stored in history(Mention::belief(id))? {
+        let is_first = match stored.resolves() {
+            Some(update) => first_resolution(update)? == Some(stored.position),
+            None => true,
+        };
+        if is_first && stored.beliefs().contains(&id) {
+            events.push(stored);
+        }
+    }
+    Ok(events)
 }
 
 /// What the events of one edge come to.

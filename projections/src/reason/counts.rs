@@ -1,12 +1,12 @@
 //! The statistics of reason calls.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use docket_events::{Direction, ImpasseKind, ReasonVerdict, UpdateState};
 use serde::{Deserialize, Serialize};
 
 use super::Call;
-use crate::stats::Request;
 use crate::{Result, Snapshot, ViewError};
 
 /// How many calls there were, and what they found. Zeros are included.
@@ -85,8 +85,8 @@ impl CallTally {
 }
 
 impl Snapshot<'_> {
-    /// Counts the calls made in the request's period.
-    pub(crate) fn reason_counts(&self, request: &Request) -> Result<ReasonCounts> {
+    /// Counts the calls made in a period.
+    pub(crate) fn reason_counts(&self, period_us: RangeInclusive<i64>) -> Result<ReasonCounts> {
         // Only a call that changed after the horizon has to be folded again.
         let sql = "SELECT at, last_position <= ?1 AND last_at <= ?2, tally, id FROM call_rows
                    WHERE position <= ?1 AND at <= ?2";
@@ -98,7 +98,7 @@ impl Snapshot<'_> {
         ])?;
         let mut counts = ReasonCounts::default();
         while let Some(row) = rows.next()? {
-            if !request.covers(row.get(0)?) {
+            if !period_us.contains(&row.get(0)?) {
                 continue;
             }
             if row.get(1)? {

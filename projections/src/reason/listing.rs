@@ -8,8 +8,9 @@ use docket_events::{Body, Direction, UpdateState};
 use rusqlite::{Row, params};
 use uuid::Uuid;
 
+use super::belief::counted;
 use super::graph::{BELIEF_COLUMNS, belief_in};
-use super::{Belief, BeliefHistory, Call, Link, Update, rows};
+use super::{Belief, BeliefHistory, Call, Link, Update};
 use crate::listing::{Conditions, Page, id_in};
 use crate::{Horizon, Mention, Result, Snapshot, Stored};
 
@@ -183,7 +184,7 @@ impl Snapshot<'_> {
         self.page(page, load, each)
     }
 
-    pub(super) fn counted_events(&self, id: &str) -> Result<Vec<Stored>> {
+    pub(crate) fn counted_events(&self, id: &str) -> Result<Vec<Stored>> {
         let history = |mention| {
             Ok(self
                 .mentioning(mention)?
@@ -191,7 +192,7 @@ impl Snapshot<'_> {
                 .map(Cow::Owned)
                 .collect())
         };
-        Ok(rows::counted(id, history)?
+        Ok(counted(id, history)?
             .into_iter()
             .map(Cow::into_owned)
             .collect())

@@ -1,17 +1,16 @@
 //! Keeps the tables of beliefs, edges, calls and updates equal to their folds.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use docket_events::{Body, Edge, UpdateRef};
+use docket_events::{Body, Edge};
 use rusqlite::{Connection, OptionalExtension, params};
 use uuid::Uuid;
 
-use super::belief::EdgeState;
+use super::belief::{EdgeState, counted};
 use super::counts::CallTally;
 use super::{Belief, Call, import_digest};
-use crate::apply::Arrivals;
-use crate::{Mention, Result, Stored};
+use crate::arrivals::Arrivals;
+use crate::{Mention, Result};
 
 /// Refolds whatever the arrivals touch.
 pub(crate) fn refold(arrivals: &Arrivals) -> Result<()> {
@@ -40,29 +39,6 @@ pub(crate) fn refold(arrivals: &Arrivals) -> Result<()> {
     calls
         .into_iter()
         .try_for_each(|id| refold_call(arrivals, id))
-}
-
-/// The events that count for a belief: all but feedback whose update was resolved before it.
-pub(super) fn counted<'a>(
-    id: &str,
-    history: impl Fn(Mention) -> Result<Vec<Cow<'a, Stored>>>,
-) -> Result<Vec<Cow<'a, Stored>>> {
-    let first_resolution = |update: UpdateRef| -> Result<Option<u64>> {
-        let rivals = history(Mention::resolution(update))?;
-        let first = rivals.iter().find(|rival| rival.resolves() == Some(update));
-        Ok(first.map(|first| first.position))
-    };
-    let mut events = Vec::new();
-    for stored in history(Mention::belief(id))? {
-        let is_first = match stored.resolves() {
-            Some(update) => first_resolution(update)? == Some(stored.position),
-            None => true,
-        };
-        if is_first && stored.beliefs().contains(&id) {
-            events.push(stored);
-        }
-    }
-    Ok(events)
 }
 
 /// Changes to the full-text index. It takes them far faster in the order of their row ids.

@@ -5,7 +5,7 @@ mod grouping;
 mod tally;
 
 use std::collections::{BTreeMap, HashSet};
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, RangeInclusive};
 
 use chrono::{DateTime, Utc};
 use docket_events::{Body, Status};
@@ -35,12 +35,9 @@ impl Request {
             .is_none_or(|only| only.contains(&position))
     }
 
-    pub(crate) fn covers(&self, at_us: i64) -> bool {
-        self.since
-            .is_none_or(|since| at_us >= since.timestamp_micros())
-            && self
-                .until
-                .is_none_or(|until| at_us <= until.timestamp_micros())
+    fn period_us(&self) -> RangeInclusive<i64> {
+        let micros = |time: DateTime<Utc>| time.timestamp_micros();
+        self.since.map_or(i64::MIN, micros)..=self.until.map_or(i64::MAX, micros)
     }
 }
 
@@ -76,8 +73,8 @@ impl Snapshot<'_> {
             })?;
         }
         let mut stats = grouping.finish();
-        stats.message_only = self.count_message_only(request)?;
-        stats.reason = self.reason_counts(request)?;
+        stats.message_only = self.count_message_only(request.period_us())?;
+        stats.reason = self.reason_counts(request.period_us())?;
         Ok(stats)
     }
 
@@ -85,24 +82,25 @@ impl Snapshot<'_> {
         let mut select = self
             .connection
             .prepare("SELECT tally, position FROM tally_rows")?;
-        let mut rows = select.query([])?;
+        let (mut rows, period_us) = (select.query([])?, request.period_us());
         while let Some(row) = rows.next()? {
             let tally = Tally::unpack(row.get_ref(0)?.as_blob().map_err(|_| ViewError::Garbled)?)?;
             let is_admitted =
                 request.only.is_none() || request.admits(row.get::<_, i64>(1)?.cast_unsigned());
-            if is_admitted && request.covers(tally.at_us) {
+            if is_admitted && period_us.contains(&tally.at_us) {
                 grouping.add(&tally);
             }
         }
         Ok(())
     }
 
-    fn count_message_only(&self, request: &Request) -> Result<BTreeMap<Status, u64>> {
+    fn count_message_only(&self, period_us: RangeInclusive<i64>) -> Result<BTreeMap<Status, u64>> {
         // Two clones may each import a commit; it counts once.
         let mut by_commit = BTreeMap::new();
         for stored in self.mentioning(Mention::message_only())? {
-            let is_covered = request.covers(stored.event.at.timestamp_micros());
-            if let (true, Some(Body::ResponsesImported(imported))) = (is_covered, stored.body) {
+            if let Some(Body::ResponsesImported(imported)) = stored.body
+                && period_us.contains(&stored.event.at.timestamp_micros())
+            {
                 by_commit.insert(imported.commit, imported.responses);
             }
         }

@@ -1,0 +1,53 @@
+use std::borrow::Cow;
+
+use rusqlite::Connection;
+
+use crate::mention::mentions;
+use crate::{Mention, Result, Stored, snapshot};
+
+/// The events being folded in, with the way to the earlier ones.
+pub(crate) struct Arrivals<'a> {
+    pub connection: &'a Connection,
+    pub events: &'a [Stored],
+    /// What each of `events` mentions, with its index, sorted.
+    pub mentions: Vec<(Mention, usize)>,
+}
+
+impl<'a> Arrivals<'a> {
+    pub fn new(connection: &'a Connection, events: &'a [Stored]) -> Self {
+        let mut all = Vec::with_capacity(events.len() * 4);
+        for (index, stored) in events.iter().enumerate() {
+            all.extend(mentions(stored).into_iter().map(|mention| (mention, index)));
+        }
+        all.sort_unstable();
+        Self {
+            connection,
+            events,
+            mentions: all,
+        }
+    }
+
+    /// Every event that makes a mention, earlier or new, in fold order.
+    pub fn history(&self, mention: Mention) -> Result<Vec<Cow<'a, Stored>>> {
+        let earlier = snapshot::mentioning(self.connection, mention, self.last_earlier())?;
+        let from = self.mentions.partition_point(|(held, _)| *held < mention);
+        let new = self
+            .mentions
+            .iter()
+            .skip(from)
+            .take_while(|(held, _)| *held == mention);
+        let new = new
+            .filter_map(|(_, index)| self.events.get(*index))
+            .map(Cow::Borrowed);
+        let mut history: Vec<_> = earlier.into_iter().map(Cow::Owned).chain(new).collect();
+        history.sort_by_key(|stored| stored.order());
+        Ok(history)
+    }
+
+    /// The position of the last event that was folded in before these.
+    pub fn last_earlier(&self) -> u64 {
+        self.events
+            .first()
+            .map_or(0, |first| first.position.saturating_sub(1))
+    }
+}

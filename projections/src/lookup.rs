@@ -1,0 +1,218 @@
+//! Looks up reviews, commits and events, now or as they stood.
+
+use std::collections::BTreeSet;
+
+use chrono::{DateTime, Utc};
+use docket_events::{Body, Change, Outcome, Ruling};
+use rusqlite::{Params, params};
+use uuid::Uuid;
+
+use crate::mention::{Topic, keys_beginning};
+use crate::{Commit, CommitLink, Landing, Mention, Result, Review, Snapshot, Stored, ViewError};
+
+impl Snapshot<'_> {
+    pub fn event(&self, id: Uuid) -> Result<Option<Stored>> {
+        let mentioning = self.mentioning(Mention::id(id))?;
+        Ok(mentioning.into_iter().find(|stored| stored.event.id == id))
+    }
+
+    pub fn review(&self, id: Uuid) -> Result<Option<Review>> {
+        Ok(Review::fold(id, &self.mentioning(Mention::id(id))?))
+    }
+
+    /// The review that raised a finding.
+    pub fn review_of_finding(&self, finding: Uuid) -> Result<Option<Review>> {
+        match self.event(finding)?.and_then(|stored| stored.body) {
+            Some(Body::FindingRaised(raised)) => self.review(raised.review),
+            _ => Ok(None),
+        }
+    }
+
+    /// The reviews whose start makes a mention, oldest first.
+    pub fn reviews_mentioning(&self, mention: Mention) -> Result<Vec<Review>> {
+        let mut reviews = Vec::new();
+        for stored in self.mentioning(mention)? {
+            if let Some(Body::ReviewStarted(_)) = stored.body {
+                reviews.extend(self.review(stored.event.id)?);
+            }
+        }
+        Ok(reviews)
+    }
+
+    /// Every review of the same diff, whatever its message or purpose, oldest first.
+    pub fn reviews_of_diff(&self, change: &Change) -> Result<Vec<Review>> {
+        let mut reviews = match self.hears_accusations() {
+            true => self.accusing_reviews(change)?,
+            false => self.reviews_mentioning(Mention::diff(change))?,
+        };
+        reviews.retain(|review| review.record.started.change.diff == change.diff);
+        Ok(reviews)
+    }
+
+    /// The reviews that a store began and has not concluded.
+    pub fn running_reviews(&self, origin: Uuid) -> Result<Vec<Review>> {
+        let sql = "SELECT id FROM review_rows INDEXED BY running_reviews
+                   WHERE outcome IS NULL AND origin = ?";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let mut reviews = Vec::new();
+        for id in select.query_map([origin.as_bytes()], |row| row.get::<_, String>(0))? {
+            reviews.extend(self.review(id?.parse().map_err(|_| ViewError::Garbled)?)?);
+        }
+        Ok(reviews)
+    }
+
+    pub fn commit(&self, id: &str) -> Result<Commit> {
+        Ok(Commit::fold(id, &self.mentioning(Mention::commit(id))?))
+    }
+
+    /// What happened in a landing's worktree since the landing before it, oldest first.
+    pub fn leading_up_to(&self, landing: &Landing) -> Result<Vec<Stored>> {
+        let mention = Mention::worktree(landing.order.1, &landing.worktree);
+        let sql = "SELECT position FROM mentions WHERE topic = ? AND key = ? AND position < ?
+                   ORDER BY position DESC";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let values = [
+            mention.topic as i64,
+            mention.key,
+            landing.position.cast_signed(),
+        ];
+        let mut events = Vec::new();
+        for position in select.query_map(values, |row| row.get::<_, i64>(0))? {
+            let stored = self.event_at(position?.cast_unsigned())?;
+            if let Some(Body::CommitLanded(_)) = stored.body {
+                break;
+            }
+            events.extend(self.sees(&stored).then_some(stored));
+        }
+        events.reverse();
+        Ok(events)
+    }
+
+    /// Up to `limit` events whose id begins with `prefix`, hyphens or not.
+    pub fn events_beginning(&self, prefix: &str, limit: usize) -> Result<Vec<Stored>> {
+        let digits = prefix.to_ascii_lowercase().replace('-', "");
+        let mut events = self.mentioning_prefix(Topic::Id, &digits, limit)?;
+        events.retain(|stored| stored.event.id.simple().to_string().starts_with(&digits));
+        events.sort_by_key(Stored::order);
+        let mut seen = BTreeSet::new();
+        events.retain(|stored| seen.insert(stored.event.id));
+        Ok(events)
+    }
+
+    /// Up to `limit` recorded commits whose id begins with `prefix`.
+    pub fn commits_beginning(&self, prefix: &str, limit: usize) -> Result<BTreeSet<String>> {
+        let digits = prefix.to_ascii_lowercase();
+        let events = self.mentioning_prefix(Topic::Commit, &digits, limit)?;
+        let commits = events.iter().flat_map(Stored::commits);
+        Ok(commits
+            .filter(|id| id.starts_with(&digits))
+            .map(str::to_owned)
+            .collect())
+    }
+
+    /// Up to `limit` recorded commits whose record makes a mention, latest arrival first.
+    pub fn links_mentioning(&self, mention: Mention, limit: u32) -> Result<Vec<CommitLink>> {
+        let sql = r#"SELECT "commit", parent, line_sum, path_bits, position FROM mentions
+            CROSS JOIN commit_rows USING (position) CROSS JOIN event_rows USING (position)
+            WHERE topic = ? AND key = ? AND mentions.position <= ? AND at <= ?
+            ORDER BY mentions.position DESC"#;
+        let (position, at) = (
+            self.horizon.last_position().cast_signed(),
+            self.horizon.last_time_us(),
+        );
+        self.links(
+            sql,
+            [mention.topic as i64, mention.key, position, at],
+            limit,
+        )
+    }
+
+    /// The last `limit` commits that change a path, of those recorded by the time `until`.
+    pub fn links_changing(
+        &self,
+        path: &str,
+        until: Option<DateTime<Utc>>,
+        limit: u32,
+    ) -> Result<Vec<CommitLink>> {
+        let sql = r#"SELECT "commit", parent, line_sum, path_bits, position
+            FROM path_rows CROSS JOIN commit_rows USING (position)
+            WHERE path = ? AND at <= ? AND position <= ? ORDER BY at DESC"#;
+        let at = until
+            .map_or(i64::MAX, |until| until.timestamp_micros())
+            .min(self.horizon.last_time_us());
+        self.links(
+            sql,
+            params![path, at, self.horizon.last_position().cast_signed()],
+            limit,
+        )
+    }
+
+    /// The reviews of a diff with every finding, signed or not. Only signed ones are completed.
+    fn accusing_reviews(&self, change: &Change) -> Result<Vec<Review>> {
+        let mut reviews = Vec::new();
+        // Each start is folded on its own, so that none can hide another by taking its id.
+        for start in self.all_mentioning(Mention::diff(change))? {
+            if !matches!(start.body, Some(Body::ReviewStarted(_))) {
+                continue;
+            }
+            let mut steps = Vec::new();
+            for step in self.all_mentioning(Mention::id(start.event.id))? {
+                let counts = match &step.body {
+                    Some(Body::ReviewStarted(_)) => step.position == start.position,
+                    Some(Body::FindingRaised(_)) => true,
+                    Some(Body::FindingRuled(ruled)) if ruled.ruling == Ruling::Upheld => true,
+                    _ => self.is_believed(&step)?,
+                };
+                steps.extend(counts.then_some(step));
+            }
+            let Some(mut review) = Review::fold(start.event.id, &steps) else {
+                continue;
+            };
+            if review.outcome.is_none() || !self.is_believed(&start)? {
+                if review.findings.is_empty() {
+                    continue;
+                }
+                review.outcome = Some(Outcome::Interrupted);
+                review.decisions.clear();
+            }
+            reviews.push(review);
+        }
+        Ok(reviews)
+    }
+
+    fn links(&self, sql: &str, values: impl Params, limit: u32) -> Result<Vec<CommitLink>> {
+        let mut select = self.connection.prepare_cached(sql)?;
+        let (mut rows, mut links) = (select.query(values)?, Vec::new());
+        // Unsigned records must not use up the limit, and so hide signed ones.
+        while links.len() < limit as usize
+            && let Some(row) = rows.next()?
+        {
+            if !self.believes_position(row.get::<_, i64>(4)?.cast_unsigned())? {
+                continue;
+            }
+            links.push(CommitLink {
+                commit: row.get(0)?,
+                parent: row.get(1)?,
+                line_sum: row.get::<_, i64>(2)?.cast_unsigned(),
+                path_bits: row.get::<_, i64>(3)?.cast_unsigned(),
+            });
+        }
+        Ok(links)
+    }
+
+    fn mentioning_prefix(&self, topic: Topic, digits: &str, limit: usize) -> Result<Vec<Stored>> {
+        let Some(keys) = keys_beginning(digits) else {
+            return Ok(Vec::new());
+        };
+        let sql = "SELECT DISTINCT key FROM mentions
+                   WHERE topic = ? AND key BETWEEN ? AND ? AND position <= ? LIMIT ?";
+        let last = self.horizon.last_position().cast_signed();
+        let mut select = self.connection.prepare_cached(sql)?;
+        let mut events = Vec::new();
+        let values = [topic as i64, *keys.start(), *keys.end(), last, limit as i64];
+        for key in select.query_map(values, |row| row.get(0))? {
+            events.extend(self.mentioning(Mention { topic, key: key? })?);
+        }
+        Ok(events)
+    }
+}
