@@ -1,4 +1,4 @@
-//! The one spelling of a JSON value that is stored and hashed: compact, with sorted keys.
+//! The one encoding of a JSON value that is stored and hashed: compact, with sorted keys.
 //!
 //! Keys are sorted here, since any crate in the build can make serde_json keep their order.
 
@@ -13,32 +13,32 @@ use serde_json::Value;
 /// The largest integer that every JSON reader holds exactly.
 pub(crate) const INTEGER_MAX: u64 = (1 << 53) - 1;
 
-/// Respells JSON text.
+/// Rewrites JSON text in canonical form.
 pub(crate) fn from_text(json: &[u8]) -> serde_json::Result<String> {
     let mut reader = serde_json::Deserializer::from_slice(json);
-    let canonical = spell(&mut reader, json.len())?;
+    let canonical = encode(&mut reader, json.len())?;
     reader.end()?;
     Ok(canonical)
 }
 
-/// Spells a value.
+/// Writes a value in canonical form.
 pub(crate) fn from_value(value: &Value) -> serde_json::Result<String> {
-    spell(value, 256)
+    encode(value, 256)
 }
 
-fn spell<'de, D: Deserializer<'de>>(source: D, expected_bytes: usize) -> Result<String, D::Error> {
+fn encode<'de, D: Deserializer<'de>>(source: D, expected_bytes: usize) -> Result<String, D::Error> {
     let mut out = Vec::with_capacity(expected_bytes);
-    Speller(&mut out).deserialize(source)?;
+    Encoder(&mut out).deserialize(source)?;
     String::from_utf8(out).map_err(de::Error::custom)
 }
 
 /// Writes values as they are read, so that memory follows the size of the text.
-struct Speller<'a>(&'a mut Vec<u8>);
+struct Encoder<'a>(&'a mut Vec<u8>);
 
 #[derive(Deserialize)]
 struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
 
-impl Speller<'_> {
+impl Encoder<'_> {
     fn scalar<E: de::Error>(&mut self, value: impl Serialize) -> Result<(), E> {
         serde_json::to_writer(&mut *self.0, &value).map_err(E::custom)
     }
@@ -61,7 +61,7 @@ fn bad_number<E: de::Error>() -> E {
     E::custom("a number is not an integer below 2^53")
 }
 
-impl<'de> DeserializeSeed<'de> for Speller<'_> {
+impl<'de> DeserializeSeed<'de> for Encoder<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, source: D) -> Result<(), D::Error> {
@@ -69,7 +69,7 @@ impl<'de> DeserializeSeed<'de> for Speller<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Speller<'_> {
+impl<'de> Visitor<'de> for Encoder<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -102,7 +102,7 @@ impl<'de> Visitor<'de> for Speller<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
         self.0.push(b'[');
-        while items.next_element_seed(Speller(self.0))?.is_some() {
+        while items.next_element_seed(Encoder(self.0))?.is_some() {
             self.0.push(b',');
         }
         self.close(b']');
@@ -120,7 +120,7 @@ impl<'de> Visitor<'de> for Speller<'_> {
             let from = self.0.len() - start;
             self.scalar(&key)?;
             self.0.push(b':');
-            object.next_value_seed(Speller(self.0))?;
+            object.next_value_seed(Encoder(self.0))?;
             self.0.push(b',');
             members.push((key, from..self.0.len() - start));
         }
@@ -145,7 +145,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_spelling_gives_the_same_bytes() {
+    fn every_encoding_gives_the_same_bytes() {
         let loose = r#" { "b" : [ 1, -2, { "z":null, "\u0061":true }, [], {} ],
             "a!": "\u00e9\/\u001F\n\ud83d\ude00,", "a": 9007199254740991 } "#;
         let canonical =

@@ -41,8 +41,8 @@ impl Snapshot<'_> {
 
     /// Every review of the same diff, whatever its message or purpose, oldest first.
     pub fn reviews_of_diff(&self, change: &Change) -> Result<Vec<Review>> {
-        let mut reviews = match self.hears_accusations() {
-            true => self.accusing_reviews(change)?,
+        let mut reviews = match self.counts_unsigned_findings() {
+            true => self.reviews_with_unsigned_findings(change)?,
             false => self.reviews_mentioning(Mention::diff(change))?,
         };
         reviews.retain(|review| review.record.started.change.diff == change.diff);
@@ -82,7 +82,7 @@ impl Snapshot<'_> {
             if let Some(Body::CommitLanded(_)) = stored.body {
                 break;
             }
-            events.extend(self.sees(&stored).then_some(stored));
+            events.extend(self.is_within_horizon(&stored).then_some(stored));
         }
         events.reverse();
         Ok(events)
@@ -148,27 +148,27 @@ impl Snapshot<'_> {
     }
 
     /// The reviews of a diff with every finding, signed or not. Only signed ones are completed.
-    fn accusing_reviews(&self, change: &Change) -> Result<Vec<Review>> {
+    fn reviews_with_unsigned_findings(&self, change: &Change) -> Result<Vec<Review>> {
         let mut reviews = Vec::new();
         // Each start is folded on its own, so that none can hide another by taking its id.
-        for start in self.all_mentioning(Mention::diff(change))? {
+        for start in self.mentioning_signed_or_not(Mention::diff(change))? {
             if !matches!(start.body, Some(Body::ReviewStarted(_))) {
                 continue;
             }
             let mut steps = Vec::new();
-            for step in self.all_mentioning(Mention::id(start.event.id))? {
+            for step in self.mentioning_signed_or_not(Mention::id(start.event.id))? {
                 let counts = match &step.body {
                     Some(Body::ReviewStarted(_)) => step.position == start.position,
                     Some(Body::FindingRaised(_)) => true,
                     Some(Body::FindingRuled(ruled)) if ruled.ruling == Ruling::Upheld => true,
-                    _ => self.is_believed(&step)?,
+                    _ => self.is_trusted(&step)?,
                 };
                 steps.extend(counts.then_some(step));
             }
             let Some(mut review) = Review::fold(start.event.id, &steps) else {
                 continue;
             };
-            if review.outcome.is_none() || !self.is_believed(&start)? {
+            if review.outcome.is_none() || !self.is_trusted(&start)? {
                 if review.findings.is_empty() {
                     continue;
                 }
@@ -187,7 +187,7 @@ impl Snapshot<'_> {
         while links.len() < limit as usize
             && let Some(row) = rows.next()?
         {
-            if !self.believes_position(row.get::<_, i64>(4)?.cast_unsigned())? {
+            if !self.is_trusted_at(row.get::<_, i64>(4)?.cast_unsigned())? {
                 continue;
             }
             links.push(CommitLink {

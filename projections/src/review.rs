@@ -239,14 +239,14 @@ impl Review {
             self.land(landed);
         } else if stored.review() == Some(self.id) {
             // Anyone may answer or judge a finding. The rest is known only where the review ran.
-            self.answer(event, body);
+            self.evolve_response(event, body);
             if event.origin == self.origin() {
-                self.proceed(stored.position, event, body);
+                self.evolve_local(stored.position, event, body);
             }
         }
     }
 
-    fn proceed(&mut self, position: u64, event: &Event, body: &Body) {
+    fn evolve_local(&mut self, position: u64, event: &Event, body: &Body) {
         match body {
             Body::AttemptFailed(failed) => self.failures.push(Failure {
                 cause: failed.cause,
@@ -304,7 +304,7 @@ impl Review {
         }
     }
 
-    fn answer(&mut self, event: &Event, body: &Body) {
+    fn evolve_response(&mut self, event: &Event, body: &Body) {
         match body {
             Body::DispositionRecorded(recorded) => {
                 if let Some(finding) = self.finding_mut(recorded.finding) {

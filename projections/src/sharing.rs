@@ -1,4 +1,4 @@
-//! The queries of sync, signatures and redaction. None of them doubts unsigned events.
+//! The queries of sync, signatures and redaction. None of them leaves out unsigned events.
 
 use std::ops::RangeInclusive;
 
@@ -71,7 +71,7 @@ impl Snapshot<'_> {
 
     /// The very event with this id and hash, if the store holds it.
     pub fn held(&self, id: Uuid, hash: Digest) -> Result<Option<Stored>> {
-        let events = self.all_mentioning(Mention::id(id))?;
+        let events = self.mentioning_signed_or_not(Mention::id(id))?;
         Ok(events.into_iter().find(|stored| stored.event.hash == hash))
     }
 

@@ -54,13 +54,13 @@ pub enum Unsigned {
     FindingsCount,
 }
 
-#[derive(Clone)]
-struct Doubt {
+/// In force while a snapshot reads signed events only.
+struct SignatureFilter {
     trust: Rc<dyn Trust>,
     unsigned: Unsigned,
 }
 
-impl fmt::Debug for Doubt {
+impl fmt::Debug for SignatureFilter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.unsigned.fmt(f)
     }
@@ -71,7 +71,7 @@ impl fmt::Debug for Doubt {
 pub struct Snapshot<'a> {
     pub(crate) connection: Transaction<'a>,
     pub(crate) horizon: Horizon,
-    doubt: RefCell<Option<Doubt>>,
+    signature_filter: RefCell<Option<SignatureFilter>>,
 }
 
 impl<'a> Snapshot<'a> {
@@ -79,7 +79,7 @@ impl<'a> Snapshot<'a> {
         Ok(Self {
             connection: connection.unchecked_transaction()?,
             horizon,
-            doubt: RefCell::default(),
+            signature_filter: RefCell::default(),
         })
     }
 
@@ -94,13 +94,13 @@ impl<'a> Snapshot<'a> {
 
     /// The events that make a mention, in fold order.
     pub fn mentioning(&self, mention: Mention) -> Result<Vec<Stored>> {
-        self.believed(self.all_mentioning(mention)?)
+        self.keep_trusted(self.mentioning_signed_or_not(mention)?)
     }
 
     /// The same, signed or not.
-    pub(crate) fn all_mentioning(&self, mention: Mention) -> Result<Vec<Stored>> {
+    pub(crate) fn mentioning_signed_or_not(&self, mention: Mention) -> Result<Vec<Stored>> {
         let mut events = mentioning(&self.connection, mention, self.horizon.last_position())?;
-        events.retain(|stored| self.sees(stored));
+        events.retain(|stored| self.is_within_horizon(stored));
         events.sort_by_key(Stored::order);
         Ok(events)
     }
@@ -121,7 +121,7 @@ impl<'a> Snapshot<'a> {
         Ok(tips)
     }
 
-    pub(crate) fn sees(&self, stored: &Stored) -> bool {
+    pub(crate) fn is_within_horizon(&self, stored: &Stored) -> bool {
         stored.position <= self.horizon.last_position()
             && stored.event.at.timestamp_micros() <= self.horizon.last_time_us()
     }
@@ -133,36 +133,39 @@ impl<'a> Snapshot<'a> {
         unsigned: Unsigned,
         work: impl FnOnce() -> T,
     ) -> T {
-        let before = self.doubt.replace(Some(Doubt { trust, unsigned }));
+        let before = self
+            .signature_filter
+            .replace(Some(SignatureFilter { trust, unsigned }));
         let done = work();
-        self.doubt.replace(before);
+        self.signature_filter.replace(before);
         done
     }
 
-    pub(crate) fn believes_position(&self, position: u64) -> Result<bool> {
-        Ok(self.doubt.borrow().is_none() || self.is_believed(&self.event_at(position)?)?)
+    pub(crate) fn is_trusted_at(&self, position: u64) -> Result<bool> {
+        Ok(self.signature_filter.borrow().is_none()
+            || self.is_trusted(&self.event_at(position)?)?)
     }
 
-    fn believed(&self, events: Vec<Stored>) -> Result<Vec<Stored>> {
-        if self.doubt.borrow().is_none() {
+    fn keep_trusted(&self, events: Vec<Stored>) -> Result<Vec<Stored>> {
+        if self.signature_filter.borrow().is_none() {
             return Ok(events);
         }
-        let mut believed = Vec::new();
+        let mut trusted = Vec::new();
         for stored in events {
-            if self.is_believed(&stored)? {
-                believed.push(stored);
+            if self.is_trusted(&stored)? {
+                trusted.push(stored);
             }
         }
-        Ok(believed)
+        Ok(trusted)
     }
 
-    pub(crate) fn hears_accusations(&self) -> bool {
-        (self.doubt.borrow().as_ref())
-            .is_some_and(|doubt| doubt.unsigned == Unsigned::FindingsCount)
+    pub(crate) fn counts_unsigned_findings(&self) -> bool {
+        (self.signature_filter.borrow().as_ref())
+            .is_some_and(|filter| filter.unsigned == Unsigned::FindingsCount)
     }
 
-    pub(crate) fn is_believed(&self, Stored { event, .. }: &Stored) -> Result<bool> {
-        let Some(Doubt { trust, .. }) = &*self.doubt.borrow() else {
+    pub(crate) fn is_trusted(&self, Stored { event, .. }: &Stored) -> Result<bool> {
+        let Some(SignatureFilter { trust, .. }) = &*self.signature_filter.borrow() else {
             return Ok(true);
         };
         Ok(event.seq <= trust.signed_through(self, event.origin, &event.actor)?)

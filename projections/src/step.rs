@@ -19,11 +19,11 @@ impl Snapshot<'_> {
     /// What `stored` changed, in fold order.
     pub fn step(&self, stored: &Stored) -> Result<Step> {
         let (before, after) = if let Some(id) = stored.review() {
-            self.around(stored, Mention::id(id), |events| {
+            self.before_and_after(stored, Mention::id(id), |events| {
                 Review::fold(id, events).map_or(Value::Null, |review| json!({ "review": review }))
             })?
         } else if let Some(id) = stored.commits().first() {
-            self.around(stored, Mention::commit(id), |events| match events {
+            self.before_and_after(stored, Mention::commit(id), |events| match events {
                 [] => Value::Null,
                 events => json!({ "commit": Commit::fold(id, events) }),
             })?
@@ -52,12 +52,15 @@ impl Snapshot<'_> {
         };
         if let Some(Body::EdgeSet(set)) = &stored.body {
             let fold = |events: &[Stored]| json!(Link::fold(&set.edge, events));
-            add("edge", self.around(stored, Mention::edge(&set.edge), fold)?);
+            add(
+                "edge",
+                self.before_and_after(stored, Mention::edge(&set.edge), fold)?,
+            );
         }
         let beliefs = stored.beliefs();
         let about = about.filter(|id| beliefs.contains(id));
         if let Some(id) = about.or(beliefs.first().copied()) {
-            let mut events = self.counted_events(id)?;
+            let mut events = self.effective_belief_events(id)?;
             events.retain(|earlier| earlier.order() <= stored.order());
             let fold = |events: &[Stored]| {
                 json!(Belief::fold(id, events).map(|belief| belief.at(stored.event.at)))
@@ -73,13 +76,13 @@ impl Snapshot<'_> {
                 (call, _) => json!(call),
             };
             let key = if update.is_some() { "update" } else { "call" };
-            add(key, self.around(stored, Mention::id(id), fold)?);
+            add(key, self.before_and_after(stored, Mention::id(id), fold)?);
         }
         Ok((before, after))
     }
 
     /// The fold of the events that make `mention`, without and with `stored`.
-    fn around(
+    fn before_and_after(
         &self,
         stored: &Stored,
         mention: Mention,

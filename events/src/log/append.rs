@@ -5,8 +5,8 @@ use std::mem;
 use uuid::Uuid;
 
 use super::chains::Chains;
-use super::scan::Shelf;
-use super::volume::{Place, Seal, Volume};
+use super::scan::Volumes;
+use super::volume::{Seal, Volume, VolumeDir};
 use super::{Log, LogError, VOLUME_BYTES, head, origin};
 
 /// An append smaller than this reaches sled as a single batch.
@@ -14,7 +14,7 @@ const PENDING_BYTES: usize = 256 << 10;
 
 pub(super) struct Append<'a> {
     log: &'a Log,
-    pub shelf: &'a mut Shelf,
+    pub volumes: &'a mut Volumes,
     /// The origin that the store writes as.
     pub origin: Uuid,
     /// The caller extends these with each event, then pushes its line.
@@ -27,10 +27,10 @@ pub(super) struct Append<'a> {
 }
 
 impl<'a> Append<'a> {
-    pub fn begin(log: &'a Log, shelf: &'a mut Shelf, seal: Seal, origin: Uuid) -> Self {
+    pub fn begin(log: &'a Log, volumes: &'a mut Volumes, seal: Seal, origin: Uuid) -> Self {
         Self {
             log,
-            shelf,
+            volumes,
             origin,
             chains: seal.chains,
             volume_bytes: seal.volume_bytes,
@@ -43,9 +43,8 @@ impl<'a> Append<'a> {
     /// Adds the line of the event that `chains` was just extended with.
     pub fn push(&mut self, line: String) -> Result<(), LogError> {
         let position = self.chains.head.events;
-        let has_room = self.shelf.open.as_ref().is_some_and(|volume| {
-            position - volume.place.first < self.log.volume_events
-                && self.volume_bytes < VOLUME_BYTES
+        let has_room = self.volumes.newest.as_ref().is_some_and(|volume| {
+            position - volume.dir.first < self.log.volume_events && self.volume_bytes < VOLUME_BYTES
         });
         if !has_room {
             self.begin_volume(position)?;
@@ -61,12 +60,12 @@ impl<'a> Append<'a> {
     /// Gives up the store's origin, whether or not the append then commits.
     pub fn take_new_origin(&mut self) -> Result<(), LogError> {
         self.origin = Uuid::new_v4();
-        origin::renounce(&self.log.dir)
+        origin::remove(&self.log.dir)
     }
 
     /// Makes the append durable: the log, then `HEAD`. `None` if nothing was pushed.
     pub fn commit(&mut self) -> Result<Option<Seal>, LogError> {
-        let (Some(volume), false) = (&mut self.shelf.open, self.pending.is_empty()) else {
+        let (Some(volume), false) = (&mut self.volumes.newest, self.pending.is_empty()) else {
             return Ok(None);
         };
         let seal = Seal {
@@ -84,20 +83,20 @@ impl<'a> Append<'a> {
         self.has_written = true;
         self.pending_bytes = 0;
         let lines = mem::take(&mut self.pending);
-        self.shelf
-            .open
+        self.volumes
+            .newest
             .as_ref()
             .map_or(Ok(()), |volume| volume.stage(lines))
     }
 
     fn begin_volume(&mut self, first: u64) -> Result<(), LogError> {
         self.stage()?;
-        if let Some(mut full) = self.shelf.open.take() {
+        if let Some(mut full) = self.volumes.newest.take() {
             full.sync()?;
         }
-        let place = Place::new(&self.log.dir, self.shelf.places.len() as u64 + 1, first);
-        self.shelf.open = Some(Volume::create(place.clone())?);
-        self.shelf.places.push(place);
+        let dir = VolumeDir::new(&self.log.dir, self.volumes.dirs.len() as u64 + 1, first);
+        self.volumes.newest = Some(Volume::create(dir.clone())?);
+        self.volumes.dirs.push(dir);
         self.volume_bytes = 0;
         Ok(())
     }

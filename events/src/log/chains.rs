@@ -69,7 +69,7 @@ pub enum Fault {
 
 /// An event's place in its chain.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Link {
+pub(super) struct ChainLink {
     pub id: Uuid,
     pub origin: Uuid,
     pub seq: u64,
@@ -81,7 +81,7 @@ pub(super) struct Link {
     pub is_redaction: bool,
 }
 
-impl Link {
+impl ChainLink {
     /// Checks all that a canonical line can show by itself.
     pub fn checked(line: &str) -> Result<Self, Fault> {
         let envelope = Envelope::read(line)?;
@@ -126,8 +126,8 @@ impl Chains {
     }
 
     /// Takes in the next event to arrive, if it continues its chain.
-    pub fn extend(&mut self, link: &Link) -> Result<(), Fault> {
-        let Link {
+    pub fn extend(&mut self, link: &ChainLink) -> Result<(), Fault> {
+        let ChainLink {
             id,
             origin,
             seq,

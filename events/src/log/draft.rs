@@ -6,7 +6,7 @@ use chrono::{DateTime, Datelike, Utc};
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::chains::{Chains, Link};
+use super::chains::{ChainLink, Chains};
 use super::{EVENT_BYTES_MAX, LogError, Secrets};
 use crate::canonical::{self, INTEGER_MAX};
 use crate::{Actor, Body, Digest, Malformed, timestamp};
@@ -45,7 +45,7 @@ impl Draft {
     }
 
     /// Writes it as the next event of `origin`, and extends `chains` with it.
-    pub(super) fn seal(
+    pub(super) fn encode_next(
         &self,
         actor: &Actor,
         mask: Mask,
@@ -56,7 +56,7 @@ impl Draft {
         let kind = self.body.kind();
         let unrecordable = |cause| LogError::Unrecordable { kind, cause };
         let (line, link) = self
-            .spell(
+            .encode(
                 self.actor.as_ref().unwrap_or(actor),
                 mask,
                 secrets,
@@ -73,14 +73,14 @@ impl Draft {
         Ok(line)
     }
 
-    fn spell(
+    fn encode(
         &self,
         actor: &Actor,
         mask: Mask,
         secrets: &Secrets,
         origin: Uuid,
         chains: &Chains,
-    ) -> Result<(String, Link), Malformed> {
+    ) -> Result<(String, ChainLink), Malformed> {
         let at = self.at.unwrap_or_else(Utc::now);
         if !(0..=9999).contains(&at.year()) {
             return Err(Malformed::new("its time is outside the years 0 to 9999"));
@@ -115,7 +115,7 @@ impl Draft {
         );
         let hash = Digest::of_parts([&before, &between, &after]);
         let line = format!(r#"{before},"hash":"{hash}"{between},"text":{text}{after}"#);
-        let link = Link {
+        let link = ChainLink {
             id,
             origin,
             seq,

@@ -26,21 +26,21 @@ pub(super) fn set_applied(store: &Path, secrets: &Secrets) -> Result<(), LogErro
 }
 
 /// Overwrites the secrets in every file under `dir`, for volumes that sled may not be able to read.
-pub(super) fn blot_out(dir: &Path, secrets: &Secrets) -> Result<(), LogError> {
+pub(super) fn overwrite_secrets(dir: &Path, secrets: &Secrets) -> Result<(), LogError> {
     for name in disk::names(dir)? {
         let path = dir.join(name);
         let kind = path.symlink_metadata().at(&path)?.file_type();
         if kind.is_dir() {
-            blot_out(&path, secrets)?;
+            overwrite_secrets(&path, secrets)?;
         } else if kind.is_file() {
-            let blot = || {
+            let overwrite = || {
                 let file = fs::File::options().write(true).open(&path)?;
                 for span in secrets.find(&fs::read(&path)?) {
                     file.write_all_at(&vec![b'*'; span.len()], span.start as u64)?;
                 }
                 file.sync_data()
             };
-            blot().at(&path)?;
+            overwrite().at(&path)?;
         }
     }
     Ok(())

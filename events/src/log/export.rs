@@ -2,18 +2,18 @@
 
 use std::io::{BufRead, Read};
 
-use super::chains::{Chains, Link};
-use super::vouches::Vouches;
+use super::chains::{ChainLink, Chains};
+use super::redactions::ErasureCheck;
 use super::{EVENT_BYTES_MAX, Fault, Head, LogError};
 use crate::{Malformed, canonical};
 
 /// A line that matches its own hashes.
-pub(super) struct Exported {
+pub(super) struct ExportedEvent {
     /// Its line number, from 1, blank lines included.
     pub number: u64,
     /// Its canonical form.
     pub line: String,
-    pub link: Link,
+    pub link: ChainLink,
 }
 
 pub(super) struct Export<R> {
@@ -31,7 +31,7 @@ impl<R: BufRead> Export<R> {
         }
     }
 
-    pub fn next_event(&mut self) -> Result<Option<Exported>, LogError> {
+    pub fn next_event(&mut self) -> Result<Option<ExportedEvent>, LogError> {
         while self.next_line()? {
             let json = self.content();
             if json.is_empty() {
@@ -49,8 +49,8 @@ impl<R: BufRead> Export<R> {
             if line.len() > EVENT_BYTES_MAX {
                 return Err(LogError::LineTooLong { line: number });
             }
-            return match Link::checked(&line) {
-                Ok(link) => Ok(Some(Exported { number, line, link })),
+            return match ChainLink::checked(&line) {
+                Ok(link) => Ok(Some(ExportedEvent { number, line, link })),
                 Err(Fault::Malformed(cause)) => Err(not_an_event(cause)),
                 Err(fault) => Err(LogError::DamagedExport {
                     line: number,
@@ -88,12 +88,12 @@ impl<R: BufRead> Export<R> {
 /// Lines cut from the end of a chain show only against a head that is known from elsewhere.
 pub fn verify_export(input: impl BufRead, mut progress: impl FnMut(u64)) -> Result<Head, LogError> {
     let mut export = Export::new(input);
-    let (mut chains, mut vouches) = (Chains::default(), Vouches::default());
+    let (mut chains, mut erasures) = (Chains::default(), ErasureCheck::default());
     loop {
         let event = match export.next_event() {
             Ok(Some(event)) => event,
             Ok(None) => {
-                return match vouches.unvouched() {
+                return match erasures.first_unauthorized() {
                     Some((line, fault)) => Err(LogError::DamagedExport { line, fault }),
                     None => Ok(chains.head),
                 };
@@ -110,7 +110,7 @@ pub fn verify_export(input: impl BufRead, mut progress: impl FnMut(u64)) -> Resu
         let line = event.number;
         let extended = chains.extend(&event.link);
         extended.map_err(|fault| LogError::DamagedExport { line, fault })?;
-        vouches.note(line, &event.link, &event.line);
+        erasures.observe(line, &event.link, &event.line);
         progress(line);
     }
 }

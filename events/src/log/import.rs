@@ -6,10 +6,10 @@ use std::io::BufRead;
 use uuid::Uuid;
 
 use super::append::Append;
-use super::chains::Link;
-use super::export::{Export, Exported};
-use super::scan::Shelf;
-use super::vouches::Vouches;
+use super::chains::ChainLink;
+use super::export::{Export, ExportedEvent};
+use super::redactions::ErasureCheck;
+use super::scan::Volumes;
 use super::{Fault, LogError, Redactions};
 use crate::{Digest, Replacement};
 
@@ -39,22 +39,22 @@ pub(super) fn import(
     redactions: Option<&Redactions>,
     mut progress: impl FnMut(u64),
 ) -> Result<(Imported, Vec<Replacement>), LogError> {
-    let (mut vouches, mut erased) = (Vouches::default(), Vec::new());
+    let (mut erasures, mut erased) = (ErasureCheck::default(), Vec::new());
     let mut export = Export::new(input);
-    let mut held = Held {
+    let mut known = KnownHashes {
         chains: HashMap::new(),
         unread: append.chains.head.events,
     };
     let tips_before = append.chains.tips.clone();
     let mut imported = Imported::default();
-    while let Some(Exported {
+    while let Some(ExportedEvent {
         number,
         mut line,
         link,
     }) = export.next_event()?
     {
-        vouches.note(number, &link, &line);
-        let Link { origin, seq, .. } = link;
+        erasures.observe(number, &link, &line);
+        let ChainLink { origin, seq, .. } = link;
         let fork = |seq| LogError::Fork {
             line: number,
             origin,
@@ -64,7 +64,9 @@ pub(super) fn import(
         if seq <= tip.seq {
             let is_same = match tip.seq - seq {
                 0 => link.hash == tip.hash,
-                depth => held.mark(append.shelf, origin, depth)? == Some(mark(&link.hash)),
+                depth => {
+                    known.at_depth(append.volumes, origin, depth)? == Some(hash_prefix(&link.hash))
+                }
             };
             if !is_same {
                 return Err(fork(seq));
@@ -85,8 +87,8 @@ pub(super) fn import(
                     fault,
                 },
             })?;
-            let chain = held.chains.entry(origin).or_default();
-            chain.push_front(mark(&link.hash));
+            let chain = known.chains.entry(origin).or_default();
+            chain.push_front(hash_prefix(&link.hash));
             if let Some(redactions) = redactions
                 && let Some((clean, replacement)) =
                     (redactions.secrets.erase_line(&line)).map_err(|cause| {
@@ -104,41 +106,49 @@ pub(super) fn import(
         }
         progress(number);
     }
-    match redactions.map_or_else(|| vouches.unvouched(), |given| vouches.unvouched_by(given)) {
+    match redactions.map_or_else(
+        || erasures.first_unauthorized(),
+        |given| erasures.first_unauthorized_by(given),
+    ) {
         Some((line, fault)) => Err(LogError::DamagedExport { line, fault }),
         None => Ok((imported, erased)),
     }
 }
 
 /// Half of a hash: enough to tell two events apart, at 16 MB for a million.
-type Mark = [u8; 16];
+type HashPrefix = [u8; 16];
 
-fn mark(hash: &Digest) -> Mark {
+fn hash_prefix(hash: &Digest) -> HashPrefix {
     hash.as_bytes().first_chunk().copied().unwrap_or_default()
 }
 
 /// The ends of the store's chains, read backwards only as far as the import reaches.
-struct Held {
+struct KnownHashes {
     /// Newest first.
-    chains: HashMap<Uuid, VecDeque<Mark>>,
+    chains: HashMap<Uuid, VecDeque<HashPrefix>>,
     /// The last position not yet read.
     unread: u64,
 }
 
-impl Held {
-    /// The mark of the event `depth` places before the tip of its chain.
-    fn mark(&mut self, shelf: &Shelf, origin: Uuid, depth: u64) -> Result<Option<Mark>, LogError> {
+impl KnownHashes {
+    /// The hash prefix of the event `depth` places before the tip of its chain.
+    fn at_depth(
+        &mut self,
+        volumes: &Volumes,
+        origin: Uuid,
+        depth: u64,
+    ) -> Result<Option<HashPrefix>, LogError> {
         let depth = usize::try_from(depth).unwrap_or(usize::MAX);
         loop {
-            if let Some(mark) = self.chains.get(&origin).and_then(|chain| chain.get(depth)) {
-                return Ok(Some(*mark));
+            if let Some(prefix) = self.chains.get(&origin).and_then(|chain| chain.get(depth)) {
+                return Ok(Some(*prefix));
             }
-            let Some(span) = shelf.spans(0, self.unread).pop() else {
+            let Some(span) = volumes.spans(0, self.unread).pop() else {
                 return Ok(None);
             };
-            for event in shelf.read(&span)?.iter().rev() {
+            for event in volumes.read(&span)?.iter().rev() {
                 let chain = self.chains.entry(event.link.origin).or_default();
-                chain.push_back(mark(&event.link.hash));
+                chain.push_back(hash_prefix(&event.link.hash));
                 self.unread = event.position - 1;
             }
         }

@@ -2,6 +2,7 @@
 //!
 //! Internal to Docket's crates. `docs/format.md` describes the files and their recovery.
 
+mod affinity;
 mod append;
 mod chains;
 mod disk;
@@ -9,21 +10,20 @@ mod draft;
 mod erase;
 mod error;
 mod export;
-mod first_open;
 mod follow;
-mod guard;
 mod head;
 mod import;
 mod lock;
 mod origin;
 mod pack;
 mod recover;
+mod redactions;
 mod scan;
 mod secrets;
 #[cfg(test)]
 mod tests;
 mod volume;
-mod vouches;
+mod watchdog;
 mod writer;
 mod written;
 
@@ -37,8 +37,8 @@ pub use error::LogError;
 pub use export::verify_export;
 pub use follow::{Checked, Follower, read_export};
 pub use import::Imported;
+pub use redactions::Redactions;
 pub use secrets::{SECRET_BYTES_MIN, Secrets};
-pub use vouches::Redactions;
 pub use writer::Writer;
 
 /// The longest line that one event may be: room for a commit of well over 100,000 paths.

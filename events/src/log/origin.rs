@@ -22,7 +22,9 @@ pub(super) struct Claim {
     pub origin: Uuid,
     /// The log's length when the claim was written.
     pub events: u64,
-    place: Digest,
+    /// Identifies the very file that the claim was written to.
+    #[serde(rename = "place")]
+    file_id: Digest,
 }
 
 impl Claim {
@@ -40,9 +42,9 @@ pub(super) fn read(store: &Path) -> Result<Option<Claim>, LogError> {
     };
     let mut bytes = Vec::with_capacity(256);
     (&file).take(4096).read_to_end(&mut bytes).at(&path)?;
-    let here = place(store, &file).at(&path)?;
+    let here = file_id(store, &file).at(&path)?;
     let claim = serde_json::from_slice::<Claim>(&bytes).ok();
-    Ok(claim.filter(|claim| claim.place == here))
+    Ok(claim.filter(|claim| claim.file_id == here))
 }
 
 pub(super) fn write(store: &Path, origin: Uuid, head: Head) -> Result<(), LogError> {
@@ -53,7 +55,7 @@ pub(super) fn write(store: &Path, origin: Uuid, head: Head) -> Result<(), LogErr
         let claim = Claim {
             origin,
             events: head.events,
-            place: place(store, &file)?,
+            file_id: file_id(store, &file)?,
         };
         file.write_all(&serde_json::to_vec(&claim)?)?;
         fs::rename(&fresh, &path)
@@ -62,7 +64,7 @@ pub(super) fn write(store: &Path, origin: Uuid, head: Head) -> Result<(), LogErr
 }
 
 /// Removes the claim, so that its origin is never written as again.
-pub(super) fn renounce(store: &Path) -> Result<(), LogError> {
+pub(super) fn remove(store: &Path) -> Result<(), LogError> {
     let path = store.join("origin");
     match disk::if_present(fs::remove_file(&path)).at(&path)? {
         Some(()) => disk::sync(store),
@@ -71,7 +73,7 @@ pub(super) fn renounce(store: &Path) -> Result<(), LogError> {
 }
 
 /// The device number is left out: it can change at a reboot.
-fn place(store: &Path, file: &File) -> io::Result<Digest> {
+fn file_id(store: &Path, file: &File) -> io::Result<Digest> {
     let metadata = file.metadata()?;
     let born = metadata.created().unwrap_or(UNIX_EPOCH);
     let born_ns = born

@@ -8,19 +8,19 @@ use std::fs;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use super::error::At;
-use super::scan::Shelf;
-use super::volume::{Place, Volume};
+use super::scan::Volumes;
+use super::volume::{Volume, VolumeDir};
 use super::{LogError, disk};
 
 /// Packs the volumes that hold events after position `after`, all but the newest.
 ///
 /// The volume in the log is whole at every moment, so a failure costs only space.
-pub(super) fn pack(shelf: &Shelf, after: u64) -> Result<(), LogError> {
-    for pair in shelf.places.windows(2) {
-        if let [place, next] = pair
+pub(super) fn pack(volumes: &Volumes, after: u64) -> Result<(), LogError> {
+    for pair in volumes.dirs.windows(2) {
+        if let [dir, next] = pair
             && next.first > after
         {
-            repack(place, next.first - 1, |_, _| Ok(None))?;
+            repack(dir, next.first - 1, |_, _| Ok(None))?;
         }
     }
     Ok(())
@@ -30,44 +30,44 @@ pub(super) fn pack(shelf: &Shelf, after: u64) -> Result<(), LogError> {
 ///
 /// `edit` gives a new line for the one at a position, or `None` to keep it.
 pub(super) fn repack(
-    place: &Place,
+    dir: &VolumeDir,
     last: u64,
     edit: impl Fn(u64, &str) -> Result<Option<String>, LogError>,
 ) -> Result<(), LogError> {
-    let spare = Place {
-        path: place.path.with_file_name("packing"),
-        ..place.clone()
+    let spare = VolumeDir {
+        path: dir.path.with_file_name("packing"),
+        ..dir.clone()
     };
     let clear = || disk::if_present(fs::remove_dir_all(&spare.path)).at(&spare.path);
     clear()?;
-    let packed = pack_into(&spare, place, last, edit);
+    let packed = pack_into(&spare, dir, last, edit);
     clear()?;
     packed
 }
 
 fn pack_into(
-    spare: &Place,
-    place: &Place,
+    spare: &VolumeDir,
+    dir: &VolumeDir,
     last: u64,
     edit: impl Fn(u64, &str) -> Result<Option<String>, LogError>,
 ) -> Result<(), LogError> {
-    let positions = place.first..=last;
-    let loose = Volume::open(place.clone())?;
+    let positions = dir.first..=last;
+    let loose = Volume::open(dir.clone())?;
     let (mut lines, seal) = (loose.read(positions.clone())?, loose.seal()?);
     drop(loose);
     if lines.len() != positions.clone().count() {
-        return Err(place.damaged("events are missing from it"));
+        return Err(dir.damaged("events are missing from it"));
     }
     for (position, line) in positions.clone().zip(&mut lines) {
-        let text = str::from_utf8(line).map_err(|error| place.damaged(error))?;
+        let text = str::from_utf8(line).map_err(|error| dir.damaged(error))?;
         if let Some(edited) = edit(position, text)? {
             *line = edited.into_bytes().into();
         }
     }
-    let joined = String::from_utf8(lines.join(&b'\n')).map_err(|error| place.damaged(error))?;
+    let joined = String::from_utf8(lines.join(&b'\n')).map_err(|error| dir.damaged(error))?;
 
     let mut packed = Volume::create(spare.clone())?;
-    packed.stage(vec![(place.first, joined)])?;
+    packed.stage(vec![(dir.first, joined)])?;
     if let Some(seal) = seal {
         packed.commit(Vec::new(), &seal)?;
     }
@@ -77,7 +77,7 @@ fn pack_into(
         return Err(spare.damaged("the copy differs"));
     }
 
-    let swapped = renameat_with(CWD, &spare.path, CWD, &place.path, RenameFlags::EXCHANGE);
-    swapped.map_err(Into::into).at(&place.path)?;
-    disk::sync(&place.path.join(".."))
+    let swapped = renameat_with(CWD, &spare.path, CWD, &dir.path, RenameFlags::EXCHANGE);
+    swapped.map_err(Into::into).at(&dir.path)?;
+    disk::sync(&dir.path.join(".."))
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 use uuid::Uuid;
 
 use super::error::At;
-use super::scan::Shelf;
-use super::volume::{self, Place, Seal, Volume};
+use super::scan::Volumes;
+use super::volume::{self, Seal, Volume, VolumeDir};
 use super::{Head, LogError, disk, head};
 
 /// Opens the log at its last whole append. Nothing up to `recorded` is ever removed.
@@ -18,33 +18,33 @@ pub(super) fn recover(
     store: &Path,
     recorded: Head,
     is_copy: bool,
-) -> Result<(Shelf, Seal), LogError> {
-    let mut places = volume::list(store)?;
+) -> Result<(Volumes, Seal), LogError> {
+    let mut dirs = volume::list(store)?;
     if is_copy {
         // A snapshot of the later state would not fit the restored data.
-        let recorded_volumes = places.partition_point(|place| place.first <= recorded.events);
-        for place in places.iter().skip(recorded_volumes.saturating_sub(1)) {
-            place.remove_snapshots(|_| true)?;
+        let recorded_volumes = dirs.partition_point(|dir| dir.first <= recorded.events);
+        for dir in dirs.iter().skip(recorded_volumes.saturating_sub(1)) {
+            dir.remove_snapshots(|_| true)?;
         }
-        set_aside_later_state(store, &mut places, recorded)?;
+        set_aside_later_state(store, &mut dirs, recorded)?;
     }
-    check_numbering(store, &places)?;
+    check_numbering(store, &dirs)?;
 
-    let (open, seal, unfinished) = find_last_seal(&mut places, recorded)?;
-    let mut shelf = Shelf { places, open };
+    let (newest, seal, unfinished) = find_last_seal(&mut dirs, recorded)?;
+    let mut volumes = Volumes { dirs, newest };
     let found = seal.chains.head;
-    compare(&shelf, &seal, recorded)?;
+    compare(&volumes, &seal, recorded)?;
 
     for leftover in &unfinished {
         match leftover {
-            Unfinished::Unsealed(place) => place.remove()?,
-            Unfinished::Unreadable(place) => set_aside(store, place)?,
+            Unfinished::Unsealed(dir) => dir.remove()?,
+            Unfinished::Unreadable(dir) => set_aside(store, dir)?,
         }
     }
     if !unfinished.is_empty() {
         disk::sync(&store.join("log"))?;
     }
-    if let Some(volume) = &mut shelf.open
+    if let Some(volume) = &mut volumes.newest
         && (volume.truncate(found.events)? || found != recorded)
     {
         // Earlier volumes were synced before the next was begun.
@@ -54,61 +54,58 @@ pub(super) fn recover(
         tracing::debug!(events = found.events - recorded.events, "recovered");
         head::write(store, found)?;
     }
-    Ok((shelf, seal))
+    Ok((volumes, seal))
 }
 
-fn check_numbering(store: &Path, places: &[Place]) -> Result<(), LogError> {
+fn check_numbering(store: &Path, dirs: &[VolumeDir]) -> Result<(), LogError> {
     let mut earlier_first = 0;
-    for (number, place) in (1..).zip(places) {
-        if place.number > number {
+    for (number, dir) in (1..).zip(dirs) {
+        if dir.number > number {
             let path = store.join("log");
             return Err(LogError::MissingVolume { path, number });
         }
-        if place.number < number
-            || place.first <= earlier_first
-            || (number == 1) != (place.first == 1)
-        {
-            return Err(place.damaged("it is out of place among the volumes"));
+        if dir.number < number || dir.first <= earlier_first || (number == 1) != (dir.first == 1) {
+            return Err(dir.damaged("it is out of place among the volumes"));
         }
-        earlier_first = place.first;
+        earlier_first = dir.first;
     }
     Ok(())
 }
 
 /// A volume wholly beyond `HEAD`, in which no append is known to have ended.
 enum Unfinished {
-    Unsealed(Place),
-    Unreadable(Place),
+    Unsealed(VolumeDir),
+    Unreadable(VolumeDir),
 }
 
 /// Takes unfinished volumes off the end of `places`, and returns them newest first.
 fn find_last_seal(
-    places: &mut Vec<Place>,
+    dirs: &mut Vec<VolumeDir>,
     recorded: Head,
 ) -> Result<(Option<Volume>, Seal, Vec<Unfinished>), LogError> {
     let mut unfinished = Vec::new();
-    while let Some(place) = places.pop() {
-        let is_recorded = place.first <= recorded.events;
-        if !is_recorded && !place.has_data()? {
-            unfinished.push(Unfinished::Unsealed(place));
+    while let Some(dir) = dirs.pop() {
+        let is_recorded = dir.first <= recorded.events;
+        if !is_recorded && !dir.has_data()? {
+            unfinished.push(Unfinished::Unsealed(dir));
             continue;
         }
-        match Volume::open(place.clone()).and_then(|volume| Ok((volume.seal()?, volume))) {
+        match Volume::open(dir.clone()).and_then(|volume| Ok((volume.seal()?, volume))) {
             Ok((Some(seal), volume)) => {
-                places.push(place);
+                dirs.push(dir);
                 return Ok((Some(volume), seal, unfinished));
             }
             Ok((None, volume)) if is_recorded => {
-                let held = volume.read(place.first..=recorded.events)?.len() as u64;
-                let (found, recorded) = (place.first - 1 + held, recorded.events);
+                let held = volume.read(dir.first..=recorded.events)?.len() as u64;
+                let (found, recorded) = (dir.first - 1 + held, recorded.events);
                 return Err(match found < recorded {
                     true => LogError::Behind { found, recorded },
-                    false => place.damaged("its seal is gone"),
+                    false => dir.damaged("its seal is gone"),
                 });
             }
-            Ok((None, _)) => unfinished.push(Unfinished::Unsealed(place)),
+            Ok((None, _)) => unfinished.push(Unfinished::Unsealed(dir)),
             Err(LogError::DamagedVolume { .. }) if !is_recorded => {
-                unfinished.push(Unfinished::Unreadable(place));
+                unfinished.push(Unfinished::Unreadable(dir));
             }
             Err(error) => return Err(error),
         }
@@ -117,7 +114,7 @@ fn find_last_seal(
 }
 
 /// The sealed log must be what `HEAD` recorded, or that and more.
-fn compare(shelf: &Shelf, seal: &Seal, recorded: Head) -> Result<(), LogError> {
+fn compare(volumes: &Volumes, seal: &Seal, recorded: Head) -> Result<(), LogError> {
     let found = seal.chains.head;
     if found.events < recorded.events {
         let (found, recorded) = (found.events, recorded.events);
@@ -127,7 +124,7 @@ fn compare(shelf: &Shelf, seal: &Seal, recorded: Head) -> Result<(), LogError> {
     let mut ends_at_a_tip = found.events == 0;
     // The last event is read even when nothing is new.
     let after = recorded.events.min(found.events.saturating_sub(1));
-    shelf.walk(after, found.events, |event| {
+    volumes.walk(after, found.events, |event| {
         if event.position > recorded.events {
             reached = reached.after(&event.link.hash);
         }
@@ -144,22 +141,22 @@ fn compare(shelf: &Shelf, seal: &Seal, recorded: Head) -> Result<(), LogError> {
 /// Sets aside the volumes beyond `HEAD`, unless the restored log runs on into them.
 fn set_aside_later_state(
     store: &Path,
-    places: &mut Vec<Place>,
+    dirs: &mut Vec<VolumeDir>,
     recorded: Head,
 ) -> Result<(), LogError> {
-    let kept = places.partition_point(|place| place.first <= recorded.events);
-    let Some(next) = places.get(kept) else {
+    let kept = dirs.partition_point(|dir| dir.first <= recorded.events);
+    let Some(next) = dirs.get(kept) else {
         return Ok(());
     };
-    let Some(last) = kept.checked_sub(1).and_then(|index| places.get(index)) else {
+    let Some(last) = kept.checked_sub(1).and_then(|index| dirs.get(index)) else {
         return Ok(());
     };
     let held = Volume::open(last.clone())?.read(last.first..=next.first - 1)?;
     let end = last.first - 1 + held.len() as u64;
     // A log that ends short of `HEAD` is damage, and is left as it is.
     if (recorded.events..next.first - 1).contains(&end) {
-        for place in places.split_off(kept).iter().rev() {
-            set_aside(store, place)?;
+        for dir in dirs.split_off(kept).iter().rev() {
+            set_aside(store, dir)?;
         }
         disk::sync(&store.join("log"))?;
     }
@@ -167,10 +164,10 @@ fn set_aside_later_state(
 }
 
 /// Moves a volume out of the log. It may hold events, so it is not deleted.
-fn set_aside(store: &Path, place: &Place) -> Result<(), LogError> {
-    let dir = store.join("set-aside");
-    fs::create_dir_all(&dir).at(&dir)?;
-    let to = dir.join(format!("{:06}-{}", place.number, Uuid::new_v4().simple()));
+fn set_aside(store: &Path, dir: &VolumeDir) -> Result<(), LogError> {
+    let aside = store.join("set-aside");
+    fs::create_dir_all(&aside).at(&aside)?;
+    let to = aside.join(format!("{:06}-{}", dir.number, Uuid::new_v4().simple()));
     tracing::warn!(to = %to.display(), "set aside a volume that does not continue the log");
-    fs::rename(&place.path, to).at(&place.path)
+    fs::rename(&dir.path, to).at(&dir.path)
 }

@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 use std::sync::mpsc;
 use std::thread;
 
-use super::chains::Link;
+use super::chains::ChainLink;
 use super::error::At;
-use super::volume::{Place, Volume};
+use super::volume::{Volume, VolumeDir};
 use super::{Fault, LogError};
 use crate::Malformed;
 
@@ -14,29 +14,29 @@ use crate::Malformed;
 const READERS: usize = 2;
 
 /// An event that matches its own hashes.
-pub(super) struct Stored {
+pub(super) struct ScannedEvent {
     pub position: u64,
     pub line: String,
-    pub link: Link,
+    pub link: ChainLink,
 }
 
 /// The log's volumes. The newest stays open between calls.
 #[derive(Default)]
-pub(super) struct Shelf {
-    pub places: Vec<Place>,
-    pub open: Option<Volume>,
+pub(super) struct Volumes {
+    pub dirs: Vec<VolumeDir>,
+    pub newest: Option<Volume>,
 }
 
 /// The positions that one volume must supply.
-type Span<'a> = (&'a Place, RangeInclusive<u64>);
+type Span<'a> = (&'a VolumeDir, RangeInclusive<u64>);
 
-impl Shelf {
+impl Volumes {
     /// Calls `each` with every event after position `after`, up to `last`, or fails.
     pub fn walk<E: From<LogError>>(
         &self,
         after: u64,
         last: u64,
-        mut each: impl FnMut(Stored) -> Result<(), E>,
+        mut each: impl FnMut(ScannedEvent) -> Result<(), E>,
     ) -> Result<(), E> {
         let spans = self.spans(after, last);
         if let [span] = spans.as_slice() {
@@ -44,17 +44,17 @@ impl Shelf {
         }
         thread::scope(|scope| {
             let mut readers = Vec::new();
-            for (turn, (place, _)) in spans.iter().enumerate().take(READERS) {
-                let (sender, volumes) = mpsc::sync_channel(0);
+            for (turn, (dir, _)) in spans.iter().enumerate().take(READERS) {
+                let (sender, receiver) = mpsc::sync_channel(0);
                 let mut share = spans.iter().skip(turn).step_by(READERS);
                 let read = move || share.all(|span| sender.send(self.read(span)).is_ok());
                 thread::Builder::new()
                     .spawn_scoped(scope, read)
-                    .at(&place.path)?;
-                readers.push(volumes);
+                    .at(&dir.path)?;
+                readers.push(receiver);
             }
-            for ((place, _), volumes) in spans.iter().zip(readers.iter().cycle()) {
-                let events = volumes.recv().map_err(|error| place.damaged(error))??;
+            for ((dir, _), receiver) in spans.iter().zip(readers.iter().cycle()) {
+                let events = receiver.recv().map_err(|error| dir.damaged(error))??;
                 events.into_iter().try_for_each(&mut each)?;
             }
             Ok(())
@@ -63,36 +63,36 @@ impl Shelf {
 
     /// Splits the positions among the volumes. The first volume starts at 1, so none is left out.
     pub fn spans(&self, after: u64, last: u64) -> Vec<Span<'_>> {
-        let ends = self.places.iter().skip(1).map(|next| next.first - 1);
+        let ends = self.dirs.iter().skip(1).map(|next| next.first - 1);
         let from = after.saturating_add(1);
-        (self.places.iter().zip(ends.chain([last])))
-            .map(|(place, end)| (place, place.first.max(from)..=end.min(last)))
+        (self.dirs.iter().zip(ends.chain([last])))
+            .map(|(dir, end)| (dir, dir.first.max(from)..=end.min(last)))
             .filter(|(_, positions)| !positions.is_empty())
             .collect()
     }
 
-    pub fn read(&self, (place, positions): &Span) -> Result<Vec<Stored>, LogError> {
-        let lines = match &self.open {
-            Some(volume) if volume.place == **place => volume.read(positions.clone())?,
-            _ => Volume::open((*place).clone())?.read(positions.clone())?,
+    pub fn read(&self, (dir, positions): &Span) -> Result<Vec<ScannedEvent>, LogError> {
+        let lines = match &self.newest {
+            Some(volume) if volume.dir == **dir => volume.read(positions.clone())?,
+            _ => Volume::open((*dir).clone())?.read(positions.clone())?,
         };
         let mut lines = lines.into_iter();
-        let stored = |position| {
+        let scanned = |position| {
             let (line, link) = check(lines.next().as_deref())
                 .map_err(|fault| LogError::DamagedEvent { position, fault })?;
-            Ok(Stored {
+            Ok(ScannedEvent {
                 position,
                 line,
                 link,
             })
         };
-        positions.clone().map(stored).collect()
+        positions.clone().map(scanned).collect()
     }
 }
 
-fn check(line: Option<&[u8]>) -> Result<(String, Link), Fault> {
+fn check(line: Option<&[u8]>) -> Result<(String, ChainLink), Fault> {
     let line = str::from_utf8(line.ok_or(Fault::Missing)?)
         .map_err(|_| Malformed::new("it is not UTF-8"))?;
-    let link = Link::checked(line)?;
+    let link = ChainLink::checked(line)?;
     Ok((line.to_owned(), link))
 }

@@ -19,7 +19,7 @@ pub struct Secrets(pub Vec<Fingerprint>);
 
 impl Secrets {
     /// Fingerprints each of these strings.
-    pub fn of(spellings: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
+    pub fn of(secrets: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
         let fingerprint = |secret: &[u8]| {
             let salt = Uuid::new_v4();
             Fingerprint {
@@ -29,8 +29,8 @@ impl Secrets {
                 digest: Digest::of_parts([salt.as_bytes(), secret]),
             }
         };
-        let spellings = spellings.into_iter();
-        Self(spellings.map(|text| fingerprint(text.as_ref())).collect())
+        let secrets = secrets.into_iter();
+        Self(secrets.map(|text| fingerprint(text.as_ref())).collect())
     }
 
     /// Whether each of `others` is among these.

@@ -10,10 +10,10 @@ use std::{fs, io, mem, thread};
 use serde::{Deserialize, Serialize};
 use sled::IVec;
 
+use super::affinity::pinned_if_first;
 use super::chains::Chains;
 use super::error::At;
-use super::first_open::with_calm_start;
-use super::guard::{self, Failure};
+use super::watchdog::{self, CallError};
 use super::{LogError, disk};
 
 /// Pages over a quarter of this become blob files, which each need a sync of their own.
@@ -34,7 +34,7 @@ pub(super) struct Seal {
 
 /// Where a volume is, and what its directory's name says.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Place {
+pub(super) struct VolumeDir {
     /// Counts from 1, so that a missing volume shows without opening any.
     pub number: u64,
     /// The position of its first event.
@@ -43,21 +43,21 @@ pub(super) struct Place {
 }
 
 /// The store's volumes, oldest first.
-pub(super) fn list(store: &Path) -> Result<Vec<Place>, LogError> {
-    let place = |name: &String| {
+pub(super) fn list(store: &Path) -> Result<Vec<VolumeDir>, LogError> {
+    let dir = |name: &String| {
         let (number, first) = name.split_once('-')?;
-        let place = Place::new(store, number.parse().ok()?, first.parse().ok()?);
-        (place.first > 0 && place.path.ends_with(name)).then_some(place)
+        let dir = VolumeDir::new(store, number.parse().ok()?, first.parse().ok()?);
+        (dir.first > 0 && dir.path.ends_with(name)).then_some(dir)
     };
-    let mut places: Vec<_> = disk::names(&store.join("log"))?
+    let mut dirs: Vec<_> = disk::names(&store.join("log"))?
         .iter()
-        .filter_map(place)
+        .filter_map(dir)
         .collect();
-    places.sort();
-    Ok(places)
+    dirs.sort();
+    Ok(dirs)
 }
 
-impl Place {
+impl VolumeDir {
     pub fn new(store: &Path, number: u64, first: u64) -> Self {
         Self {
             number,
@@ -77,9 +77,9 @@ impl Place {
     }
 
     /// Removes sled's snapshots, which only spare it from reading the whole of `db`.
-    pub fn remove_snapshots(&self, doomed: impl Fn(&str) -> bool) -> Result<(), LogError> {
+    pub fn remove_snapshots(&self, should_remove: impl Fn(&str) -> bool) -> Result<(), LogError> {
         for name in disk::names(&self.path)? {
-            if name.starts_with("snap.") && doomed(&name) {
+            if name.starts_with("snap.") && should_remove(&name) {
                 fs::remove_file(self.path.join(name)).at(&self.path)?;
             }
         }
@@ -99,7 +99,7 @@ impl Place {
         work: impl FnOnce() -> sled::Result<T> + Send + 'static,
     ) -> Result<T, LogError> {
         use io::ErrorKind::{NotFound, UnexpectedEof};
-        match guard::run(CALL_LIMIT, work) {
+        match watchdog::run(CALL_LIMIT, work) {
             Ok(Ok(value)) => Ok(value),
             Ok(Err(sled::Error::Io(error))) => match error.kind() {
                 NotFound | UnexpectedEof => Err(self.damaged("part of its data is gone")),
@@ -109,9 +109,9 @@ impl Place {
                 tracing::debug!(%error, "sled refused a volume");
                 Err(self.damaged("its data is corrupt"))
             }
-            Err(Failure::Panicked) => Err(self.damaged("its data is corrupt")),
-            Err(Failure::NoThread(error)) => Err(error).at(&self.path),
-            Err(Failure::Stalled) => Err(LogError::Stalled {
+            Err(CallError::Panicked) => Err(self.damaged("its data is corrupt")),
+            Err(CallError::NoThread(error)) => Err(error).at(&self.path),
+            Err(CallError::Stalled) => Err(LogError::Stalled {
                 path: self.path.clone(),
                 waited_s: CALL_LIMIT.as_secs(),
             }),
@@ -121,7 +121,7 @@ impl Place {
 
 /// An open volume. The caller holds the store's lock.
 pub(super) struct Volume {
-    pub place: Place,
+    pub dir: VolumeDir,
     /// `None` only while it is being dropped.
     db: Option<Arc<sled::Db>>,
     /// The blobs known to be durable; `None` if not even the directory is.
@@ -129,31 +129,31 @@ pub(super) struct Volume {
 }
 
 impl Volume {
-    pub fn create(place: Place) -> Result<Self, LogError> {
-        fs::create_dir(&place.path).at(&place.path)?;
-        Self::start(place, None)
+    pub fn create(dir: VolumeDir) -> Result<Self, LogError> {
+        fs::create_dir(&dir.path).at(&dir.path)?;
+        Self::start(dir, None)
     }
 
-    pub fn open(place: Place) -> Result<Self, LogError> {
+    pub fn open(dir: VolumeDir) -> Result<Self, LogError> {
         // Sled would make an empty database in its stead.
-        if !place.has_data()? {
-            return Err(place.damaged("its data is gone"));
+        if !dir.has_data()? {
+            return Err(dir.damaged("its data is gone"));
         }
         // An open that was cut short leaves half a snapshot, which sled takes for corruption.
-        place.remove_snapshots(|name| name.ends_with(".generating"))?;
-        let blobs = disk::names(&place.path.join("blobs"))?;
-        Self::start(place, Some(blobs.into_iter().collect()))
+        dir.remove_snapshots(|name| name.ends_with(".generating"))?;
+        let blobs = disk::names(&dir.path.join("blobs"))?;
+        Self::start(dir, Some(blobs.into_iter().collect()))
     }
 
-    fn start(place: Place, synced_blobs: Option<BTreeSet<String>>) -> Result<Self, LogError> {
+    fn start(dir: VolumeDir, synced_blobs: Option<BTreeSet<String>>) -> Result<Self, LogError> {
         let config = sled::Config::new()
-            .path(&place.path)
+            .path(&dir.path)
             .segment_size(SEGMENT_BYTES)
             .cache_capacity(CACHE_BYTES)
             .flush_every_ms(None);
-        let db = place.call(move || with_calm_start(|| open_when_free(&config)))?;
+        let db = dir.call(move || pinned_if_first(|| open_when_free(&config)))?;
         Ok(Self {
-            place,
+            dir,
             db: Some(Arc::new(db)),
             synced_blobs,
         })
@@ -166,8 +166,8 @@ impl Volume {
         let db = self
             .db
             .clone()
-            .ok_or_else(|| self.place.damaged("it is closed"))?;
-        self.place.call(move || work(&db))
+            .ok_or_else(|| self.dir.damaged("it is closed"))?;
+        self.dir.call(move || work(&db))
     }
 
     /// The seal of the last append that ended in this volume.
@@ -176,7 +176,7 @@ impl Volume {
         let seal = bytes
             .map(|bytes| serde_json::from_slice(&bytes))
             .transpose();
-        seal.map_err(|_| self.place.damaged("its seal is garbled"))
+        seal.map_err(|_| self.dir.damaged("its seal is garbled"))
     }
 
     /// The lines at `positions`, as far as they run without a gap.
@@ -219,7 +219,7 @@ impl Volume {
             batch.insert(&position.to_be_bytes(), line.as_bytes());
         }
         let seal = serde_json::to_vec(seal).map_err(io::Error::from);
-        batch.insert(SEAL_KEY, seal.at(&self.place.path)?);
+        batch.insert(SEAL_KEY, seal.at(&self.dir.path)?);
         self.call(|db| db.apply_batch(batch))
     }
 
@@ -249,7 +249,7 @@ impl Volume {
     /// Makes what was written durable. Sled's own flush does not, and never syncs blobs.
     pub fn sync(&mut self) -> Result<(), LogError> {
         self.call(|db| db.flush())?;
-        let (path, blobs_dir) = (&self.place.path, self.place.path.join("blobs"));
+        let (path, blobs_dir) = (&self.dir.path, self.dir.path.join("blobs"));
         let blobs: BTreeSet<_> = disk::names(&blobs_dir)?.into_iter().collect();
         let none = BTreeSet::new();
         let synced = self.synced_blobs.as_ref().unwrap_or(&none);
@@ -284,7 +284,7 @@ impl Drop for Volume {
     fn drop(&mut self) {
         // Closing writes too, and panics if that fails. Nothing acknowledged depends on it.
         let db = self.db.take();
-        let _ = guard::run(CALL_LIMIT, move || drop(db));
+        let _ = watchdog::run(CALL_LIMIT, move || drop(db));
     }
 }
 

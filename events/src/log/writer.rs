@@ -13,9 +13,9 @@ use super::error::At;
 use super::lock::{self, Lock};
 use super::pack::{pack, repack};
 use super::recover::recover;
-use super::scan::Shelf;
+use super::redactions::ErasureCheck;
+use super::scan::Volumes;
 use super::volume::{Seal, Volume};
-use super::vouches::Vouches;
 use super::{Draft, Fault, Head, Imported, Log, LogError, Redactions, Secrets, Tip};
 use super::{disk, erase, head, import, origin, written};
 use crate::Actor;
@@ -25,7 +25,7 @@ pub struct Writer {
     log: Log,
     origin: Uuid,
     seal: Seal,
-    shelf: Shelf,
+    volumes: Volumes,
     /// A failed append has left something in sled that is not cleared away yet.
     needs_recovery: bool,
     /// Declared last, so that sled closes before the next writer is let in.
@@ -40,15 +40,15 @@ impl Writer {
         let found = head::read(store)?;
         let claim = origin::read(store)?;
         let own = claim.and_then(|claim| claim.origin_at(found?));
-        let volumes = store.join("log");
-        fs::create_dir_all(&volumes).at(&volumes)?;
+        let log_dir = store.join("log");
+        fs::create_dir_all(&log_dir).at(&log_dir)?;
         if found.is_none() {
             // An emptied store must not start its old chain again.
-            origin::renounce(store)?;
+            origin::remove(store)?;
             head::write(store, Head::default())?;
             disk::sync(&store.join(".."))?;
         }
-        let (shelf, seal) = recover(store, found.unwrap_or_default(), own.is_none())?;
+        let (volumes, seal) = recover(store, found.unwrap_or_default(), own.is_none())?;
         let origin = own.unwrap_or_else(Uuid::new_v4);
         let head = seal.chains.head;
         if claim.is_none_or(|claim| (claim.origin, claim.events) != (origin, head.events)) {
@@ -58,7 +58,7 @@ impl Writer {
             log,
             origin,
             seal,
-            shelf,
+            volumes,
             needs_recovery: false,
             _lock: lock,
         })
@@ -100,7 +100,8 @@ impl Writer {
         written::begin(self.log.dir(), self.origin)?;
         self.transact(|append| {
             drafts.into_iter().try_for_each(|draft| {
-                let line = draft?.seal(actor, mask, &secrets, append.origin, &mut append.chains)?;
+                let line =
+                    draft?.encode_next(actor, mask, &secrets, append.origin, &mut append.chains)?;
                 Ok(append.push(line)?)
             })
         })
@@ -129,17 +130,17 @@ impl Writer {
         self.recover_if_needed()?;
         let events = self.head().events;
         let mut chains = (after == 0).then(Chains::default);
-        let mut vouches = Vouches::default();
-        self.shelf.walk(after, events, |event| {
+        let mut erasures = ErasureCheck::default();
+        self.volumes.walk(after, events, |event| {
             let position = event.position;
             if let Some(chains) = &mut chains {
                 let extended = chains.extend(&event.link);
                 extended.map_err(|fault| LogError::DamagedEvent { position, fault })?;
-                vouches.note(position, &event.link, &event.line);
+                erasures.observe(position, &event.link, &event.line);
             }
             each(position, event.line)
         })?;
-        if let Some((position, fault)) = vouches.unvouched() {
+        if let Some((position, fault)) = erasures.first_unauthorized() {
             return Err(LogError::DamagedEvent { position, fault }.into());
         }
         match chains {
@@ -185,8 +186,13 @@ impl Writer {
                     written::begin(&store, append.origin)?;
                     let (origin, chains) = (append.origin, &mut append.chains);
                     let secrets = &redactions.secrets;
-                    let line =
-                        draft.seal(actor, |text| Cow::from(text), secrets, origin, chains)?;
+                    let line = draft.encode_next(
+                        actor,
+                        |text| Cow::from(text),
+                        secrets,
+                        origin,
+                        chains,
+                    )?;
                     append.push(line)?;
                 }
             }
@@ -210,9 +216,9 @@ impl Writer {
     pub fn erase(&mut self, secrets: &Secrets, positions: &[u64]) -> Result<(), LogError> {
         self.recover_if_needed()?;
         self.needs_recovery = true;
-        self.shelf.open = None;
+        self.volumes.newest = None;
         let last = self.head().events;
-        for (place, span) in self.shelf.spans(0, last) {
+        for (dir, span) in self.volumes.spans(0, last) {
             let edit = |position, line: &str| match positions.binary_search(&position) {
                 Ok(_) => (secrets.erase_line(line))
                     .map(|erased| erased.map(|(line, _)| line))
@@ -224,13 +230,13 @@ impl Writer {
             };
             // The newest may hold a secret in the dead pages of an append that never finished.
             if span.contains(&last) || positions.iter().any(|position| span.contains(position)) {
-                repack(place, *span.end(), edit)?;
+                repack(dir, *span.end(), edit)?;
             }
         }
-        let newest = self.shelf.places.last().cloned();
-        self.shelf.open = newest.map(Volume::open).transpose()?;
+        let newest = self.volumes.dirs.last().cloned();
+        self.volumes.newest = newest.map(Volume::open).transpose()?;
         self.needs_recovery = false;
-        erase::blot_out(&self.log.dir().join("set-aside"), secrets)
+        erase::overwrite_secrets(&self.log.dir().join("set-aside"), secrets)
     }
 
     fn transact<T, E: From<LogError>>(
@@ -239,7 +245,8 @@ impl Writer {
     ) -> Result<T, E> {
         self.recover_if_needed()?;
         self.needs_recovery = true;
-        let mut append = Append::begin(&self.log, &mut self.shelf, self.seal.clone(), self.origin);
+        let mut append =
+            Append::begin(&self.log, &mut self.volumes, self.seal.clone(), self.origin);
         let outcome = fill(&mut append).and_then(|value| Ok((value, append.commit()?)));
         self.origin = append.origin;
         self.needs_recovery = outcome.is_err() && append.has_written;
@@ -252,7 +259,7 @@ impl Writer {
             if let Err(error) = origin::write(&self.log.dir, self.origin, self.head()) {
                 tracing::debug!(%error, "the origin's claim was not renewed");
             }
-            if let Err(error) = pack(&self.shelf, before.events) {
+            if let Err(error) = pack(&self.volumes, before.events) {
                 tracing::debug!(%error, "a finished volume was not packed");
             }
         }
@@ -261,8 +268,8 @@ impl Writer {
 
     fn recover_if_needed(&mut self) -> Result<(), LogError> {
         if self.needs_recovery {
-            self.shelf.open = None;
-            (self.shelf, self.seal) = recover(&self.log.dir, self.head(), false)?;
+            self.volumes.newest = None;
+            (self.volumes, self.seal) = recover(&self.log.dir, self.head(), false)?;
             self.needs_recovery = false;
         }
         Ok(())

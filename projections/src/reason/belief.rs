@@ -105,7 +105,7 @@ impl Belief {
 
     /// `events` are in fold order, without feedback that lost its update to an earlier event.
     pub(crate) fn fold(id: &str, events: &[impl Borrow<Stored>]) -> Option<Self> {
-        let step = |belief, stored: &_| Self::after(belief, id, Borrow::<Stored>::borrow(stored));
+        let step = |belief, stored: &_| Self::evolve(belief, id, Borrow::<Stored>::borrow(stored));
         events.iter().fold(None, step)
     }
 
@@ -114,7 +114,7 @@ impl Belief {
         let (mut belief, mut changes) = (None, Vec::new());
         for stored in events {
             let before = belief.as_ref().map(Self::evidence);
-            belief = Self::after(belief, id, stored);
+            belief = Self::evolve(belief, id, stored);
             let Some(after) = belief.as_ref().map(Self::evidence) else {
                 continue;
             };
@@ -146,7 +146,7 @@ impl Belief {
         }
     }
 
-    fn after(belief: Option<Self>, id: &str, stored: &Stored) -> Option<Self> {
+    fn evolve(belief: Option<Self>, id: &str, stored: &Stored) -> Option<Self> {
         match (&stored.body, belief) {
             (Some(Body::BeliefAdded(added)), old)
                 if added.belief == id && old.as_ref().is_none_or(|old| old.retired) =>
@@ -211,7 +211,7 @@ impl Belief {
 }
 
 /// The events that count for a belief: all but feedback whose update was resolved before it.
-pub(super) fn counted<'a>(
+pub(super) fn effective_events<'a>(
     id: &str,
     history: impl Fn(Mention) -> Result<Vec<Cow<'a, Stored>>>,
 ) -> Result<Vec<Cow<'a, Stored>>> {

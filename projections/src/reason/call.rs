@@ -171,7 +171,7 @@ impl Call {
         })?;
         for stored in steps {
             match &stored.body {
-                Some(Body::WorkerFinished(finished)) => call.hear(stored, finished),
+                Some(Body::WorkerFinished(finished)) => call.add_answer(stored, finished),
                 _ => call.resolve(stored),
             }
         }
@@ -196,7 +196,7 @@ impl Call {
         }
     }
 
-    fn hear(&mut self, stored: &Stored, finished: &WorkerFinished) {
+    fn add_answer(&mut self, stored: &Stored, finished: &WorkerFinished) {
         let index = (finished.row as usize).checked_sub(1);
         let Some(row) = index.and_then(|index| self.payload.dispatch.get(index)) else {
             return;

@@ -8,7 +8,7 @@ use docket_events::{Body, Direction, UpdateState};
 use rusqlite::{Row, params};
 use uuid::Uuid;
 
-use super::belief::counted;
+use super::belief::effective_events;
 use super::graph::{BELIEF_COLUMNS, belief_in};
 use super::{Belief, BeliefHistory, Call, Link, Update};
 use crate::listing::{Conditions, Page, id_in};
@@ -39,11 +39,11 @@ pub struct UpdateFilter {
 impl Snapshot<'_> {
     /// A belief, retired or not. Its lock is as recorded: see [`Belief::at`].
     pub fn belief(&self, id: &str) -> Result<Option<Belief>> {
-        Ok(Belief::fold(id, &self.counted_events(id)?))
+        Ok(Belief::fold(id, &self.effective_belief_events(id)?))
     }
 
     pub fn belief_history(&self, id: &str) -> Result<Option<BeliefHistory>> {
-        let events = self.counted_events(id)?;
+        let events = self.effective_belief_events(id)?;
         let Some(belief) = Belief::fold(id, &events) else {
             return Ok(None);
         };
@@ -184,7 +184,7 @@ impl Snapshot<'_> {
         self.page(page, load, each)
     }
 
-    pub(crate) fn counted_events(&self, id: &str) -> Result<Vec<Stored>> {
+    pub(crate) fn effective_belief_events(&self, id: &str) -> Result<Vec<Stored>> {
         let history = |mention| {
             Ok(self
                 .mentioning(mention)?
@@ -192,7 +192,7 @@ impl Snapshot<'_> {
                 .map(Cow::Owned)
                 .collect())
         };
-        Ok(counted(id, history)?
+        Ok(effective_events(id, history)?
             .into_iter()
             .map(Cow::into_owned)
             .collect())

@@ -6,7 +6,7 @@ use docket_events::{Body, Edge};
 use rusqlite::{Connection, OptionalExtension, params};
 use uuid::Uuid;
 
-use super::belief::{EdgeState, counted};
+use super::belief::{EdgeState, effective_events};
 use super::counts::CallTally;
 use super::{Belief, Call, import_digest};
 use crate::arrivals::Arrivals;
@@ -28,11 +28,11 @@ pub(crate) fn refold(arrivals: &Arrivals) -> Result<()> {
             }
         }
     }
-    let mut words = Words::default();
+    let mut changes = IndexChanges::default();
     for id in &beliefs {
-        refold_belief(arrivals, id, &mut words)?;
+        refold_belief(arrivals, id, &mut changes)?;
     }
-    words.write(arrivals.connection)?;
+    changes.write(arrivals.connection)?;
     edges
         .values()
         .try_for_each(|edge| refold_edge(arrivals, edge))?;
@@ -43,12 +43,12 @@ pub(crate) fn refold(arrivals: &Arrivals) -> Result<()> {
 
 /// Changes to the full-text index. It takes them far faster in the order of their row ids.
 #[derive(Default)]
-struct Words {
+struct IndexChanges {
     gone: BTreeSet<i64>,
     new: BTreeMap<i64, String>,
 }
 
-impl Words {
+impl IndexChanges {
     fn write(self, connection: &Connection) -> Result<()> {
         for position in self.gone {
             let sql = "DELETE FROM belief_words WHERE rowid = ?";
@@ -62,8 +62,8 @@ impl Words {
     }
 }
 
-fn refold_belief(arrivals: &Arrivals, id: &str, words: &mut Words) -> Result<()> {
-    let events = counted(id, |mention| arrivals.history(mention))?;
+fn refold_belief(arrivals: &Arrivals, id: &str, changes: &mut IndexChanges) -> Result<()> {
+    let events = effective_events(id, |mention| arrivals.history(mention))?;
     let stating = events.iter().filter(|stored| {
         matches!(
             stored.body,
@@ -81,8 +81,8 @@ fn refold_belief(arrivals: &Arrivals, id: &str, words: &mut Words) -> Result<()>
         .optional()?;
     let searchable = Some(&belief.content).filter(|_| !belief.retired);
     if indexed.as_ref() != searchable {
-        words.gone.extend(indexed.map(|_| position));
-        words
+        changes.gone.extend(indexed.map(|_| position));
+        changes
             .new
             .extend(searchable.map(|content| (position, content.clone())));
     }

@@ -137,8 +137,8 @@ fn a_full_disk_is_an_error_and_all_is_well_once_there_is_room() {
 #[test]
 fn a_panic_in_sled_is_caught_and_silent_but_others_still_print() {
     if childs_log().is_some() {
-        let caught = guard::run(Duration::MAX, || panic!("from sled"));
-        assert!(matches!(caught, Err(guard::Failure::Panicked)));
+        let caught = watchdog::run(Duration::MAX, || panic!("from sled"));
+        assert!(matches!(caught, Err(watchdog::CallError::Panicked)));
         assert!(thread::spawn(|| panic!("from elsewhere")).join().is_err());
         return;
     }
@@ -152,8 +152,8 @@ fn a_panic_in_sled_is_caught_and_silent_but_others_still_print() {
 #[test]
 fn a_call_that_never_returns_is_given_up_on() {
     let (_keep_waiting, never) = std::sync::mpsc::channel::<()>();
-    let stalled = guard::run(Duration::from_millis(10), move || never.recv());
-    assert!(matches!(stalled, Err(guard::Failure::Stalled)));
+    let stalled = watchdog::run(Duration::from_millis(10), move || never.recv());
+    assert!(matches!(stalled, Err(watchdog::CallError::Stalled)));
 }
 
 #[test]

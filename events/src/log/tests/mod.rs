@@ -62,8 +62,8 @@ impl Store {
     }
 
     fn volumes(&self) -> Vec<PathBuf> {
-        let places = volume::list(self.log.dir()).unwrap();
-        places.into_iter().map(|place| place.path).collect()
+        let dirs = volume::list(self.log.dir()).unwrap();
+        dirs.into_iter().map(|dir| dir.path).collect()
     }
 
     fn open_volume(&self, index: usize) -> Volume {

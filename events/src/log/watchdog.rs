@@ -9,7 +9,7 @@ use std::{io, panic, thread};
 pub(super) const THREAD_PREFIX: &str = "sled-";
 
 #[derive(Debug)]
-pub(super) enum Failure {
+pub(super) enum CallError {
     Panicked,
     Stalled,
     NoThread(io::Error),
@@ -18,16 +18,16 @@ pub(super) enum Failure {
 pub(super) fn run<T: Send + 'static>(
     limit: Duration,
     work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Failure> {
+) -> Result<T, CallError> {
     silence_sled_panics();
     let (sender, result) = mpsc::channel();
     thread::Builder::new()
         .name(format!("{THREAD_PREFIX}call"))
         .spawn(move || drop(sender.send(work())))
-        .map_err(Failure::NoThread)?;
+        .map_err(CallError::NoThread)?;
     result.recv_timeout(limit).map_err(|error| match error {
-        RecvTimeoutError::Disconnected => Failure::Panicked,
-        RecvTimeoutError::Timeout => Failure::Stalled,
+        RecvTimeoutError::Disconnected => CallError::Panicked,
+        RecvTimeoutError::Timeout => CallError::Stalled,
     })
 }
 

@@ -6,7 +6,7 @@
 
 /// Runs `open`, which may start sled's threads.
 #[cfg(target_os = "linux")]
-pub(super) fn with_calm_start<T>(open: impl FnOnce() -> T) -> T {
+pub(super) fn pinned_if_first<T>(open: impl FnOnce() -> T) -> T {
     use std::fs;
     use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -33,7 +33,7 @@ pub(super) fn with_calm_start<T>(open: impl FnOnce() -> T) -> T {
             .file_name()
             .to_str()
             .and_then(|id| Pid::from_raw(id.parse().ok()?));
-        if name.starts_with(super::guard::THREAD_PREFIX.as_bytes()) {
+        if name.starts_with(super::watchdog::THREAD_PREFIX.as_bytes()) {
             let _ = sched_setaffinity(id, &allowed);
         }
     }
@@ -41,6 +41,6 @@ pub(super) fn with_calm_start<T>(open: impl FnOnce() -> T) -> T {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(super) fn with_calm_start<T>(open: impl FnOnce() -> T) -> T {
+pub(super) fn pinned_if_first<T>(open: impl FnOnce() -> T) -> T {
     open()
 }

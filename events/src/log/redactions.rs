@@ -1,15 +1,16 @@
-//! A text that differs from its digest is sound only if a redaction vouches for it.
+//! A text that differs from its digest is sound only if a redaction authorizes it ("vouches for"
+//! it) by naming the event's hash and the digest of the new text.
 
 use std::collections::HashSet;
 
-use super::chains::Link;
+use super::chains::ChainLink;
 use super::{Draft, Fault, Secrets};
 use crate::{Body, Digest, Event, Replacement, TextRedacted};
 
 /// Keeps each vouching event far below the limit on an event's size.
 const REPLACEMENTS_PER_EVENT: usize = 10_000;
 /// Each costs a pass over every text, so any more in one event are ignored.
-const SPELLINGS_MAX: usize = 16;
+const FINGERPRINTS_MAX: usize = 16;
 
 /// What a set of redactions asks for and allows.
 #[derive(Clone, Debug, Default)]
@@ -17,7 +18,7 @@ pub struct Redactions {
     /// What to erase.
     pub secrets: Secrets,
     /// Pairs of an event's hash and the digest of a text that may replace its own.
-    vouched: HashSet<(Digest, Digest)>,
+    authorized: HashSet<(Digest, Digest)>,
 }
 
 impl Redactions {
@@ -25,14 +26,14 @@ impl Redactions {
     pub fn add(&mut self, redaction: &TextRedacted) {
         self.secrets
             .0
-            .extend(redaction.secrets.iter().take(SPELLINGS_MAX).cloned());
+            .extend(redaction.secrets.iter().take(FINGERPRINTS_MAX).cloned());
         let replacements = redaction.replacements.iter();
-        (self.vouched).extend(replacements.map(|new| (new.hash, new.text_digest)));
+        (self.authorized).extend(replacements.map(|new| (new.hash, new.text_digest)));
     }
 
     /// Whether the event with this hash may have the text with this digest.
     pub fn vouch_for(&self, hash: Digest, text_digest: Digest) -> bool {
-        self.vouched.contains(&(hash, text_digest))
+        self.authorized.contains(&(hash, text_digest))
     }
 
     /// The events that vouch for whichever of these replacements nothing vouches for yet.
@@ -61,16 +62,16 @@ impl Redactions {
     }
 }
 
-/// Follows a run of events, in which a redaction may come before or after what it vouches for.
+/// Checks that each erased text in a run of events has its redaction, before or after it.
 #[derive(Default)]
-pub(super) struct Vouches {
+pub(super) struct ErasureCheck {
     redactions: Redactions,
-    erased: Vec<(u64, Link)>,
+    erased: Vec<(u64, ChainLink)>,
 }
 
-impl Vouches {
+impl ErasureCheck {
     /// `number` is how an error names the event.
-    pub fn note(&mut self, number: u64, link: &Link, line: &str) {
+    pub fn observe(&mut self, number: u64, link: &ChainLink, line: &str) {
         if link.erased.is_some() {
             self.erased.push((number, *link));
         }
@@ -82,16 +83,17 @@ impl Vouches {
         }
     }
 
-    /// The first erased text that none of the run's own redactions vouches for.
-    pub fn unvouched(&self) -> Option<(u64, Fault)> {
-        self.unvouched_by(&self.redactions)
+    /// The first erased text that none of the run's own redactions authorizes.
+    pub fn first_unauthorized(&self) -> Option<(u64, Fault)> {
+        self.first_unauthorized_by(&self.redactions)
     }
 
-    /// The first erased text that none of `redactions` vouches for.
-    pub fn unvouched_by(&self, redactions: &Redactions) -> Option<(u64, Fault)> {
-        let is_vouched =
-            |link: &Link| (link.erased).is_some_and(|text| redactions.vouch_for(link.hash, text));
-        let (number, link) = self.erased.iter().find(|(_, link)| !is_vouched(link))?;
+    /// The first erased text that none of `redactions` authorizes.
+    pub fn first_unauthorized_by(&self, redactions: &Redactions) -> Option<(u64, Fault)> {
+        let is_authorized = |link: &ChainLink| {
+            (link.erased).is_some_and(|text| redactions.vouch_for(link.hash, text))
+        };
+        let (number, link) = self.erased.iter().find(|(_, link)| !is_authorized(link))?;
         Some((*number, Fault::Text { id: link.id }))
     }
 }
