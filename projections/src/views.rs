@@ -25,8 +25,14 @@ const BUSY_WAIT: Duration = Duration::from_secs(60);
 pub struct Views {
     pub(crate) connection: Connection,
     dir: PathBuf,
-    /// Whether an unfinished draft has to be cleared away.
-    is_draft: bool,
+    kind: Kind,
+}
+
+#[derive(Debug, PartialEq)]
+enum Kind {
+    Live,
+    /// Its file has to be cleared away if it is left unfinished.
+    Draft,
 }
 
 impl Views {
@@ -45,7 +51,9 @@ impl Views {
             let held: i32 =
                 connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
             connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8192")?;
-            Ok::<_, ViewError>((held == fingerprint()).then(|| Self::new(connection, dir, false)))
+            Ok::<_, ViewError>(
+                (held == fingerprint()).then(|| Self::new(connection, dir, Kind::Live)),
+            )
         })();
         match opened {
             Err(error) if error.is_corruption() => Ok(None),
@@ -55,7 +63,7 @@ impl Views {
 
     /// Views of an empty log, held in memory.
     pub fn empty() -> Result<Self> {
-        let views = Self::new(Connection::open_in_memory()?, Path::new(""), false);
+        let views = Self::new(Connection::open_in_memory()?, Path::new(""), Kind::Live);
         views.create_tables()?;
         views.connection.execute_batch(INDEXES)?;
         Ok(views)
@@ -64,7 +72,7 @@ impl Views {
     /// Starts new views beside the live ones. They vanish unless they are published.
     pub fn draft(dir: &Path) -> Result<Self> {
         remove(&dir.join(DRAFT))?;
-        let views = Self::new(Connection::open(dir.join(DRAFT))?, dir, true);
+        let views = Self::new(Connection::open(dir.join(DRAFT))?, dir, Kind::Draft);
         views.connection.execute_batch(
             "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF",
         )?;
@@ -116,14 +124,14 @@ impl Views {
         Snapshot::begin(&self.connection, horizon)
     }
 
-    fn new(connection: Connection, dir: &Path, is_draft: bool) -> Self {
+    fn new(connection: Connection, dir: &Path, kind: Kind) -> Self {
         connection.set_prepared_statement_cache_capacity(64);
         // Without this, SQLite compiles a statement again whenever a bound of its range changes.
         let _ = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true);
         Self {
             connection,
             dir: dir.to_owned(),
-            is_draft,
+            kind,
         }
     }
 
@@ -141,7 +149,7 @@ impl Views {
 
 impl Drop for Views {
     fn drop(&mut self) {
-        if self.is_draft {
+        if self.kind == Kind::Draft {
             // On a full disk the draft must not keep the room; the next one retries a failure.
             let _ = remove(&self.dir.join(DRAFT));
         }

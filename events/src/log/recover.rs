@@ -11,23 +11,8 @@ use super::volume::{self, Seal, Volume, VolumeDir};
 use super::{Head, LogError, disk, head};
 
 /// Opens the log at its last whole append. Nothing up to `recorded` is ever removed.
-///
-/// A store that `is_copy` may have been restored over a later state of itself, whose extra files
-/// are then still there.
-pub(super) fn recover(
-    store: &Path,
-    recorded: Head,
-    is_copy: bool,
-) -> Result<(Volumes, Seal), LogError> {
+pub(super) fn recover(store: &Path, recorded: Head) -> Result<(Volumes, Seal), LogError> {
     let mut dirs = volume::list(store)?;
-    if is_copy {
-        // A snapshot of the later state would not fit the restored data.
-        let recorded_volumes = dirs.partition_point(|dir| dir.first <= recorded.events);
-        for dir in dirs.iter().skip(recorded_volumes.saturating_sub(1)) {
-            dir.remove_snapshots(|_| true)?;
-        }
-        set_aside_later_state(store, &mut dirs, recorded)?;
-    }
     check_numbering(store, &dirs)?;
 
     let (newest, seal, unfinished) = find_last_seal(&mut dirs, recorded)?;
@@ -138,13 +123,15 @@ fn compare(volumes: &Volumes, seal: &Seal, recorded: Head) -> Result<(), LogErro
     Ok(())
 }
 
-/// Sets aside the volumes beyond `HEAD`, unless the restored log runs on into them.
-fn set_aside_later_state(
-    store: &Path,
-    dirs: &mut Vec<VolumeDir>,
-    recorded: Head,
-) -> Result<(), LogError> {
+/// Readies a copied store for [`recover`]. It may have been restored over a later state of itself,
+/// whose volumes beyond `HEAD` are then set aside, unless the restored log runs on into them.
+pub(super) fn set_aside_later_state(store: &Path, recorded: Head) -> Result<(), LogError> {
+    let dirs = volume::list(store)?;
     let kept = dirs.partition_point(|dir| dir.first <= recorded.events);
+    // A snapshot of the later state would not fit the restored data.
+    for dir in dirs.iter().skip(kept.saturating_sub(1)) {
+        dir.remove_snapshots(|_| true)?;
+    }
     let Some(next) = dirs.get(kept) else {
         return Ok(());
     };
@@ -155,7 +142,7 @@ fn set_aside_later_state(
     let end = last.first - 1 + held.len() as u64;
     // A log that ends short of `HEAD` is damage, and is left as it is.
     if (recorded.events..next.first - 1).contains(&end) {
-        for dir in dirs.split_off(kept).iter().rev() {
+        for dir in dirs.iter().skip(kept).rev() {
             set_aside(store, dir)?;
         }
         disk::sync(&store.join("log"))?;

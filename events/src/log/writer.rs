@@ -12,7 +12,7 @@ use super::chains::Chains;
 use super::error::At;
 use super::lock::{self, Lock};
 use super::pack::{pack, repack};
-use super::recover::recover;
+use super::recover::{recover, set_aside_later_state};
 use super::redactions::ErasureCheck;
 use super::scan::Volumes;
 use super::volume::{Seal, Volume};
@@ -48,7 +48,11 @@ impl Writer {
             head::write(store, Head::default())?;
             disk::sync(&store.join(".."))?;
         }
-        let (volumes, seal) = recover(store, found.unwrap_or_default(), own.is_none())?;
+        let recorded = found.unwrap_or_default();
+        if own.is_none() {
+            set_aside_later_state(store, recorded)?;
+        }
+        let (volumes, seal) = recover(store, recorded)?;
         let origin = own.unwrap_or_else(Uuid::new_v4);
         let head = seal.chains.head;
         if claim.is_none_or(|claim| (claim.origin, claim.events) != (origin, head.events)) {
@@ -269,7 +273,7 @@ impl Writer {
     fn recover_if_needed(&mut self) -> Result<(), LogError> {
         if self.needs_recovery {
             self.volumes.newest = None;
-            (self.volumes, self.seal) = recover(&self.log.dir, self.head(), false)?;
+            (self.volumes, self.seal) = recover(&self.log.dir, self.head())?;
             self.needs_recovery = false;
         }
         Ok(())

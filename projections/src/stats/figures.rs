@@ -94,16 +94,18 @@ impl Counts {
         }
     }
 
-    pub fn figures(mut self, with_answers: bool) -> Figures {
+    pub fn figures(mut self) -> Figures {
         let status = |status: Status| self.statuses[status as usize];
         let rated =
             self.statuses.iter().sum::<u64>() - status(Status::Repeated) - self.open_never_landed;
         let landed = self.landed_commits;
+        // Only counts that are for one question take in answers, one with each review.
+        let has_answers = self.answers.iter().any(|count| *count > 0);
         Figures {
             reviews: self.outcomes.iter().sum(),
             outcomes: Outcome::ALL.iter().copied().zip(self.outcomes).collect(),
             findings: Status::ALL.iter().copied().zip(self.statuses).collect(),
-            answers: with_answers.then(|| Answer::ALL.iter().copied().zip(self.answers).collect()),
+            answers: has_answers.then(|| Answer::ALL.iter().copied().zip(self.answers).collect()),
             open_never_landed: self.open_never_landed,
             dispute_rate: Rate::of(status(Status::Disputed), rated),
             acted_on_rate: Rate::of(status(Status::Fixed) + status(Status::Accepted), rated),

@@ -177,7 +177,7 @@ impl Grouping {
                 }
                 groups.push(Group {
                     values,
-                    figures: counts.figures(by_question),
+                    figures: counts.figures(),
                 });
             }
         }
@@ -194,7 +194,7 @@ impl Grouping {
             self.by.iter().map(rank).collect::<Vec<_>>()
         });
         Stats {
-            total: self.total.figures(false),
+            total: self.total.figures(),
             by: self.by,
             groups,
             reason: Default::default(),
