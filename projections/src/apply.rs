@@ -14,7 +14,10 @@ pub(crate) fn apply(connection: &Connection, events: &[Stored]) -> Result<()> {
     for stored in events {
         head = head.after(&stored.event.hash);
         if head.events != stored.position {
-            return Err(ViewError::Garbled);
+            let (given, due) = (stored.position, head.events);
+            return Err(ViewError::internal(format!(
+                "the views got event {given} in place of {due}"
+            )));
         }
         insert_event(connection, stored)?;
     }

@@ -279,7 +279,7 @@ impl Snapshot<'_> {
         let load = |row: &Row| {
             if self.horizon == Horizon::Now {
                 let cached = serde_json::from_str(&row.get::<_, String>(2)?);
-                return cached.map(Some).map_err(|_| ViewError::Garbled);
+                return cached.map(Some).map_err(ViewError::undecodable);
             }
             let (review, id) = (self.review(id_in(row, 0)?)?, id_in(row, 1)?);
             let mut findings = review.into_iter().flat_map(|review| review.findings);
@@ -365,6 +365,6 @@ pub(crate) fn id_in(row: &Row, column: usize) -> Result<Uuid> {
     let text = row
         .get_ref(column)?
         .as_str()
-        .map_err(|_| ViewError::Garbled)?;
-    text.parse().map_err(|_| ViewError::Garbled)
+        .map_err(ViewError::undecodable)?;
+    text.parse().map_err(ViewError::undecodable)
 }

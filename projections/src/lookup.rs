@@ -56,7 +56,7 @@ impl Snapshot<'_> {
         let mut select = self.connection.prepare_cached(sql)?;
         let mut reviews = Vec::new();
         for id in select.query_map([origin.as_bytes()], |row| row.get::<_, String>(0))? {
-            reviews.extend(self.review(id?.parse().map_err(|_| ViewError::Garbled)?)?);
+            reviews.extend(self.review(id?.parse().map_err(ViewError::undecodable)?)?);
         }
         Ok(reviews)
     }

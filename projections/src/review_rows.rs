@@ -82,7 +82,7 @@ fn insert(connection: &Connection, review: &Review, touched: u64) -> Result<()> 
                 finding.question.map(String::from),
                 finding.status.as_str(),
                 finding.ruling.map(Ruling::as_str),
-                serde_json::to_string(finding).map_err(|_| ViewError::Garbled)?,
+                serde_json::to_string(finding).map_err(ViewError::internal)?,
             ])?;
     }
     Ok(())

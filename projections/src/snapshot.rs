@@ -176,7 +176,7 @@ pub(crate) fn head(connection: &Connection) -> Result<Head> {
     let mut select = connection.prepare_cached("SELECT events, hash FROM head")?;
     let (events, hash): (i64, String) =
         select.query_row([], |row| Ok((row.get(0)?, row.get(1)?)))?;
-    let hash = hash.parse().map_err(|_| ViewError::Garbled)?;
+    let hash = hash.parse().map_err(ViewError::undecodable)?;
     Ok(Head {
         events: events.cast_unsigned(),
         hash,

@@ -15,7 +15,7 @@ pub struct Stored {
 
 impl Stored {
     pub fn parse(position: u64, line: String) -> Result<Self> {
-        let event = Event::parse(line).map_err(|_| ViewError::Garbled)?;
+        let event = Event::parse(line).map_err(ViewError::undecodable)?;
         Ok(Self {
             position,
             body: event.body(),

@@ -54,22 +54,16 @@ impl Draft {
         chains: &mut Chains,
     ) -> Result<String, LogError> {
         let kind = self.body.kind();
-        let unrecordable = |cause| LogError::Unrecordable { kind, cause };
-        let (line, link) = self
-            .encode(
-                self.actor.as_ref().unwrap_or(actor),
-                mask,
-                secrets,
-                origin,
-                chains,
-            )
-            .map_err(unrecordable)?;
+        let unrecordable = |source| LogError::Unrecordable { kind, source };
+        let actor = self.actor.as_ref().unwrap_or(actor);
+        let encoded = self.encode(actor, mask, secrets, origin, chains);
+        let (line, link) = encoded.map_err(|cause| unrecordable(cause.into()))?;
         if line.len() > EVENT_BYTES_MAX {
             let bytes = line.len();
             return Err(LogError::EventTooLarge { kind, bytes });
         }
         let extended = chains.extend(&link);
-        extended.map_err(|fault| unrecordable(Malformed::new(&fault.to_string())))?;
+        extended.map_err(|fault| unrecordable(fault.into()))?;
         Ok(line)
     }
 

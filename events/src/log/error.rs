@@ -6,13 +6,15 @@ use uuid::Uuid;
 use super::{EVENT_BYTES_MAX, Fault};
 use crate::Malformed;
 
+pub(super) type Cause = Box<dyn std::error::Error + Send + Sync>;
+
 /// Why the log could not do what was asked.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum LogError {
     /// The system refused to read or write a file of the store.
-    #[error("cannot use {}: {cause}", path.display())]
-    Io { path: PathBuf, cause: io::Error },
+    #[error("cannot use {}: {source}", path.display())]
+    Io { path: PathBuf, source: io::Error },
     /// Another process kept the lock.
     #[error("another process has held {} for {waited_s} seconds", path.display())]
     Busy { path: PathBuf, waited_s: u64 },
@@ -35,27 +37,40 @@ pub enum LogError {
     #[error("volume {number} of the log is missing from {}", path.display())]
     MissingVolume { path: PathBuf, number: u64 },
     /// Sled cannot read a volume.
-    #[error("the log is damaged at or after event {first}, in {}: {cause}", path.display())]
+    #[error("the log is damaged at or after event {first}, in {}: {detail}", path.display())]
     DamagedVolume {
         path: PathBuf,
         first: u64,
-        cause: String,
+        detail: String,
+        source: Option<Cause>,
     },
     /// A stored event is absent, altered or out of place.
     #[error("the log is damaged at event {position}: {fault}")]
-    DamagedEvent { position: u64, fault: Fault },
+    DamagedEvent {
+        position: u64,
+        #[source]
+        fault: Fault,
+    },
     /// A line of an export is altered or out of place.
     #[error("line {line}: {fault}")]
-    DamagedExport { line: u64, fault: Fault },
+    DamagedExport {
+        line: u64,
+        #[source]
+        fault: Fault,
+    },
     /// An imported event contradicts one that the store holds.
     #[error("line {line}: origin {origin} has forked: the store holds a different seq {seq}")]
     Fork { line: u64, origin: Uuid, seq: u64 },
     /// The input is not JSON Lines of events.
     #[error("line {line} is not an event: {cause}")]
-    NotAnExport { line: u64, cause: Malformed },
+    NotAnExport {
+        line: u64,
+        #[source]
+        cause: Malformed,
+    },
     /// The input could not be read.
-    #[error("cannot read line {line}: {cause}")]
-    Unreadable { line: u64, cause: io::Error },
+    #[error("cannot read line {line}: {source}")]
+    Unreadable { line: u64, source: io::Error },
     /// A line of the input is longer than any event.
     #[error("line {line} is longer than the {} MiB that an event may be", EVENT_BYTES_MAX >> 20)]
     LineTooLong { line: u64 },
@@ -66,11 +81,8 @@ pub enum LogError {
     #[error("a {kind} event of {bytes} bytes is over the limit of {} MiB", EVENT_BYTES_MAX >> 20)]
     EventTooLarge { kind: &'static str, bytes: usize },
     /// A new event holds a value that the format cannot.
-    #[error("a {kind} event cannot be recorded: {cause}")]
-    Unrecordable {
-        kind: &'static str,
-        cause: Malformed,
-    },
+    #[error("a {kind} event cannot be recorded: {source}")]
+    Unrecordable { kind: &'static str, source: Cause },
 }
 
 impl LogError {
@@ -91,7 +103,7 @@ impl LogError {
     pub fn hint(&self) -> Option<String> {
         use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
         let hint = match self {
-            Self::Io { cause, .. } => match cause.kind() {
+            Self::Io { source, .. } => match source.kind() {
                 StorageFull | QuotaExceeded | FileTooLarge => {
                     "free some disk space and try again; what was recorded is safe"
                 }
@@ -135,9 +147,9 @@ pub(super) trait At<T> {
 
 impl<T> At<T> for io::Result<T> {
     fn at(self, path: &Path) -> Result<T, LogError> {
-        self.map_err(|cause| LogError::Io {
+        self.map_err(|source| LogError::Io {
             path: path.to_owned(),
-            cause,
+            source,
         })
     }
 }

@@ -69,7 +69,7 @@ impl<R: BufRead> Export<R> {
         let line = self.lines;
         let bytes = (self.input.by_ref().take(LINE_BYTES_MAX as u64 + 1))
             .read_until(b'\n', &mut self.buffer)
-            .map_err(|cause| LogError::Unreadable { line, cause })?;
+            .map_err(|source| LogError::Unreadable { line, source })?;
         if bytes > LINE_BYTES_MAX {
             return Err(LogError::LineTooLong { line });
         }

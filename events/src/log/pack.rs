@@ -4,6 +4,7 @@
 //! left partly dead. Packed, a volume is about the size of its lines, and much faster to read.
 
 use std::fs;
+use std::str::Utf8Error;
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
@@ -58,13 +59,15 @@ fn pack_into(
     if lines.len() != positions.clone().count() {
         return Err(dir.damaged("events are missing from it"));
     }
+    let not_text = |error: Utf8Error| dir.damaged_by(error, Some(error.into()));
     for (position, line) in positions.clone().zip(&mut lines) {
-        let text = str::from_utf8(line).map_err(|error| dir.damaged(error))?;
+        let text = str::from_utf8(line).map_err(not_text)?;
         if let Some(edited) = edit(position, text)? {
             *line = edited.into_bytes().into();
         }
     }
-    let joined = String::from_utf8(lines.join(&b'\n')).map_err(|error| dir.damaged(error))?;
+    let joined =
+        String::from_utf8(lines.join(&b'\n')).map_err(|error| not_text(error.utf8_error()))?;
 
     let mut packed = Volume::create(spare.clone())?;
     packed.stage(vec![(dir.first, joined)])?;

@@ -54,7 +54,9 @@ impl Volumes {
                 readers.push(receiver);
             }
             for ((dir, _), receiver) in spans.iter().zip(readers.iter().cycle()) {
-                let events = receiver.recv().map_err(|error| dir.damaged(error))??;
+                let events = receiver
+                    .recv()
+                    .map_err(|error| dir.damaged_by(error, Some(error.into())))??;
                 events.into_iter().try_for_each(&mut each)?;
             }
             Ok(())

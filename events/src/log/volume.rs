@@ -12,7 +12,7 @@ use sled::IVec;
 
 use super::affinity::pinned_if_first;
 use super::chains::Chains;
-use super::error::At;
+use super::error::{At, Cause};
 use super::watchdog::{self, CallError};
 use super::{LogError, disk};
 
@@ -86,11 +86,16 @@ impl VolumeDir {
         Ok(())
     }
 
-    pub fn damaged(&self, cause: impl ToString) -> LogError {
+    pub fn damaged(&self, detail: &str) -> LogError {
+        self.damaged_by(detail, None)
+    }
+
+    pub fn damaged_by(&self, detail: impl ToString, source: Option<Cause>) -> LogError {
         LogError::DamagedVolume {
             path: self.path.clone(),
             first: self.first,
-            cause: cause.to_string(),
+            detail: detail.to_string(),
+            source,
         }
     }
 
@@ -102,12 +107,14 @@ impl VolumeDir {
         match watchdog::run(CALL_LIMIT, work) {
             Ok(Ok(value)) => Ok(value),
             Ok(Err(sled::Error::Io(error))) => match error.kind() {
-                NotFound | UnexpectedEof => Err(self.damaged("part of its data is gone")),
+                NotFound | UnexpectedEof => {
+                    Err(self.damaged_by("part of its data is gone", Some(error.into())))
+                }
                 _ => Err(error).at(&self.path),
             },
             Ok(Err(error)) => {
                 tracing::debug!(%error, "sled refused a volume");
-                Err(self.damaged("its data is corrupt"))
+                Err(self.damaged_by("its data is corrupt", Some(error.into())))
             }
             Err(CallError::Panicked) => Err(self.damaged("its data is corrupt")),
             Err(CallError::NoThread(error)) => Err(error).at(&self.path),
@@ -176,7 +183,10 @@ impl Volume {
         let seal = bytes
             .map(|bytes| serde_json::from_slice(&bytes))
             .transpose();
-        seal.map_err(|_| self.dir.damaged("its seal is garbled"))
+        seal.map_err(|error| {
+            self.dir
+                .damaged_by("its seal is garbled", Some(error.into()))
+        })
     }
 
     /// The lines at `positions`, as far as they run without a gap.

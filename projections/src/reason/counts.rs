@@ -64,7 +64,7 @@ impl CallTally {
     }
 
     pub fn pack(&self) -> Result<Vec<u8>> {
-        postcard::to_stdvec(self).map_err(|_| ViewError::Garbled)
+        postcard::to_stdvec(self).map_err(ViewError::internal)
     }
 
     fn add_to(self, counts: &mut ReasonCounts) {
@@ -102,9 +102,9 @@ impl Snapshot<'_> {
                 continue;
             }
             if row.get(1)? {
-                let packed = row.get_ref(2)?.as_blob().map_err(|_| ViewError::Garbled)?;
+                let packed = row.get_ref(2)?.as_blob().map_err(ViewError::undecodable)?;
                 let tally: CallTally =
-                    postcard::from_bytes(packed).map_err(|_| ViewError::Garbled)?;
+                    postcard::from_bytes(packed).map_err(ViewError::undecodable)?;
                 tally.add_to(&mut counts);
             } else if let Some(call) = self.call(crate::listing::id_in(row, 3)?)? {
                 CallTally::of(&call).add_to(&mut counts);

@@ -84,7 +84,7 @@ impl Snapshot<'_> {
             .prepare("SELECT tally, position FROM tally_rows")?;
         let (mut rows, period_us) = (select.query([])?, request.period_us());
         while let Some(row) = rows.next()? {
-            let tally = Tally::unpack(row.get_ref(0)?.as_blob().map_err(|_| ViewError::Garbled)?)?;
+            let tally = Tally::unpack(row.get_ref(0)?.as_blob().map_err(ViewError::undecodable)?)?;
             let is_admitted =
                 request.only.is_none() || request.admits(row.get::<_, i64>(1)?.cast_unsigned());
             if is_admitted && period_us.contains(&tally.at_us) {

@@ -93,10 +93,10 @@ impl<'a> Tally<'a> {
     }
 
     pub fn pack(&self) -> Result<Vec<u8>> {
-        postcard::to_stdvec(self).map_err(|_| ViewError::Garbled)
+        postcard::to_stdvec(self).map_err(ViewError::internal)
     }
 
     pub fn unpack(bytes: &'a [u8]) -> Result<Self> {
-        postcard::from_bytes(bytes).map_err(|_| ViewError::Garbled)
+        postcard::from_bytes(bytes).map_err(ViewError::undecodable)
     }
 }

@@ -178,3 +178,14 @@ fn random_damage_is_reported_or_harmless() {
     }
     assert!(reported > 0);
 }
+
+#[test]
+fn an_error_keeps_its_cause() {
+    use std::error::Error;
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let error = Log::at(file.path()).lock().err().unwrap();
+    assert!(error.source().unwrap().is::<std::io::Error>());
+    let error = verify_export(&b"{}"[..], |_| {}).unwrap_err();
+    assert!(error.source().unwrap().is::<crate::Malformed>());
+}
