@@ -7,6 +7,7 @@ use rusqlite::{Connection, params};
 
 use crate::arrivals::Arrivals;
 use crate::mention::leading_bits;
+use crate::statements::Statements;
 use crate::{CommitLink, Result, Stored, ViewError, review_rows, snapshot};
 
 pub(crate) fn apply(connection: &Connection, events: &[Stored]) -> Result<()> {
@@ -31,9 +32,8 @@ pub(crate) fn apply(connection: &Connection, events: &[Stored]) -> Result<()> {
         }
     }
     crate::reason::refold(&arrivals)?;
-    let mut update = connection.prepare_cached("UPDATE head SET events = ?, hash = ?")?;
-    update.execute(params![head.events.cast_signed(), head.hash.to_string()])?;
-    Ok(())
+    let values = params![head.events.cast_signed(), head.hash.to_string()];
+    connection.execute_cached("UPDATE head SET events = ?, hash = ?", values)
 }
 
 fn insert_event(connection: &Connection, stored: &Stored) -> Result<()> {
@@ -53,17 +53,10 @@ fn insert_event(connection: &Connection, stored: &Stored) -> Result<()> {
         event.agent,
     ])?;
     if let Some((commit, change)) = stored.recorded_change() {
-        let mut insert =
-            connection.prepare_cached("INSERT INTO commit_rows VALUES (?, ?, ?, ?, ?)")?;
         let line_sum = leading_bits(&change.line_sum).cast_signed();
         let path_bits = CommitLink::path_bits(change).cast_signed();
-        insert.execute(params![
-            position,
-            commit,
-            change.parent(),
-            line_sum,
-            path_bits
-        ])?;
+        let values = params![position, commit, change.parent(), line_sum, path_bits];
+        connection.execute_cached("INSERT INTO commit_rows VALUES (?, ?, ?, ?, ?)", values)?;
     }
     Ok(())
 }

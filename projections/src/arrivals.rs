@@ -29,7 +29,8 @@ impl<'a> Arrivals<'a> {
 
     /// Every event that makes a mention, earlier or new, in fold order.
     pub fn history(&self, mention: Mention) -> Result<Vec<Cow<'a, Stored>>> {
-        let earlier = snapshot::mentioning(self.connection, mention, self.last_earlier())?;
+        let last = self.last_earlier().cast_signed();
+        let earlier = snapshot::mentioning(self.connection, mention, last)?;
         let from = self.mentions.partition_point(|(held, _)| *held < mention);
         let new = self
             .mentions

@@ -20,6 +20,7 @@ mod review_rows;
 mod sharing;
 mod snapshot;
 mod sql;
+mod statements;
 pub mod stats;
 mod step;
 mod stored;

@@ -11,6 +11,7 @@ use rusqlite::types::Value;
 use rusqlite::{Row, params_from_iter};
 use uuid::Uuid;
 
+use crate::statements::{id_in, u64_in};
 use crate::{Finding, Horizon, Result, Review, Snapshot, Stored, ViewError};
 
 /// Past this many rows, a path fills a page sooner from reading in order than from its index.
@@ -104,21 +105,16 @@ impl Conditions {
         since: Option<DateTime<Utc>>,
         until: Option<DateTime<Utc>>,
     ) {
-        self.add(
-            &format!("{column} >= ?"),
-            since.map(|time| time.timestamp_micros()),
-        );
-        self.add(
-            &format!("{column} <= ?"),
-            until.map(|time| time.timestamp_micros()),
-        );
+        let micros = |time: DateTime<Utc>| time.timestamp_micros();
+        self.add(&format!("{column} >= ?"), since.map(micros));
+        self.add(&format!("{column} <= ?"), until.map(micros));
     }
 
     pub(crate) fn within(&mut self, table: &str, horizon: Horizon) {
         // The plus keeps SQLite from preferring this range to the index that gives the order.
         self.add(
             &format!("+{table}.position <= ?"),
-            Some(horizon.last_position().cast_signed()),
+            Some(horizon.last_position()),
         );
         self.add(&format!("{table}.at <= ?"), Some(horizon.last_time_us()));
     }
@@ -184,12 +180,7 @@ impl Filter {
     }
 
     fn allows_review(&self, review: &Review) -> bool {
-        let by_finding = || {
-            review
-                .findings
-                .iter()
-                .any(|finding| self.allows_finding(finding))
-        };
+        let is_allowed = |finding| self.allows_finding(finding);
         let not_passed =
             |id| review.answers.get(id) == Some(&Answer::Fail) || review.unsettled.contains(id);
         review.outcome.is_some()
@@ -197,7 +188,7 @@ impl Filter {
             && if self.statuses.is_empty() && self.rulings.is_empty() {
                 self.questions.is_empty() || self.questions.iter().any(not_passed)
             } else {
-                by_finding()
+                review.findings.iter().any(is_allowed)
             }
     }
 }
@@ -311,14 +302,7 @@ impl Snapshot<'_> {
             limit: filter.limit,
             newest_first: filter.newest_first,
         };
-        self.page(
-            page,
-            |row| {
-                self.event_at(row.get::<_, i64>(0)?.cast_unsigned())
-                    .map(Some)
-            },
-            each,
-        )
+        self.page(page, |row| self.event_at(u64_in(row, 0)?).map(Some), each)
     }
 
     pub(crate) fn page<T>(
@@ -359,12 +343,4 @@ impl Snapshot<'_> {
         let _ = held.into_iter().rev().try_for_each(each);
         Ok(())
     }
-}
-
-pub(crate) fn id_in(row: &Row, column: usize) -> Result<Uuid> {
-    let text = row
-        .get_ref(column)?
-        .as_str()
-        .map_err(ViewError::undecodable)?;
-    text.parse().map_err(ViewError::undecodable)
 }

@@ -8,6 +8,7 @@ use rusqlite::{Params, params};
 use uuid::Uuid;
 
 use crate::mention::{Topic, keys_beginning};
+use crate::statements::{Statements, u64_in};
 use crate::{Commit, CommitLink, Landing, Mention, Result, Review, Snapshot, Stored, ViewError};
 
 impl Snapshot<'_> {
@@ -53,10 +54,9 @@ impl Snapshot<'_> {
     pub fn running_reviews(&self, origin: Uuid) -> Result<Vec<Review>> {
         let sql = "SELECT id FROM review_rows INDEXED BY running_reviews
                    WHERE outcome IS NULL AND origin = ?";
-        let mut select = self.connection.prepare_cached(sql)?;
         let mut reviews = Vec::new();
-        for id in select.query_map([origin.as_bytes()], |row| row.get::<_, String>(0))? {
-            reviews.extend(self.review(id?.parse().map_err(ViewError::undecodable)?)?);
+        for id in self.connection.column::<String>(sql, [origin.as_bytes()])? {
+            reviews.extend(self.review(id.parse().map_err(ViewError::undecodable)?)?);
         }
         Ok(reviews)
     }
@@ -116,15 +116,9 @@ impl Snapshot<'_> {
             CROSS JOIN commit_rows USING (position) CROSS JOIN event_rows USING (position)
             WHERE topic = ? AND key = ? AND mentions.position <= ? AND at <= ?
             ORDER BY mentions.position DESC"#;
-        let (position, at) = (
-            self.horizon.last_position().cast_signed(),
-            self.horizon.last_time_us(),
-        );
-        self.links(
-            sql,
-            [mention.topic as i64, mention.key, position, at],
-            limit,
-        )
+        let (position, at) = (self.horizon.last_position(), self.horizon.last_time_us());
+        let values = [mention.topic as i64, mention.key, position, at];
+        self.links(sql, values, limit)
     }
 
     /// The last `limit` commits that change a path, of those recorded by the time `until`.
@@ -140,11 +134,7 @@ impl Snapshot<'_> {
         let at = until
             .map_or(i64::MAX, |until| until.timestamp_micros())
             .min(self.horizon.last_time_us());
-        self.links(
-            sql,
-            params![path, at, self.horizon.last_position().cast_signed()],
-            limit,
-        )
+        self.links(sql, params![path, at, self.horizon.last_position()], limit)
     }
 
     /// The reviews of a diff with every finding, signed or not. Only signed ones are completed.
@@ -187,14 +177,14 @@ impl Snapshot<'_> {
         while links.len() < limit as usize
             && let Some(row) = rows.next()?
         {
-            if !self.is_trusted_at(row.get::<_, i64>(4)?.cast_unsigned())? {
+            if !self.is_trusted_at(u64_in(row, 4)?)? {
                 continue;
             }
             links.push(CommitLink {
                 commit: row.get(0)?,
                 parent: row.get(1)?,
-                line_sum: row.get::<_, i64>(2)?.cast_unsigned(),
-                path_bits: row.get::<_, i64>(3)?.cast_unsigned(),
+                line_sum: u64_in(row, 2)?,
+                path_bits: u64_in(row, 3)?,
             });
         }
         Ok(links)
@@ -206,12 +196,11 @@ impl Snapshot<'_> {
         };
         let sql = "SELECT DISTINCT key FROM mentions
                    WHERE topic = ? AND key BETWEEN ? AND ? AND position <= ? LIMIT ?";
-        let last = self.horizon.last_position().cast_signed();
-        let mut select = self.connection.prepare_cached(sql)?;
+        let last = self.horizon.last_position();
         let mut events = Vec::new();
         let values = [topic as i64, *keys.start(), *keys.end(), last, limit as i64];
-        for key in select.query_map(values, |row| row.get(0))? {
-            events.extend(self.mentioning(Mention { topic, key: key? })?);
+        for key in self.connection.column(sql, values)? {
+            events.extend(self.mentioning(Mention { topic, key })?);
         }
         Ok(events)
     }

@@ -5,14 +5,14 @@ use rusqlite::{Connection, params};
 use uuid::Uuid;
 
 use crate::arrivals::Arrivals;
+use crate::statements::{Statements, pack};
 use crate::stats::Tally;
 use crate::{Mention, Result, Review, ViewError};
 
 pub(crate) fn refold(arrivals: &Arrivals, id: Uuid) -> Result<()> {
     let history = arrivals.history(Mention::id(id))?;
-    let events = || history.iter().map(AsRef::as_ref);
-    let earlier =
-        events().filter(|stored: &&crate::Stored| stored.position <= arrivals.last_earlier());
+    let events = || history.iter().map(|stored| &**stored);
+    let earlier = events().filter(|stored| stored.position <= arrivals.last_earlier());
     if let Some(before) = Review::fold(id, earlier) {
         delete(arrivals.connection, &before)?;
     }
@@ -29,12 +29,8 @@ pub(crate) fn refold(arrivals: &Arrivals, id: Uuid) -> Result<()> {
 
 fn delete(connection: &Connection, review: &Review) -> Result<()> {
     let position = [review.record.position.cast_signed()];
-    connection
-        .prepare_cached("DELETE FROM review_rows WHERE position = ?")?
-        .execute(position)?;
-    connection
-        .prepare_cached("DELETE FROM tally_rows WHERE position = ?")?
-        .execute(position)?;
+    connection.execute_cached("DELETE FROM review_rows WHERE position = ?", position)?;
+    connection.execute_cached("DELETE FROM tally_rows WHERE position = ?", position)?;
     let mut delete = connection.prepare_cached("DELETE FROM finding_rows WHERE position = ?")?;
     for finding in &review.findings {
         delete.execute([finding.position.cast_signed()])?;
@@ -69,7 +65,7 @@ fn insert(connection: &Connection, review: &Review, touched: u64) -> Result<()> 
         return Ok(());
     };
     let mut insert = connection.prepare_cached("INSERT INTO tally_rows VALUES (?, ?)")?;
-    insert.execute(params![position, tally.pack()?])?;
+    insert.execute(params![position, pack(&tally)?])?;
     for finding in &review.findings {
         connection
             .prepare_cached("INSERT INTO finding_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?

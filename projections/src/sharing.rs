@@ -4,10 +4,11 @@ use std::ops::RangeInclusive;
 
 use chrono::{DateTime, Utc};
 use docket_events::{Body, Digest, Event};
-use rusqlite::{OptionalExtension, params};
+use rusqlite::params;
 use serde::Serialize;
 use uuid::Uuid;
 
+use crate::statements::Statements;
 use crate::{Mention, Result, Snapshot, Stored, ViewError};
 
 /// A secret was erased from some of the events of a story.
@@ -31,18 +32,16 @@ impl Snapshot<'_> {
         let sql = "SELECT position FROM mentions WHERE topic = ? AND key = ?
                    ORDER BY position DESC LIMIT ?";
         let mention = Mention::signed(origin);
-        let mut select = self.connection.prepare_cached(sql)?;
         let values = [mention.topic as i64, mention.key, limit.into()];
-        let positions = select.query_map(values, |row| row.get::<_, i64>(0))?;
-        positions
-            .map(|position| Ok(self.event_at(position?.cast_unsigned())?.event))
-            .collect()
+        let positions = self.connection.column::<i64>(sql, values)?.into_iter();
+        let event = |position: i64| Ok(self.event_at(position.cast_unsigned())?.event);
+        positions.map(event).collect()
     }
 
     /// Every redaction, whatever the horizon, in fold order.
     pub fn redactions(&self) -> Result<Vec<Stored>> {
-        let last = i64::MAX.cast_unsigned();
-        let mut all = crate::snapshot::mentioning(&self.connection, Mention::redaction(), last)?;
+        let mut all =
+            crate::snapshot::mentioning(&self.connection, Mention::redaction(), i64::MAX)?;
         all.sort_by_key(Stored::order);
         Ok(all)
     }
@@ -83,23 +82,19 @@ impl Snapshot<'_> {
         mut each: impl FnMut(Event) -> Result<(), E>,
     ) -> Result<(), E> {
         for position in self.chain_positions(origin, seqs)? {
-            each(self.event_at(position)?.event)?;
+            each(self.event_at(position.cast_unsigned())?.event)?;
         }
         Ok(())
     }
 
-    fn chain_positions(&self, origin: Uuid, seqs: RangeInclusive<u64>) -> Result<Vec<u64>> {
+    fn chain_positions(&self, origin: Uuid, seqs: RangeInclusive<u64>) -> Result<Vec<i64>> {
         let sql = "SELECT position FROM event_rows NOT INDEXED WHERE origin = ? AND seq = ?
                    ORDER BY position DESC LIMIT 1";
         let values = params![origin.as_bytes(), seqs.start().cast_signed()];
-        let first: Option<i64> = (self.connection)
-            .query_row(sql, values, |row| row.get(0))
-            .optional()?;
+        let first: Option<i64> = self.connection.value(sql, values)?;
         let sql = "SELECT position FROM event_rows NOT INDEXED WHERE position >= ? AND origin = ?
                    ORDER BY position LIMIT ?";
-        let mut select = self.connection.prepare_cached(sql)?;
         let values = params![first, origin.as_bytes(), seqs.count() as i64];
-        let positions = select.query_map(values, |row| row.get(0).map(i64::cast_unsigned))?;
-        Ok(positions.collect::<Result<_, _>>()?)
+        self.connection.column(sql, values)
     }
 }

@@ -9,6 +9,7 @@ use docket_events::log::Head;
 use rusqlite::{Connection, Params, Transaction};
 use uuid::Uuid;
 
+use crate::statements::u64_in;
 use crate::{Mention, Result, Stored, ViewError};
 
 /// How much of the log a query sees.
@@ -25,10 +26,10 @@ pub enum Horizon {
 }
 
 impl Horizon {
-    pub(crate) fn last_position(self) -> u64 {
+    pub(crate) fn last_position(self) -> i64 {
         match self {
-            Self::Position(position) => position,
-            _ => i64::MAX.cast_unsigned(),
+            Self::Position(position) => position.cast_signed(),
+            _ => i64::MAX,
         }
     }
 
@@ -122,7 +123,7 @@ impl<'a> Snapshot<'a> {
     }
 
     pub(crate) fn is_within_horizon(&self, stored: &Stored) -> bool {
-        stored.position <= self.horizon.last_position()
+        stored.position <= self.horizon.last_position().cast_unsigned()
             && stored.event.at.timestamp_micros() <= self.horizon.last_time_us()
     }
 
@@ -174,27 +175,20 @@ impl<'a> Snapshot<'a> {
 
 pub(crate) fn head(connection: &Connection) -> Result<Head> {
     let mut select = connection.prepare_cached("SELECT events, hash FROM head")?;
-    let (events, hash): (i64, String) =
-        select.query_row([], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let (events, hash): (_, String) =
+        select.query_row([], |row| Ok((u64_in(row, 0)?, row.get(1)?)))?;
     let hash = hash.parse().map_err(ViewError::undecodable)?;
-    Ok(Head {
-        events: events.cast_unsigned(),
-        hash,
-    })
+    Ok(Head { events, hash })
 }
 
 pub(crate) fn mentioning(
     connection: &Connection,
     mention: Mention,
-    last: u64,
+    last: i64,
 ) -> Result<Vec<Stored>> {
     let sql = "SELECT position, line FROM mentions CROSS JOIN line_rows USING (position)
                WHERE topic = ? AND key = ? AND position <= ?";
-    select_events(
-        connection,
-        sql,
-        [mention.topic as i64, mention.key, last.cast_signed()],
-    )
+    select_events(connection, sql, [mention.topic as i64, mention.key, last])
 }
 
 fn select_events(connection: &Connection, sql: &str, values: impl Params) -> Result<Vec<Stored>> {
@@ -202,10 +196,7 @@ fn select_events(connection: &Connection, sql: &str, values: impl Params) -> Res
     let mut rows = select.query(values)?;
     let mut events = Vec::new();
     while let Some(row) = rows.next()? {
-        events.push(Stored::parse(
-            row.get::<_, i64>(0)?.cast_unsigned(),
-            row.get(1)?,
-        )?);
+        events.push(Stored::parse(u64_in(row, 0)?, row.get(1)?)?);
     }
     Ok(events)
 }

@@ -12,6 +12,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode};
 use serde::Serialize;
 
+use crate::statements::Statements;
 use crate::{Result, ViewError, Views};
 
 /// How long a query may work without giving a row.
@@ -68,12 +69,7 @@ fn confine(connection: &mut Connection) -> Result<Vec<String>> {
     connection.execute_batch("PRAGMA query_only = ON; PRAGMA hard_heap_limit = 536870912")?;
     connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
     connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, VALUE_BYTES_MAX)?;
-    let names = |sql| -> Result<Vec<String>> {
-        let mut select = connection.prepare(sql)?;
-        Ok(select
-            .query_map([], |row| row.get(0))?
-            .collect::<Result<_, _>>()?)
-    };
+    let names = |sql| connection.column::<String>(sql, []);
     let views = names("SELECT name FROM sqlite_temp_schema WHERE type = 'view'")?;
     let internal = names("SELECT name FROM sqlite_schema WHERE type = 'table'")?;
     let public = views.clone();

@@ -127,15 +127,8 @@ impl Chains {
 
     /// Takes in the next event to arrive, if it continues its chain.
     pub fn extend(&mut self, link: &ChainLink) -> Result<(), Fault> {
-        let ChainLink {
-            id,
-            origin,
-            seq,
-            clock,
-            prev,
-            hash,
-            ..
-        } = *link;
+        let (id, origin, seq) = (link.id, link.origin, link.seq);
+        let (clock, hash) = (link.clock, link.hash);
         let tip = self.tip(origin);
         let expected = tip.seq + 1;
         if seq < expected {
@@ -149,7 +142,7 @@ impl Chains {
                 expected,
             });
         }
-        if prev != tip.hash {
+        if link.prev != tip.hash {
             return Err(Fault::Prev { id, origin, seq });
         }
         if clock <= tip.clock {

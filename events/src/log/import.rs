@@ -89,14 +89,13 @@ pub(super) fn import(
             })?;
             let chain = known.chains.entry(origin).or_default();
             chain.push_front(hash_prefix(&link.hash));
-            if let Some(redactions) = redactions
+            let not_an_event = |cause| LogError::NotAnExport {
+                line: number,
+                cause,
+            };
+            if let Some(Redactions { secrets, .. }) = redactions
                 && let Some((clean, replacement)) =
-                    (redactions.secrets.erase_line(&line)).map_err(|cause| {
-                        LogError::NotAnExport {
-                            line: number,
-                            cause,
-                        }
-                    })?
+                    secrets.erase_line(&line).map_err(not_an_event)?
             {
                 line = clean;
                 erased.push(replacement);

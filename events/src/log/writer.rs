@@ -111,17 +111,6 @@ impl Writer {
         })
     }
 
-    /// Adds all the new events of an export or none, durably. `progress` gets line numbers.
-    ///
-    /// Each chain in it may start anywhere up to just after the store's tip of that chain.
-    pub fn import(
-        &mut self,
-        input: impl BufRead,
-        progress: impl FnMut(u64),
-    ) -> Result<Imported, LogError> {
-        self.import_under(None, input, progress)
-    }
-
     /// Calls `each` with the position and line of every event after position `after`.
     ///
     /// No line is passed on that fails its own hashes. A scan from 0 also checks the chains as it
@@ -167,8 +156,11 @@ impl Writer {
         written::read(self.log.dir(), self.chains())
     }
 
-    /// Like [`Writer::import`]. Given redactions, only they can vouch for erased text, and their
-    /// secrets are erased from each event before it is stored, with the actor vouching if need be.
+    /// Adds all the new events of an export or none, durably. `progress` gets line numbers.
+    ///
+    /// Each chain in it may start anywhere up to just after the store's tip of that chain.
+    /// Given redactions, only they can vouch for erased text, and their secrets are erased from
+    /// each event before it is stored, with the actor vouching if need be.
     pub fn import_under(
         &mut self,
         redactions: Option<(&Redactions, &Actor)>,

@@ -1,6 +1,6 @@
 //! A belief and an edge, each as a fold of the events that change it.
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Borrow;
 
 use chrono::{DateTime, Utc};
 use docket_events::{BeliefImported, Body, Edge, EdgeSet, Mark, UpdateRef};
@@ -211,23 +211,25 @@ impl Belief {
 }
 
 /// The events that count for a belief: all but feedback whose update was resolved before it.
-pub(super) fn effective_events<'a>(
+pub(super) fn effective_events<S: Borrow<Stored>>(
     id: &str,
-    history: impl Fn(Mention) -> Result<Vec<Cow<'a, Stored>>>,
-) -> Result<Vec<Cow<'a, Stored>>> {
+    history: impl Fn(Mention) -> Result<Vec<S>>,
+) -> Result<Vec<S>> {
     let first_resolution = |update: UpdateRef| -> Result<Option<u64>> {
         let rivals = history(Mention::resolution(update))?;
-        let first = rivals.iter().find(|rival| rival.resolves() == Some(update));
+        let mut rivals = rivals.iter().map(S::borrow);
+        let first = rivals.find(|rival| rival.resolves() == Some(update));
         Ok(first.map(|first| first.position))
     };
     let mut events = Vec::new();
-    for stored in history(Mention::belief(id))? {
+    for event in history(Mention::belief(id))? {
+        let stored = event.borrow();
         let is_first = match stored.resolves() {
             Some(update) => first_resolution(update)? == Some(stored.position),
             None => true,
         };
         if is_first && stored.beliefs().contains(&id) {
-            events.push(stored);
+            events.push(event);
         }
     }
     Ok(events)

@@ -7,7 +7,8 @@ use docket_events::{Direction, ImpasseKind, ReasonVerdict, UpdateState};
 use serde::{Deserialize, Serialize};
 
 use super::Call;
-use crate::{Result, Snapshot, ViewError};
+use crate::statements::{id_in, unpack};
+use crate::{Result, Snapshot};
 
 /// How many calls there were, and what they found. Zeros are included.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -63,10 +64,6 @@ impl CallTally {
         }
     }
 
-    pub fn pack(&self) -> Result<Vec<u8>> {
-        postcard::to_stdvec(self).map_err(ViewError::internal)
-    }
-
     fn add_to(self, counts: &mut ReasonCounts) {
         counts.calls += 1;
         *counts.verdicts.entry(self.verdict).or_default() += 1;
@@ -92,21 +89,15 @@ impl Snapshot<'_> {
                    WHERE position <= ?1 AND at <= ?2";
         let mut select = self.connection.prepare(sql)?;
         let horizon = self.horizon;
-        let mut rows = select.query([
-            horizon.last_position().cast_signed(),
-            horizon.last_time_us(),
-        ])?;
+        let mut rows = select.query([horizon.last_position(), horizon.last_time_us()])?;
         let mut counts = ReasonCounts::default();
         while let Some(row) = rows.next()? {
             if !period_us.contains(&row.get(0)?) {
                 continue;
             }
             if row.get(1)? {
-                let packed = row.get_ref(2)?.as_blob().map_err(ViewError::undecodable)?;
-                let tally: CallTally =
-                    postcard::from_bytes(packed).map_err(ViewError::undecodable)?;
-                tally.add_to(&mut counts);
-            } else if let Some(call) = self.call(crate::listing::id_in(row, 3)?)? {
+                unpack::<CallTally>(row, 2)?.add_to(&mut counts);
+            } else if let Some(call) = self.call(id_in(row, 3)?)? {
                 CallTally::of(&call).add_to(&mut counts);
             }
         }

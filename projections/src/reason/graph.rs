@@ -5,6 +5,7 @@ use docket_events::{BeliefImported, Digest, Double, Edge, new};
 use rusqlite::{OptionalExtension, Params, Row};
 
 use super::Belief;
+use crate::statements::Statements;
 use crate::{Result, Snapshot};
 
 pub(super) const BELIEF_COLUMNS: &str = "id, content, alpha, beta, locked, locked_until, retired";
@@ -42,11 +43,8 @@ pub(super) fn belief_in(row: &Row) -> rusqlite::Result<Belief> {
 impl Snapshot<'_> {
     pub fn current_belief(&self, id: &str) -> Result<Option<Belief>> {
         let sql = format!("SELECT {BELIEF_COLUMNS} FROM belief_rows WHERE id = ?");
-        Ok(self
-            .connection
-            .prepare_cached(&sql)?
-            .query_row([id], belief_in)
-            .optional()?)
+        let mut select = self.connection.prepare_cached(&sql)?;
+        Ok(select.query_row([id], belief_in).optional()?)
     }
 
     pub fn edges_from(&self, src: &str) -> Result<Vec<Edge>> {
@@ -64,32 +62,22 @@ impl Snapshot<'_> {
 
     /// The [`import_digest`] of a belief's latest import.
     pub fn imported_belief(&self, id: &str) -> Result<Option<i64>> {
-        let mut select = self
-            .connection
-            .prepare_cached("SELECT imported FROM belief_rows WHERE id = ?")?;
-        Ok(select
-            .query_row([id], |row| row.get(0))
-            .optional()?
-            .flatten())
+        let sql = "SELECT imported FROM belief_rows WHERE id = ?";
+        Ok(self.connection.value(sql, [id])?.flatten())
     }
 
     /// The weight that an edge had when it was last imported.
     pub fn imported_weight(&self, edge: &Edge) -> Result<Option<f64>> {
         let sql = "SELECT imported FROM edge_rows WHERE src = ? AND dst = ? AND type = ?";
-        let mut select = self.connection.prepare_cached(sql)?;
-        let found = select.query_row([&edge.src, &edge.dst, &edge.kind], |row| row.get(0));
-        Ok(found.optional()?.flatten())
+        let key = [&edge.src, &edge.dst, &edge.kind];
+        Ok(self.connection.value(sql, key)?.flatten())
     }
 
     /// The ids of the beliefs, and the edges, that were last imported from a store.
     pub fn imported_from(&self, store: &Digest) -> Result<(Vec<String>, Vec<Edge>)> {
         let store = [store.leading_u64().cast_signed()];
-        let mut select = self
-            .connection
-            .prepare("SELECT id FROM belief_rows WHERE store = ?")?;
-        let beliefs = select
-            .query_map(store, |row| row.get(0))?
-            .collect::<Result<_, _>>()?;
+        let sql = "SELECT id FROM belief_rows WHERE store = ?";
+        let beliefs = self.connection.column(sql, store)?;
         Ok((beliefs, self.edges("store = ?", store)?))
     }
 

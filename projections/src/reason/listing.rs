@@ -1,6 +1,5 @@
 //! Beliefs, calls and updates, now or as they stood.
 
-use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use chrono::{DateTime, Utc};
@@ -11,7 +10,8 @@ use uuid::Uuid;
 use super::belief::effective_events;
 use super::graph::{BELIEF_COLUMNS, belief_in};
 use super::{Belief, BeliefHistory, Call, Link, Update};
-use crate::listing::{Conditions, Page, id_in};
+use crate::listing::{Conditions, Page};
+use crate::statements::{Statements, id_in};
 use crate::{Horizon, Mention, Result, Snapshot, Stored};
 
 /// Which suggested updates to list. An empty list allows any value.
@@ -74,7 +74,7 @@ impl Snapshot<'_> {
         let sql =
             format!("SELECT {BELIEF_COLUMNS} FROM belief_rows WHERE +position <= ? ORDER BY id");
         let mut select = self.connection.prepare(&sql)?;
-        for current in select.query_map([self.horizon.last_position().cast_signed()], belief_in)? {
+        for current in select.query_map([self.horizon.last_position()], belief_in)? {
             let belief = match self.horizon {
                 Horizon::Now => Some(current?),
                 _ => self.belief(&current?.id)?,
@@ -91,10 +91,8 @@ impl Snapshot<'_> {
         let sql = "SELECT id FROM belief_rows WHERE id BETWEEN ?1 AND ?1 || char(1114111) AND +position <= ?2
                    UNION SELECT belief FROM update_rows WHERE belief BETWEEN ?1 AND ?1 || char(1114111) AND +position <= ?2
                    ORDER BY 1 LIMIT ?3";
-        let mut select = self.connection.prepare_cached(sql)?;
-        let last = self.horizon.last_position().cast_signed();
-        let ids = select.query_map(params![prefix, last, limit], |row| row.get(0))?;
-        Ok(ids.collect::<Result<_, _>>()?)
+        let last = self.horizon.last_position();
+        self.connection.column(sql, params![prefix, last, limit])
     }
 
     /// Up to `limit` updates whose id begins with `prefix`, hyphens or not.
@@ -110,7 +108,7 @@ impl Snapshot<'_> {
         let sql = "SELECT c.id, u.id FROM update_rows AS u JOIN call_rows AS c USING (position)
                    WHERE u.id BETWEEN ? AND ? AND +u.position <= ? ORDER BY u.id LIMIT ?";
         let mut select = self.connection.prepare_cached(sql)?;
-        let last = self.horizon.last_position().cast_signed();
+        let last = self.horizon.last_position();
         let mut rows = select.query(params![low.to_string(), high.to_string(), last, limit])?;
         let mut updates = Vec::new();
         while let Some(row) = rows.next()? {
@@ -185,16 +183,6 @@ impl Snapshot<'_> {
     }
 
     pub(crate) fn effective_belief_events(&self, id: &str) -> Result<Vec<Stored>> {
-        let history = |mention| {
-            Ok(self
-                .mentioning(mention)?
-                .into_iter()
-                .map(Cow::Owned)
-                .collect())
-        };
-        Ok(effective_events(id, history)?
-            .into_iter()
-            .map(Cow::into_owned)
-            .collect())
+        effective_events(id, |mention| self.mentioning(mention))
     }
 }

@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use docket_events::{Body, Edge};
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 use uuid::Uuid;
 
 use super::belief::{EdgeState, effective_events};
 use super::counts::CallTally;
 use super::{Belief, Call, import_digest};
 use crate::arrivals::Arrivals;
+use crate::statements::{Statements, pack};
 use crate::{Mention, Result};
 
 /// Refolds whatever the arrivals touch.
@@ -33,9 +34,9 @@ pub(crate) fn refold(arrivals: &Arrivals) -> Result<()> {
         refold_belief(arrivals, id, &mut changes)?;
     }
     changes.write(arrivals.connection)?;
-    edges
-        .values()
-        .try_for_each(|edge| refold_edge(arrivals, edge))?;
+    for edge in edges.values() {
+        refold_edge(arrivals, edge)?;
+    }
     calls
         .into_iter()
         .try_for_each(|id| refold_call(arrivals, id))
@@ -52,11 +53,11 @@ impl IndexChanges {
     fn write(self, connection: &Connection) -> Result<()> {
         for position in self.gone {
             let sql = "DELETE FROM belief_words WHERE rowid = ?";
-            connection.prepare_cached(sql)?.execute([position])?;
+            connection.execute_cached(sql, [position])?;
         }
         for row in self.new {
             let sql = "INSERT INTO belief_words (rowid, content) VALUES (?, ?)";
-            connection.prepare_cached(sql)?.execute(row)?;
+            connection.execute_cached(sql, row)?;
         }
         Ok(())
     }
@@ -75,10 +76,8 @@ fn refold_belief(arrivals: &Arrivals, id: &str, changes: &mut IndexChanges) -> R
         return Ok(());
     };
     let connection = arrivals.connection;
-    let indexed: Option<String> = connection
-        .prepare_cached("SELECT content FROM belief_rows WHERE position = ? AND NOT retired")?
-        .query_row([position], |row| row.get(0))
-        .optional()?;
+    let sql = "SELECT content FROM belief_rows WHERE position = ? AND NOT retired";
+    let indexed: Option<String> = connection.value(sql, [position])?;
     let searchable = Some(&belief.content).filter(|_| !belief.retired);
     if indexed.as_ref() != searchable {
         changes.gone.extend(indexed.map(|_| position));
@@ -138,25 +137,19 @@ fn refold_call(arrivals: &Arrivals, id: Uuid) -> Result<()> {
     let (Some(call), Some(position)) = (Call::fold(id, &events), first_arrival) else {
         return Ok(());
     };
+    let last_arrival = events.iter().map(|stored| stored.position).max();
+    let last_at = events.iter().map(|stored| stored.event.at).max();
     connection
         .prepare_cached("REPLACE INTO call_rows VALUES (?, ?, ?, ?, ?, ?)")?
         .execute(params![
             position,
             id.to_string(),
             call.at.timestamp_micros(),
-            events
-                .iter()
-                .map(|stored| stored.position.cast_signed())
-                .max(),
-            events
-                .iter()
-                .map(|stored| stored.event.at.timestamp_micros())
-                .max(),
-            CallTally::of(&call).pack()?,
+            last_arrival.map(u64::cast_signed),
+            last_at.map(|at| at.timestamp_micros()),
+            pack(&CallTally::of(&call))?,
         ])?;
-    connection
-        .prepare_cached("DELETE FROM update_rows WHERE position = ?")?
-        .execute([position])?;
+    connection.execute_cached("DELETE FROM update_rows WHERE position = ?", [position])?;
     let mut insert =
         connection.prepare_cached("INSERT INTO update_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
     for (number, update) in (1..).zip(&call.updates) {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use rusqlite::{Connection, OptionalExtension, params_from_iter};
+use rusqlite::{Connection, params_from_iter};
 
+use crate::statements::Statements;
 use crate::{Result, Snapshot};
 
 /// A longer question is cut down to this many of its rarest words.
@@ -116,13 +117,10 @@ impl Snapshot<'_> {
 
     /// The words whose rarest term is in the fewest beliefs. One with no indexed term is dropped.
     fn rarest<'a>(&self, words: &[&'a str]) -> Result<Vec<&'a str>> {
-        let mut count = self
-            .connection
-            .prepare("SELECT doc FROM belief_terms WHERE term = ?")?;
+        let sql = "SELECT doc FROM belief_terms WHERE term = ?";
         let mut counted = Vec::new();
         for (term, holders) in terms(words)? {
-            let beliefs: Option<i64> = count.query_row([term], |row| row.get(0)).optional()?;
-            if let Some(beliefs) = beliefs {
+            if let Some(beliefs) = self.connection.value::<i64>(sql, [term])? {
                 counted.extend(holders.into_iter().map(|word| (beliefs, word)));
             }
         }

@@ -15,7 +15,8 @@ pub use figures::{Figures, Rate};
 pub use grouping::{Dimension, Group};
 pub(crate) use tally::Tally;
 
-use crate::{Filter, Horizon, Mention, Result, Snapshot, ViewError};
+use crate::statements::{u64_in, unpack};
+use crate::{Filter, Horizon, Mention, Result, Snapshot};
 use grouping::Grouping;
 
 /// What to count, and how to group it.
@@ -84,9 +85,8 @@ impl Snapshot<'_> {
             .prepare("SELECT tally, position FROM tally_rows")?;
         let (mut rows, period_us) = (select.query([])?, request.period_us());
         while let Some(row) = rows.next()? {
-            let tally = Tally::unpack(row.get_ref(0)?.as_blob().map_err(ViewError::undecodable)?)?;
-            let is_admitted =
-                request.only.is_none() || request.admits(row.get::<_, i64>(1)?.cast_unsigned());
+            let tally: Tally = unpack(row, 0)?;
+            let is_admitted = request.only.is_none() || request.admits(u64_in(row, 1)?);
             if is_admitted && period_us.contains(&tally.at_us) {
                 grouping.add(&tally);
             }

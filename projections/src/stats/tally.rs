@@ -3,7 +3,7 @@ use std::borrow::Cow;
 use docket_events::{Answer, Outcome, Purpose, Ruling, Status};
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, Review, ViewError};
+use crate::Review;
 
 /// All that one review adds to any statistic.
 ///
@@ -90,13 +90,5 @@ impl<'a> Tally<'a> {
                 answer.unwrap_or(Answer::Unsettled),
             )
         })
-    }
-
-    pub fn pack(&self) -> Result<Vec<u8>> {
-        postcard::to_stdvec(self).map_err(ViewError::internal)
-    }
-
-    pub fn unpack(bytes: &'a [u8]) -> Result<Self> {
-        postcard::from_bytes(bytes).map_err(ViewError::undecodable)
     }
 }

@@ -42,7 +42,9 @@ impl Store {
     }
 
     fn import(&self, export: &str) -> Result<Imported, LogError> {
-        self.log.lock()?.import(export.as_bytes(), |_| {})
+        self.log
+            .lock()?
+            .import_under(None, export.as_bytes(), |_| {})
     }
 
     fn lines(&self) -> Vec<String> {
