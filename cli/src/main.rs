@@ -3,6 +3,8 @@
 mod args;
 mod commands;
 mod context;
+#[cfg(test)]
+mod help_tests;
 mod render;
 mod ui;
 
