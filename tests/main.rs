@@ -13,3 +13,4 @@ mod record;
 mod sharing;
 mod support;
 mod survival;
+mod tutorial;

@@ -25,11 +25,11 @@ docket() { command docket "$@" || [ $? = 1 ]; }
 git() { command git "$@" || [ "$1" = commit ]; }
 "#;
 
-fn project(path: &str) -> PathBuf {
+pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
-fn pages() -> Vec<PathBuf> {
+pub fn pages() -> Vec<PathBuf> {
     let docs = fs::read_dir(project("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path());
