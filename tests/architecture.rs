@@ -1,4 +1,4 @@
-//! No files or folders of a crate import each other in a circle.
+//! The shape of the code: no circles of imports, and decisions apart from I/O.
 //!
 //! The source is read as text, laid out by rustfmt, so that paths in macros and attributes count.
 //! A call to a method that another file adds to a type names no path, and is not seen.
@@ -148,4 +148,26 @@ fn a_circle_is_found_through_reexports_folders_and_macros() {
         fs::write(src.path().join(file), text).unwrap();
     }
     assert_eq!(circles(src.path()), ["a -> b -> c -> a"]);
+}
+
+#[test]
+fn events_are_built_only_by_decisions_and_decisions_do_no_io() {
+    let mut modules = Modules::new();
+    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("../engine/src");
+    load(&src, Vec::new(), &mut modules);
+    let io = Regex::new(r"\b(Docket|Store|Snapshot|Repo|Git|fs|env|process|now)\b").unwrap();
+    let mut deciding = 0;
+    for (at, module) in &modules {
+        let (at, mut paths) = (
+            at.join("/"),
+            module.paths.iter().map(|path| path.join("::")),
+        );
+        if at.contains("decide") {
+            deciding += 1;
+            assert_eq!(paths.find(|path| io.is_match(path)), None, "in {at}");
+        } else if at != "setup/sample/story" {
+            assert_eq!(paths.find(|path| path == "Draft::new"), None, "in {at}");
+        }
+    }
+    assert!(deciding > 20, "only {deciding} modules were found");
 }

@@ -7,6 +7,7 @@ mod architecture;
 mod audit;
 mod gate;
 mod install;
+mod library;
 mod manual;
 mod reason;
 mod record;

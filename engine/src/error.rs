@@ -147,6 +147,7 @@ impl From<ViewError> for Error {
     fn from(error: ViewError) -> Self {
         let (kind, hint) = match error {
             ViewError::Query(_) => (ErrorKind::BadInput, QUERY_HINT),
+            ViewError::Internal(_) => (ErrorKind::Store, BUG_HINT),
             _ if error.is_corruption() => (ErrorKind::Store, "run `docket rebuild`"),
             _ => (ErrorKind::Store, ROOM_HINT),
         };

@@ -19,6 +19,8 @@ mod review;
 mod setup;
 mod sharing;
 mod store;
+#[cfg(test)]
+mod testing;
 mod text;
 
 pub use audit::decide::{AuditOptions, Problem, ProblemKind};

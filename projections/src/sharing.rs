@@ -69,7 +69,7 @@ impl Snapshot<'_> {
     }
 
     /// The very event with this id and hash, if the store holds it.
-    pub fn held(&self, id: Uuid, hash: Digest) -> Result<Option<Stored>> {
+    pub fn event_with_hash(&self, id: Uuid, hash: Digest) -> Result<Option<Stored>> {
         let events = self.mentioning_signed_or_not(Mention::id(id))?;
         Ok(events.into_iter().find(|stored| stored.event.hash == hash))
     }

@@ -19,6 +19,8 @@ mod revisions;
 mod run;
 
 pub use args::{CommitArgs, GitCall};
+#[cfg(test)]
+pub use changes::Base;
 pub use changes::{Delta, NextCommit};
 pub use cleanup::Cleanup;
 pub use commit::CommitObject;

@@ -37,7 +37,7 @@ pub fn import_reissuing(docket: &Docket, input: impl Read) -> Result<(Imported, 
             let is_within = tips
                 .get(&event.origin)
                 .is_some_and(|tip| event.seq <= tip.seq);
-            if is_within && snapshot.held(event.id, event.hash)?.is_none() {
+            if is_within && snapshot.event_with_hash(event.id, event.hash)?.is_none() {
                 forked.insert(event.origin);
             }
             if !forked.contains(&event.origin) {
@@ -94,7 +94,7 @@ pub(super) fn store(
         }
         redactions.secrets.join(&applied);
         let task = docket.task("importing", Some(lines));
-        Ok(writer.import_under(Some((&redactions, actor)), spool, |line| task.reach(line))?)
+        Ok(writer.import(Some((&redactions, actor)), spool, |line| task.reach(line))?)
     });
     erasure.finish(docket).and(imported)
 }

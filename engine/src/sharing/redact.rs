@@ -122,7 +122,7 @@ pub(super) fn accepted(
         && let Some(mut signers) = Signers::configured(docket)?
     {
         signers.include(outside)?;
-        let written = docket.store.with_writer(|writer| Ok(writer.written()?))?;
+        let written = docket.store.with_writer(|writer| Ok(writer.own_seqs()?))?;
         all = docket.read(|snapshot| {
             let mut signed = Vec::new();
             for event in &all {

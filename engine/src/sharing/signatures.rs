@@ -12,7 +12,7 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use super::decide;
-use super::ssh::{Checker, Ssh};
+use super::ssh::{Ssh, Verifier};
 use crate::{Docket, Error, Result};
 
 const SIGNED: &str = "chain_signed";
@@ -80,7 +80,7 @@ type Anchor = (Uuid, u64, DateTime<Utc>);
 
 /// Checks signatures when they first matter, highest first, and remembers the answers.
 pub struct Signers {
-    checker: Checker,
+    verifier: Verifier,
     /// Signatures from outside the store, by the chain that they name.
     outside: HashMap<Uuid, Vec<Event>>,
     anchors: HashMap<Digest, Anchor>,
@@ -91,8 +91,8 @@ pub struct Signers {
 impl Signers {
     /// `None` if no allowed signers are set.
     pub fn configured(docket: &Docket) -> Result<Option<Self>> {
-        Ok(Ssh::of(docket)?.checker()?.map(|checker| Self {
-            checker,
+        Ok(Ssh::of(docket)?.verifier()?.map(|verifier| Self {
+            verifier,
             outside: HashMap::new(),
             anchors: HashMap::new(),
             known: RefCell::default(),
@@ -143,7 +143,7 @@ impl Signers {
             // The last event may have been recorded with an old `--at`, so the later time counts.
             if let Some((anchor_origin, seq, at)) = self.anchor(store, signed)?
                 && (anchor_origin, seq) == (origin, signed.seq)
-                && (self.checker).is_good(
+                && (self.verifier).is_good(
                     actor,
                     at.max(*signed_at),
                     &signed.statement(),
@@ -167,7 +167,7 @@ impl Signers {
 
     fn anchor(&self, store: Option<&Snapshot>, signed: &ChainSigned) -> Result<Option<Anchor>> {
         let held = store
-            .map(|store| store.held(signed.event, signed.hash))
+            .map(|store| store.event_with_hash(signed.event, signed.hash))
             .transpose()?;
         let held = held
             .flatten()

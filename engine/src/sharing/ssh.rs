@@ -64,14 +64,14 @@ impl Ssh {
     }
 
     /// What checks signatures, if allowed signers are set.
-    pub fn checker(self) -> Result<Option<Checker>> {
+    pub fn verifier(self) -> Result<Option<Verifier>> {
         let Some(allowed) = self.path("gpg.ssh.allowedSignersFile")? else {
             return Ok(None);
         };
         std::fs::read(&allowed).map_err(|error| {
             Error::file(&allowed, error).with_hint("check gpg.ssh.allowedSignersFile")
         })?;
-        Ok(Some(Checker {
+        Ok(Some(Verifier {
             allowed,
             revoked: self.path("gpg.ssh.revocationFile")?,
             ssh: self,
@@ -102,13 +102,13 @@ impl Ssh {
 }
 
 /// Checks signatures against the allowed signers.
-pub struct Checker {
+pub struct Verifier {
     ssh: Ssh,
     allowed: PathBuf,
     revoked: Option<PathBuf>,
 }
 
-impl Checker {
+impl Verifier {
     /// Whether a key that `signer` was allowed at the time `at` made this signature.
     pub fn is_good(
         &self,

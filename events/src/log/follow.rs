@@ -12,7 +12,7 @@ use crate::{Digest, Malformed};
 
 /// An event that matches its hash.
 #[derive(Clone, Debug)]
-pub struct Checked {
+pub struct VerifiedEvent {
     /// Its canonical line.
     pub line: String,
     /// Its id.
@@ -48,7 +48,7 @@ impl Follower {
     }
 
     /// The next events of the chain, from JSON Lines.
-    pub fn follow(&mut self, lines: impl BufRead) -> Result<Vec<Checked>, Fault> {
+    pub fn follow(&mut self, lines: impl BufRead) -> Result<Vec<VerifiedEvent>, Fault> {
         let (mut export, mut events) = (Export::new(lines), Vec::new());
         let fault = |error| match error {
             LogError::DamagedExport { fault, .. } => fault,
@@ -63,7 +63,7 @@ impl Follower {
                 return Err(Malformed::new("its clock leaves no room for later events").into());
             }
             self.chains.extend(&event.link)?;
-            events.push(Checked {
+            events.push(VerifiedEvent {
                 line: event.line,
                 id: event.link.id,
                 tip: self.tip(),

@@ -35,7 +35,7 @@ pub use chains::{Fault, Head, Tip};
 pub use draft::Draft;
 pub use error::LogError;
 pub use export::verify_export;
-pub use follow::{Checked, Follower, read_export};
+pub use follow::{Follower, VerifiedEvent, read_export};
 pub use import::Imported;
 pub use redactions::Redactions;
 pub use secrets::{SECRET_BYTES_MIN, Secrets};

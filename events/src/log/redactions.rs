@@ -32,13 +32,13 @@ impl Redactions {
     }
 
     /// Whether the event with this hash may have the text with this digest.
-    pub fn vouch_for(&self, hash: Digest, text_digest: Digest) -> bool {
+    pub fn authorizes(&self, hash: Digest, text_digest: Digest) -> bool {
         self.authorized.contains(&(hash, text_digest))
     }
 
     /// The events that vouch for whichever of these replacements nothing vouches for yet.
     pub fn follow_ups(&self, mut replacements: Vec<Replacement>) -> Vec<Draft> {
-        replacements.retain(|new| !self.vouch_for(new.hash, new.text_digest));
+        replacements.retain(|new| !self.authorizes(new.hash, new.text_digest));
         let reason = "an earlier redaction applies to these events too";
         let mut redaction = TextRedacted::default();
         redaction.text.reason = reason.to_owned();
@@ -91,7 +91,7 @@ impl ErasureCheck {
     /// The first erased text that none of `redactions` authorizes.
     pub fn first_unauthorized_by(&self, redactions: &Redactions) -> Option<(u64, Fault)> {
         let is_authorized = |link: &ChainLink| {
-            (link.erased).is_some_and(|text| redactions.vouch_for(link.hash, text))
+            (link.erased).is_some_and(|text| redactions.authorizes(link.hash, text))
         };
         let (number, link) = self.erased.iter().find(|(_, link)| !is_authorized(link))?;
         Some((*number, Fault::Text { id: link.id }))

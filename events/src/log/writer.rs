@@ -152,7 +152,7 @@ impl Writer {
     }
 
     /// The last `seq` that this store wrote itself, in each chain that it has written to.
-    pub fn written(&self) -> Result<BTreeMap<Uuid, u64>, LogError> {
+    pub fn own_seqs(&self) -> Result<BTreeMap<Uuid, u64>, LogError> {
         written::read(self.log.dir(), self.chains())
     }
 
@@ -161,7 +161,7 @@ impl Writer {
     /// Each chain in it may start anywhere up to just after the store's tip of that chain.
     /// Given redactions, only they can vouch for erased text, and their secrets are erased from
     /// each event before it is stored, with the actor vouching if need be.
-    pub fn import_under(
+    pub fn import(
         &mut self,
         redactions: Option<(&Redactions, &Actor)>,
         input: impl BufRead,

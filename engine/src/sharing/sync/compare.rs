@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use docket_events::Digest;
-use docket_events::log::{Checked, Fault, Follower, Tip};
+use docket_events::log::{Fault, Follower, Tip, VerifiedEvent};
 use uuid::Uuid;
 
 use crate::sharing::remote::{Remote, Seen};
@@ -23,7 +23,7 @@ pub fn compare(
     tips: &BTreeMap<Uuid, Tip>,
     (origin, mark): (Uuid, &str),
     after: Option<&Seen>,
-    each_new: &mut dyn FnMut(&Checked) -> Result<()>,
+    each_new: &mut dyn FnMut(&VerifiedEvent) -> Result<()>,
 ) -> Result<Compared> {
     let ours = tips.get(&origin).copied().unwrap_or_default();
     let clock = tips.values().map(|tip| tip.clock).max().unwrap_or(0);
@@ -50,7 +50,7 @@ pub fn compare(
     let tip = follower.tip();
     // A hash covers all that came before it, so one comparison settles the whole chain.
     if let Some(id) = last.filter(|_| tip.seq < ours.seq)
-        && docket.read(|snapshot| Ok(snapshot.held(id, tip.hash)?.is_none()))?
+        && docket.read(|snapshot| Ok(snapshot.event_with_hash(id, tip.hash)?.is_none()))?
     {
         return Err(forked(tip.seq));
     }

@@ -104,7 +104,7 @@ fn drop_unvouched(
         let redactions = import::redactions_with(docket, &mut reader(file))?;
         let unvouched = staged.iter().enumerate().find_map(|(index, chain)| {
             let mut erased = chain.compared.erased.iter();
-            let (id, ..) = erased.find(|(_, hash, text)| !redactions.vouch_for(*hash, *text))?;
+            let (id, ..) = erased.find(|(_, hash, text)| !redactions.authorizes(*hash, *text))?;
             Some((index, *id))
         });
         let Some((index, id)) = unvouched else {

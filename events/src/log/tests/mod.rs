@@ -42,9 +42,7 @@ impl Store {
     }
 
     fn import(&self, export: &str) -> Result<Imported, LogError> {
-        self.log
-            .lock()?
-            .import_under(None, export.as_bytes(), |_| {})
+        self.log.lock()?.import(None, export.as_bytes(), |_| {})
     }
 
     fn lines(&self) -> Vec<String> {

@@ -96,7 +96,7 @@ fn erased_events(snapshot: &Snapshot, redactions: &[Stored]) -> Outcome<Vec<Stor
     for stored in redactions {
         if let Some(Body::TextRedacted(redaction)) = &stored.body {
             for new in &redaction.replacements {
-                let held = snapshot.held(new.event, new.hash)?;
+                let held = snapshot.event_with_hash(new.event, new.hash)?;
                 events.extend(held.map(|held| (held.position, held)));
             }
         }
@@ -122,7 +122,7 @@ fn erase(
         Ok(Some((line, new))) => {
             let sql =
                 "UPDATE docket.events SET line = $3 WHERE origin = $1 AND seq = $2 AND line = $4";
-            Ok(accepted.vouch_for(new.hash, new.text_digest)
+            Ok(accepted.authorizes(new.hash, new.text_digest)
                 && client.execute(sql, &[&event.origin, &seq, &line.as_bytes(), &old])? == 1)
         }
     }
