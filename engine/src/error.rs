@@ -8,7 +8,7 @@ use docket_projections::ViewError;
 /// The result of anything that Docket does.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-type Cause = Box<dyn std::error::Error + Send + Sync>;
+pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why something was not done, and what to try.
 ///

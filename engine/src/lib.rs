@@ -22,6 +22,7 @@ mod store;
 #[cfg(test)]
 mod testing;
 mod text;
+mod threads;
 
 pub use audit::decide::{AuditOptions, Problem, ProblemKind};
 pub use audit::{Audit, AuditedCommit, Source, Why};

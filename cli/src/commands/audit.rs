@@ -94,7 +94,7 @@ fn write(text: &mut Text, audit: &Audit) {
         audit.commits.iter().filter(|commit| !commit.ok).count(),
     );
     match (audit.ok, failed) {
-        (true, _) if audit.commits.is_empty() => say!(text, "The range has no commits."),
+        (true, _) if audit.commits.is_empty() => text.say("The range has no commits."),
         (true, _) => say!(text, good("Passed"), format!(": {total} ({counts}).")),
         (false, 0) => say!(
             text,

@@ -64,16 +64,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         |text| {
             say!(text);
             if let Some(events) = sampled {
-                say!(
-                    text,
-                    format!(
-                        "The statistics include {} of invented sample history.",
-                        count(events, "event")
-                    )
-                );
+                text.say(format!(
+                    "The statistics include {} of invented sample history.",
+                    count(events, "event")
+                ));
             }
             say!(text, "The repository is yours to play in: ", id(&dir));
-            say!(text, "To gate one of your own, run `docket init` in it.");
+            text.say("To gate one of your own, run `docket init` in it.");
         },
     ))
 }
@@ -102,10 +99,10 @@ impl Demo<'_> {
         self.narrate(
             "Docket puts its hooks in a scratch repository. The reviewer is the built-in one.",
         );
-        self.show("docket", &["init"], true)?;
+        self.show("docket", &["init"], Exit::Done)?;
         self.narrate("A commit with nothing to flag just lands.");
         self.stage(&[("upload.py", UPLOAD)])?;
-        self.show("git", &["commit", "-m", "Add the uploader"], true)?;
+        self.show("git", &["commit", "-m", "Add the uploader"], Exit::Done)?;
 
         self.reason()?;
 
@@ -115,7 +112,7 @@ impl Demo<'_> {
             "upload.py",
             &RETRY.replace("    return False", "    breakpoint()\n    return False"),
         )])?;
-        self.show("git", &["commit", "-m", message], false)?;
+        self.show("git", &["commit", "-m", message], Exit::Failed)?;
         self.narrate("The author fixes that, but adds a test that is switched off.");
         self.stage(&[
             ("upload.py", RETRY),
@@ -124,46 +121,35 @@ impl Demo<'_> {
                 &format!("import pytest\n\n\n@pytest.mark.skip\n{SLOW_TEST}"),
             ),
         ])?;
-        self.show("git", &["commit", "-m", message], false)?;
+        self.show("git", &["commit", "-m", message], Exit::Failed)?;
         self.narrate(
             "This time the author answers the finding, and the answer lands with the commit.",
         );
         let response = "Review-Response: J3 accepted - it needs a fake clock, which comes next";
-        self.show("git", &["commit", "-m", message, "-m", response], true)?;
+        self.show(
+            "git",
+            &["commit", "-m", message, "-m", response],
+            Exit::Done,
+        )?;
 
         self.narrate("Anyone can now ask why it landed, and what became of the findings.");
-        self.show("docket", &["why"], true)?;
-        self.show("docket", &["stats"], true)
+        self.show("docket", &["why"], Exit::Done)?;
+        self.show("docket", &["stats"], Exit::Done)
     }
 
     fn reason(&self) -> Result<()> {
-        for (id, alpha, beta, belief) in [
-            ("retry", "9", "1", "A failed upload is safe to retry"),
-            (
-                "dedup",
-                "8",
-                "1",
-                "The server ignores a chunk that it already has",
-            ),
-            ("twice", "1", "5", "A second try stores the file twice"),
+        for line in [
+            "add 'A failed upload is safe to retry' --id retry --alpha 9 --beta 1",
+            "add 'The server ignores a chunk that it already has' --id dedup --alpha 8 --beta 1",
+            "add 'A second try stores the file twice' --id twice --alpha 1 --beta 5",
+            "link retry DERIVED_FROM dedup",
+            "link retry CONTRADICTS twice",
         ] {
-            self.quietly(
-                "docket",
-                &[
-                    "belief", "add", belief, "--id", id, "--alpha", alpha, "--beta", beta,
-                ],
-            )?;
+            let words = shlex::split(&format!("belief {line}")).unwrap_or_default();
+            self.quietly("docket", &Vec::from_iter(words.iter().map(String::as_str)))?;
         }
-        self.quietly(
-            "docket",
-            &["belief", "link", "retry", "DERIVED_FROM", "dedup"],
-        )?;
-        self.quietly(
-            "docket",
-            &["belief", "link", "retry", "CONTRADICTS", "twice"],
-        )?;
         self.narrate("Before the next change, the author asks what the project has learned.");
-        self.show("docket", &["reason", "may we retry an upload"], true)
+        self.show("docket", &["reason", "may we retry an upload"], Exit::Done)
     }
 
     fn add_samples(&self, events: u64) -> Result<u64> {
@@ -189,8 +175,8 @@ impl Demo<'_> {
         });
     }
 
-    /// Prints a command and runs it in the open. It must succeed, or be refused, as `succeeds` says.
-    fn show(&self, program: &str, args: &[&str], succeeds: bool) -> Result<()> {
+    /// Prints a command and runs it in the open. It must end as `expected`.
+    fn show(&self, program: &str, args: &[&str], expected: Exit) -> Result<()> {
         self.print(|text| {
             say!(
                 text,
@@ -210,7 +196,7 @@ impl Demo<'_> {
         let status = command
             .status()
             .map_err(|error| Error::caused_by(error).at(format!("cannot run {program}")))?;
-        if status.success() == succeeds || self.context.out.flow().is_break() {
+        if Exit::done_if(status.success()) == expected || self.context.out.flow().is_break() {
             return Ok(());
         }
         Err(Error::input(format!(

@@ -89,13 +89,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             .iter()
             .filter(|hook| hook.state == State::Chained)
         {
-            say!(text, format!("Your {} hook still runs.", hook.name));
+            text.say(format!("Your {} hook still runs.", hook.name));
         }
         if args.sync_on_push {
-            say!(text, "Each push also syncs the log.");
+            text.say("Each push also syncs the log.");
         }
         for agent in &agents {
-            say!(text, format!("Set up for {}: {}.", agent.agent, agent.next));
+            text.say(format!("Set up for {}: {}.", agent.agent, agent.next));
             agent
                 .files
                 .iter()

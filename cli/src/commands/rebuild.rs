@@ -20,46 +20,40 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         let events = store.rebuild()?;
         let done = json!({ "ok": true, "events": events });
         return Ok(context.result(&done, |text| {
-            say!(
-                text,
-                format!("Rebuilt the views from {}.", count(events, "event"))
-            )
+            text.say(format!(
+                "Rebuilt the views from {}.",
+                count(events, "event")
+            ))
         }));
     }
     let (events, differences) = store.check_views()?;
     let is_ok = differences.is_empty();
-    context.result(
-        &json!({ "ok": is_ok, "events": events, "differences": differences }),
-        |text| {
-            for difference in &differences {
-                say!(
-                    text,
-                    bad("differs"),
-                    format!(": {}, from row {}", difference.table, difference.row)
-                );
-                say!(
-                    text,
-                    "  live:    ",
-                    difference.live.as_deref().unwrap_or("no row")
-                );
-                say!(
-                    text,
-                    "  rebuilt: ",
-                    difference.rebuilt.as_deref().unwrap_or("no row")
-                );
+    let result = json!({ "ok": is_ok, "events": events, "differences": differences });
+    context.result(&result, |text| {
+        for difference in &differences {
+            say!(
+                text,
+                bad("differs"),
+                format!(": {}, from row {}", difference.table, difference.row)
+            );
+            for (name, row) in [
+                ("live:   ", &difference.live),
+                ("rebuilt:", &difference.rebuilt),
+            ] {
+                say!(text, "  ", name, " ", row.as_deref().unwrap_or("no row"));
             }
-            match is_ok {
-                true => say!(
-                    text,
-                    good("ok"),
-                    format!(
-                        ": the views equal a fresh fold of {}",
-                        count(events, "event")
-                    )
-                ),
-                false => say!(text, "Run `docket rebuild` to replace the views."),
-            }
-        },
-    );
+        }
+        match is_ok {
+            true => say!(
+                text,
+                good("ok"),
+                format!(
+                    ": the views equal a fresh fold of {}",
+                    count(events, "event")
+                )
+            ),
+            false => text.say("Run `docket rebuild` to replace the views."),
+        }
+    });
     Ok(Exit::done_if(is_ok))
 }

@@ -65,10 +65,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         } else {
             "Erased"
         };
-        say!(
-            text,
-            format!("{verb} it from {}.", count(done.events.len(), "event"))
-        );
+        text.say(format!(
+            "{verb} it from {}.",
+            count(done.events.len(), "event")
+        ));
         for id in &done.unerasable {
             say!(
                 text,

@@ -7,7 +7,6 @@ use docket_engine::{Docket, Result};
 use crate::args::Listing;
 use crate::context::{Context, Exit};
 use crate::render::{self, count};
-use crate::say;
 use crate::ui::{self, Text};
 
 /// Step through a history, with the state before and after each event
@@ -61,13 +60,10 @@ fn recheck(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
     } = checked.get();
     context.out.flush();
     ui::tell(&Text::of(|text| {
-        say!(
-            text,
-            format!(
-                "Made {} again; {differing} would now differ.",
-                count(decisions, "decision")
-            )
-        )
+        text.say(format!(
+            "Made {} again; {differing} would now differ.",
+            count(decisions, "decision")
+        ))
     }));
     Ok(Exit::done_if(differing == 0))
 }

@@ -7,7 +7,6 @@ use serde_json::json;
 use crate::context::{Context, Exit};
 use crate::render::count;
 use crate::render::report::page;
-use crate::say;
 
 /// Write one HTML file for an auditor, which makes no network request
 ///
@@ -55,12 +54,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let written = json!({ "file": file, "ok": report.audit.ok, "commits": commits, "listed": report.rows.len() });
     Ok(context.result(&written, |text| {
         let verdict = if report.audit.ok { "passes" } else { "fails" };
-        say!(
-            text,
-            format!(
-                "Wrote {file}. The audit of {} {verdict}.",
-                count(commits, "commit")
-            )
-        );
+        text.say(format!(
+            "Wrote {file}. The audit of {} {verdict}.",
+            count(commits, "commit")
+        ));
     }))
 }

@@ -64,7 +64,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         };
         let plan = review_plan(&docket, &read_input(file, PLAN_BYTES_MAX)?, &requester)?;
         context.result(&plan.review, |text| {
-            render::agent::plan(text, &plan.review, plan.is_paused)
+            render::agent::plan(text, &plan.review);
+            if plan.is_paused {
+                text.say(render::agent::PLAN_PAUSED);
+            }
         });
         Ok(Exit::done_if(!plan.is_paused))
     } else if args.staged {
@@ -80,10 +83,7 @@ fn staged(args: Args, docket: &Docket, context: &Context) -> Result<Exit> {
     let Some(review) = docket.review_staged(&request)? else {
         let nothing = json!({ "outcome": null, "reviews": [] });
         return Ok(context.result(&nothing, |text| {
-            say!(
-                text,
-                "This merge adds nothing of its own, so it needs no review."
-            )
+            text.say("This merge adds nothing of its own, so it needs no review.")
         }));
     };
     context.result(&review, |text| tell(text, &review));
@@ -121,24 +121,20 @@ fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
             .iter()
             .filter(|review| review.outcome == Some(Outcome::Flagged))
             .count();
-        say!(
-            text,
-            format!(
-                "Reviewed {}, {flagged} flagged; {} needed no review.",
-                count(done.reviews.len(), "commit"),
-                done.skipped
-            )
-        );
+        text.say(format!(
+            "Reviewed {}, {flagged} flagged; {} needed no review.",
+            count(done.reviews.len(), "commit"),
+            done.skipped
+        ));
         if !done.open_findings.is_empty() {
-            say!(text, "Still open from earlier reviews:");
+            text.say("Still open from earlier reviews:");
             done.open_findings
                 .iter()
                 .for_each(|finding| finding.write(text));
         }
         if flagged > 0 || !done.open_findings.is_empty() {
-            say!(
-                text,
-                "Answer each finding with: docket respond FINDING disputed|accepted -m REASON"
+            text.say(
+                "Answer each finding with: docket respond FINDING disputed|accepted -m REASON",
             );
         }
     });

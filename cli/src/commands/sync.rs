@@ -40,13 +40,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     context.result(&synced, |text| {
         let signed = if synced.signed > 0 { "signed and " } else { "" };
         let (fetched, pushed) = (count(synced.fetched, "event"), synced.pushed);
-        say!(
-            text,
-            format!(
-                "Fetched {fetched} from {}; {signed}pushed {pushed}.",
-                synced.remote
-            )
-        );
+        text.say(format!(
+            "Fetched {fetched} from {}; {signed}pushed {pushed}.",
+            synced.remote
+        ));
         troubles(text, "refused", &synced.refused);
         troubles(text, "rolled back", &synced.rolled_back);
     });

@@ -19,7 +19,7 @@ pub fn run(_: Args, context: &Context) -> Result<Exit> {
     removed.agent_files = agents::install::uninstall(docket.repo()?, &mut removed.notes)?;
     Ok(context.result(&removed, |text| {
         if removed.removed.is_empty() {
-            say!(text, "No git hook here was Docket's own.");
+            text.say("No git hook here was Docket's own.");
         } else {
             say!(text, "Removed: ", listed(&removed.removed));
         }

@@ -44,6 +44,6 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         waived
             .iter()
             .for_each(|commit| say!(text, short_commit(commit)));
-        say!(text, format!("Waived {}.", count(waived.len(), "commit")));
+        text.say(format!("Waived {}.", count(waived.len(), "commit")));
     }))
 }

@@ -9,6 +9,8 @@ use super::{listed, review};
 use crate::say;
 use crate::ui::Text;
 
+pub const PLAN_PAUSED: &str =
+    "Paused once. No response is needed, and the same plan will now pass.";
 const NOTHING_RAN: &str = "No part of the command was run.";
 
 /// `None` for a pass.
@@ -29,11 +31,9 @@ pub fn reason(verdict: &ToolVerdict) -> Option<Text> {
             say!(text, NOTHING_RAN);
         }),
         ToolVerdict::Plan(review) => Text::of(|text| {
-            plan(text, review, true);
-            say!(
-                text,
-                "Show this review to the user, who decides. Then revise the plan, or present it again as it is."
-            );
+            plan(text, review);
+            text.say(PLAN_PAUSED);
+            text.say("Show this review to the user, who decides. Then revise the plan, or present it again as it is.");
         }),
     })
 }
@@ -91,18 +91,12 @@ pub fn failure(error: &Error) -> Text {
     })
 }
 
-pub fn plan(text: &mut Text, review: &Review, is_paused: bool) {
+pub fn plan(text: &mut Text, review: &Review) {
     review::story(text, "Plan", review);
     if review.outcome == Some(docket_events::Outcome::Unreviewed) {
-        say!(text, "Review it yourself against these questions:");
+        text.say("Review it yourself against these questions:");
         for (id, asked) in &review.record.started.text.questions {
             say!(text, "  ", id, " ", asked);
         }
-    }
-    if is_paused {
-        say!(
-            text,
-            "Paused once. No response is needed, and the same plan will now pass."
-        );
     }
 }

@@ -127,13 +127,10 @@ pub fn imported(text: &mut Text, counts: &GraphImport) {
         gone => format!(", {gone} gone from the store"),
     };
     let (beliefs, edges) = (count(counts.beliefs, "belief"), count(counts.edges, "edge"));
-    say!(
-        text,
-        format!(
-            "Imported {beliefs} and {edges}; {} unchanged{removed}.",
-            counts.unchanged
-        )
-    );
+    text.say(format!(
+        "Imported {beliefs} and {edges}; {} unchanged{removed}.",
+        counts.unchanged
+    ));
 }
 
 /// What one step of a replay did to a belief or to an update.

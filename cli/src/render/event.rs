@@ -110,14 +110,8 @@ pub fn summary(body: Option<&Body>) -> String {
 }
 
 pub fn whole(text: &mut Text, event: &Event) {
-    say!(
-        text,
-        bold(&event.kind),
-        "  ",
-        when(event.at),
-        "  ",
-        summary(event.body().as_ref())
-    );
+    let summary = plain(summary(event.body().as_ref()));
+    text.cells([bold(&event.kind), when(event.at), summary]);
     let facts = [
         ("id", event.id.to_string()),
         ("actor", who(&event.actor, event.agent.as_deref())),
@@ -130,23 +124,12 @@ pub fn whole(text: &mut Text, event: &Event) {
     text.facts("", facts);
     let envelope = serde_json::to_value(event).unwrap_or_default();
     section(text, "data", &format!("{:#}", envelope["data"]));
-    for (name, words) in envelope["text"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, _)| *name != "salt")
-    {
-        for part in words
-            .as_array()
-            .map_or(std::slice::from_ref(words), Vec::as_slice)
-        {
-            section(
-                text,
-                name,
-                &part
-                    .as_str()
-                    .map_or_else(|| format!("{part:#}"), str::to_owned),
-            );
+    let texts = envelope["text"].as_object().into_iter().flatten();
+    for (name, words) in texts.filter(|(name, _)| *name != "salt") {
+        let parts = words.as_array().map(Vec::as_slice);
+        for part in parts.unwrap_or(std::slice::from_ref(words)) {
+            let json = format!("{part:#}");
+            section(text, name, part.as_str().unwrap_or(&json));
         }
     }
 }

@@ -4,7 +4,7 @@ use docket_engine::Finding;
 use docket_engine::internal::{Claim, REASON_PLACEHOLDER, Refused, Retry, reading, response_to};
 use docket_events::{Outcome, Refusal};
 
-use super::review::{aftermath, label, loose_ends, size_note};
+use super::review::{answer_and_ruling, gaps, label, parts, size_note, wording};
 use super::{listed, short_id, when};
 use crate::say;
 use crate::ui::{Text, bad, bold, dim};
@@ -45,7 +45,7 @@ pub fn how_to_retry(text: &mut Text, retry: &Retry) {
         "Your message is saved in ",
         retry.saved_message.display()
     );
-    say!(text, "To retry with it:");
+    text.say("To retry with it:");
     say!(text, "  ", bold(&retry.command));
 }
 
@@ -80,32 +80,20 @@ fn flagged(text: &mut Text, refused: &Refused) {
         say!(text);
         let asked = finding
             .question
-            .and_then(|id| refused.review.record.started.text.questions.get(&id));
-        say!(
-            text,
-            "  ",
-            bad(label(finding)),
-            " ",
-            asked.map_or("", String::as_str)
-        );
+            .map_or("", |id| wording(&refused.review, id));
+        say!(text, "  ", bad(label(finding)), " ", asked);
         text.block("    │ ", &finding.text);
         match response(finding).map(|response| (response.claim, &response.reason)) {
-            Some((Claim::Fixed, _)) => say!(
-                text,
-                "    Your response says `fixed`, but the diff is unchanged; a fix is reviewed afresh."
-            ),
-            Some((Claim::Malformed, written)) => say!(
-                text,
-                format!(
+            Some((Claim::Fixed, _)) => text.say("    Your response says `fixed`, but the diff is unchanged; a fix is reviewed afresh."),
+            Some((Claim::Malformed, written)) => text.say(format!(
                     "    `{written}` is malformed: it needs disputed or accepted, a dash, and a reason."
-                )
-            ),
+                )),
             _ => {}
         }
         precedents(text, refused, finding);
     }
     if is_first_sight {
-        loose_ends(text, &refused.review);
+        gaps(text, &refused.review);
     }
     say!(text);
     let unanswered: Vec<_> = shown
@@ -113,15 +101,11 @@ fn flagged(text: &mut Text, refused: &Refused) {
         .filter(|finding| !is_answered(finding))
         .collect();
     if unanswered.is_empty() {
-        return say!(
-            text,
-            "Your responses were written before this review. If they still hold, commit again."
+        return text.say(
+            "Your responses were written before this review. If they still hold, commit again.",
         );
     }
-    say!(
-        text,
-        "Fix it and stage the fix, or add to the message (`accepted` in place of `disputed` if you agree):"
-    );
+    text.say("Fix it and stage the fix, or add to the message (`accepted` in place of `disputed` if you agree):");
     say!(text);
     for finding in unanswered {
         // Any label answers a finding that has none.
@@ -160,7 +144,7 @@ fn precedents(text: &mut Text, refused: &Refused, finding: &Finding) {
             dim("finding "),
             short_id(precedent.id)
         );
-        aftermath(text, precedent);
+        answer_and_ruling(text, precedent);
     }
 }
 
@@ -177,23 +161,15 @@ fn unsettled(text: &mut Text, refused: &Refused) {
         format!(" paused once, as the review left {what}.")
     );
     say!(text);
-    loose_ends(text, review);
-    for part in review
-        .record
-        .concluded
-        .iter()
-        .flat_map(|concluded| &concluded.text.parts)
-    {
+    gaps(text, review);
+    for part in parts(review) {
         let answers = reading::read(part, &review.record.started.asked).answers;
         for answered in review.unsettled.iter().filter_map(|id| answers.get(id)) {
             text.block("    │ ", &answered.lines);
         }
     }
     say!(text);
-    say!(
-        text,
-        "Check these yourself. The same commit will then land; no response is needed."
-    );
+    text.say("Check these yourself. The same commit will then land; no response is needed.");
 }
 
 fn unreviewed(text: &mut Text, refused: &Refused) {
@@ -204,15 +180,12 @@ fn unreviewed(text: &mut Text, refused: &Refused) {
         " paused once, as this commit is unreviewed: the reviewer gave no review."
     );
     say!(text);
-    loose_ends(text, review);
+    gaps(text, review);
     say!(text);
-    say!(text, "Review it yourself against these questions:");
+    text.say("Review it yourself against these questions:");
     for (id, asked) in &review.record.started.text.questions {
         say!(text, "  ", bold(id), " ", asked);
     }
     say!(text);
-    say!(
-        text,
-        "The same commit will try the reviewer once more, and land as unreviewed if it fails again."
-    );
+    text.say("The same commit will try the reviewer once more, and land as unreviewed if it fails again.");
 }

@@ -1,7 +1,7 @@
 //! Reviews and findings.
 
 use docket_engine::{Finding, Review};
-use docket_events::{Outcome, Purpose, Refusal, ReviewerKind, Status, Via};
+use docket_events::{Outcome, Purpose, QuestionId, Refusal, ReviewerKind, Status, Via};
 
 use super::{count, listed, outcome, short_commit, short_id, status, when, who};
 use crate::say;
@@ -105,7 +105,7 @@ impl Row for Finding {
             dim(QUOTE),
             plain(self.text.lines().next().unwrap_or_default()).clipped(110)
         );
-        aftermath(text, self);
+        answer_and_ruling(text, self);
     }
 }
 
@@ -120,6 +120,18 @@ pub fn label(finding: &Finding) -> String {
     finding
         .question
         .map_or_else(|| "FLAGS".to_owned(), String::from)
+}
+
+/// A question as that review asked it.
+pub fn wording(review: &Review, id: QuestionId) -> &str {
+    let asked = &review.record.started.text.questions;
+    asked.get(&id).map_or("", String::as_str)
+}
+
+/// The reviewer's whole text for each part.
+pub fn parts(review: &Review) -> &[String] {
+    let concluded = review.record.concluded.as_ref();
+    concluded.map_or(&[], |concluded| &concluded.text.parts)
 }
 
 /// Who reviewed. The built-in reviewer is never left to be mistaken for a model.
@@ -157,15 +169,12 @@ pub fn story(text: &mut Text, title: &str, review: &Review) {
         .duration_ms
         .filter(|ms| *ms >= 1000)
         .map(|ms| format!(" in {} s", ms / 1000));
-    say!(
-        text,
-        format!(
-            "  {made} by {}{}",
-            reviewer(review),
-            took.unwrap_or_default()
-        )
-    );
-    loose_ends(text, review);
+    text.say(format!(
+        "  {made} by {}{}",
+        reviewer(review),
+        took.unwrap_or_default()
+    ));
+    gaps(text, review);
     for finding in &review.findings {
         say!(
             text,
@@ -178,7 +187,7 @@ pub fn story(text: &mut Text, title: &str, review: &Review) {
             short_id(finding.id)
         );
         text.block(QUOTE, &finding.text);
-        aftermath(text, finding);
+        answer_and_ruling(text, finding);
     }
     if !review.decisions.is_empty() {
         let steps = review
@@ -214,7 +223,7 @@ pub fn gate_step(refusal: Option<Refusal>, questions: &str) -> String {
 }
 
 /// What the review could not do: failed runs, unsettled questions, unread files.
-pub fn loose_ends(text: &mut Text, review: &Review) {
+pub fn gaps(text: &mut Text, review: &Review) {
     for failure in &review.failures {
         let (first, rest) = failure
             .detail
@@ -224,13 +233,7 @@ pub fn loose_ends(text: &mut Text, review: &Review) {
         text.block(QUOTE, rest);
     }
     for id in &review.unsettled {
-        let asked = review
-            .record
-            .started
-            .text
-            .questions
-            .get(id)
-            .map_or("", String::as_str);
+        let asked = wording(review, *id);
         say!(text, "  ", bold(id), " ", warning("unsettled"), "  ", asked);
     }
     if !review.unread.is_empty() {
@@ -251,7 +254,7 @@ pub fn loose_ends(text: &mut Text, review: &Review) {
 }
 
 /// The answer to a finding, and the ruling on it.
-pub fn aftermath(text: &mut Text, finding: &Finding) {
+pub fn answer_and_ruling(text: &mut Text, finding: &Finding) {
     if let (Some(by), Some(reason)) = (&finding.answered_by, &finding.reason) {
         let how = match (finding.via, finding.preempted) {
             (_, true) => ", written before the review ran",
@@ -316,44 +319,22 @@ pub fn size_note(text: &mut Text, review: &Review) {
 pub fn whole(text: &mut Text, review: &Review) {
     story(text, &review.subject, review);
     say!(text);
+    let commit = review.commit.as_deref().unwrap_or("not landed");
     let mut facts = vec![
         ("id", review.id.to_string()),
         ("purpose", review.purpose.to_string()),
         ("author", who(&review.author, review.agent.as_deref())),
-        (
-            "commit",
-            review
-                .commit
-                .clone()
-                .unwrap_or_else(|| "not landed".to_owned()),
-        ),
+        ("commit", commit.to_owned()),
         ("key", review.key.to_string()),
         ("paths", listed(&review.paths)),
     ];
-    facts.extend(
-        review
-            .record
-            .started
-            .context
-            .iter()
-            .map(|file| ("context", file.path.clone())),
-    );
+    let (context, asked) = (&review.record.started.context, &review.record.started.text);
+    facts.extend(context.iter().map(|file| ("context", file.path.clone())));
     text.facts("", facts);
-    section(text, "Message", &review.record.started.text.message);
-    let questions = review
-        .record
-        .started
-        .text
-        .questions
-        .iter()
-        .map(|(id, asked)| format!("{id} {asked}\n"));
+    section(text, "Message", &asked.message);
+    let questions = (asked.questions.iter()).map(|(id, asked)| format!("{id} {asked}\n"));
     section(text, "Questions", &questions.collect::<String>());
-    for part in review
-        .record
-        .concluded
-        .iter()
-        .flat_map(|concluded| &concluded.text.parts)
-    {
+    for part in parts(review) {
         section(text, "The reviewer's text", part);
     }
 }

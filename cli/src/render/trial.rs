@@ -62,12 +62,9 @@ pub fn trial(text: &mut Text, trial: &Trial) {
         rate(&trial.total.recorded_precision),
         rate(&trial.total.trial_precision),
     );
-    say!(
-        text,
-        format!(
-            "Precision on the findings with rulings: on record {recorded}, on trial {on_trial}."
-        )
-    );
+    text.say(format!(
+        "Precision on the findings with rulings: on record {recorded}, on trial {on_trial}."
+    ));
     for tried in trial
         .commits
         .iter()

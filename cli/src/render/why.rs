@@ -1,32 +1,19 @@
 //! The story of a commit.
 
+use chrono::{DateTime, Utc};
 use docket_engine::{Problem, PullRequest, Review, Source, Why};
 use docket_events::{Coverage, Purpose, ThreadKind};
 
 use super::{count, coverage, listed, review, short_commit, status, when, who};
 use crate::say;
-use crate::ui::{Text, bad, bold, dim, good, plain, warning};
+use crate::ui::{Span, Text, bad, bold, dim, good, plain, warning};
 
 pub fn why(text: &mut Text, why: &Why) {
-    say!(
-        text,
-        short_commit(&why.commit),
-        "  ",
-        bold(why.subject.as_deref().unwrap_or_default())
-    );
+    let subject = bold(why.subject.as_deref().unwrap_or_default());
+    text.cells([short_commit(&why.commit), subject]);
     if let Some(author) = &why.author {
-        say!(
-            text,
-            dim(format!(
-                "by {}",
-                who(
-                    author,
-                    why.landing
-                        .as_ref()
-                        .and_then(|landing| landing.agent.as_deref())
-                )
-            ))
-        );
+        let agent = why.landing.as_ref().and_then(|it| it.agent.as_deref());
+        say!(text, dim(format!("by {}", who(author, agent))));
     }
     say!(text, coverage(why.coverage), ": ", meaning(why));
     super::call::asked_before(text, &why.reason_calls);
@@ -41,15 +28,7 @@ pub fn why(text: &mut Text, why: &Why) {
     }
     after_the_fact(text, why);
     for redaction in &why.redactions {
-        say!(text);
-        say!(
-            text,
-            warning("Redacted"),
-            "  ",
-            when(redaction.at),
-            " by ",
-            &redaction.by
-        );
+        signed_heading(text, warning("Redacted"), redaction.at, &redaction.by);
         text.block("    ", &redaction.reason);
     }
     say!(text);
@@ -185,17 +164,14 @@ fn after_the_fact(text: &mut Text, why: &Why) {
         );
     }
     for waiver in &why.waivers {
-        say!(text);
-        say!(
-            text,
-            bold("Waived"),
-            "  ",
-            when(waiver.at),
-            " by ",
-            &waiver.by
-        );
+        signed_heading(text, bold("Waived"), waiver.at, &waiver.by);
         text.block("    │ ", &waiver.reason);
     }
+}
+
+fn signed_heading(text: &mut Text, title: Span, at: DateTime<Utc>, by: &str) {
+    say!(text);
+    say!(text, title, "  ", when(at), " by ", by);
 }
 
 fn pull_request(text: &mut Text, request: &PullRequest) {
@@ -206,14 +182,8 @@ fn pull_request(text: &mut Text, request: &PullRequest) {
             .unwrap_or_else(|| "a deleted account".to_owned())
     };
     say!(text);
-    say!(
-        text,
-        bold(format!("Pull request #{}", facts.number)),
-        "  ",
-        &request.title,
-        "  ",
-        dim(&request.url)
-    );
+    let title = bold(format!("Pull request #{}", facts.number));
+    text.cells([title, plain(&request.title), dim(&request.url)]);
     let lines = facts
         .additions
         .zip(facts.deletions)
@@ -235,53 +205,24 @@ fn pull_request(text: &mut Text, request: &PullRequest) {
             .commit
             .as_deref()
             .map_or(plain("an unnamed head"), short_commit);
-        let (at, stale) = (
-            dim(step.at.as_deref().unwrap_or_default()),
-            warning(if step.stale {
-                " (stale: not the last head)"
-            } else {
-                ""
-            }),
-        );
-        match step.kind {
-            ThreadKind::Claimed => say!(
-                text,
-                "  ",
-                at,
-                format!("  {name} claimed the review, as {by}")
-            ),
-            ThreadKind::Released => say!(
-                text,
-                "  ",
-                at,
-                format!("  {name} released the review, as {by}")
-            ),
-            ThreadKind::Approved => say!(
-                text,
-                "  ",
-                at,
-                format!("  {by} "),
-                good("approved "),
+        let stale = step.stale.then_some(" (stale: not the last head)");
+        let verdict = |word| {
+            vec![
+                plain(format!("{by} ")),
+                word,
                 head,
-                stale
-            ),
-            ThreadKind::ChangesRequested => say!(
-                text,
-                "  ",
-                at,
-                format!("  {by} "),
-                bad("requested changes to "),
-                head,
-                stale
-            ),
-            _ => say!(
-                text,
-                "  ",
-                at,
-                format!("  {by} commented"),
-                dim(" (not a verdict)")
-            ),
-        }
+                warning(stale.unwrap_or("")),
+            ]
+        };
+        let what = match step.kind {
+            ThreadKind::Claimed => vec![plain(format!("{name} claimed the review, as {by}"))],
+            ThreadKind::Released => vec![plain(format!("{name} released the review, as {by}"))],
+            ThreadKind::Approved => verdict(good("approved ")),
+            ThreadKind::ChangesRequested => verdict(bad("requested changes to ")),
+            _ => vec![plain(format!("{by} commented")), dim(" (not a verdict)")],
+        };
+        let at = dim(step.at.as_deref().unwrap_or_default());
+        text.line([plain("  "), at, plain("  ")].into_iter().chain(what));
         if let (Some(first), None) = (
             words.lines().find(|line| !line.trim().is_empty()),
             &step.name,

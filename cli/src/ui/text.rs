@@ -84,6 +84,17 @@ impl Text {
         self.lines.push(spans.into_iter().collect());
     }
 
+    /// Adds a line of cells, two spaces apart.
+    pub fn cells(&mut self, cells: impl IntoIterator<Item = Span>) {
+        let spaced = cells.into_iter().flat_map(|cell| [plain("  "), cell]);
+        self.line(spaced.skip(1));
+    }
+
+    /// Adds a line of plain words.
+    pub fn say(&mut self, words: impl Display) {
+        self.line([plain(words)]);
+    }
+
     /// Adds text of several lines, each behind `margin`.
     pub fn block(&mut self, margin: &str, words: &str) {
         for line in words.trim_end().lines() {
@@ -194,7 +205,7 @@ mod tests {
 
     #[test]
     fn escapes_and_line_breaks_are_shown_and_not_obeyed() {
-        let text = Text::of(|text| say!(text, "a\u{1b}[2J\u{9b}\r\nok\u{202e}é"));
+        let text = Text::of(|text| text.say("a\u{1b}[2J\u{9b}\r\nok\u{202e}é"));
         assert_eq!(text.styled(), "a\\u{1b}[2J\\u{9b}\\r\\nok\\u{202e}é\n");
     }
 }

@@ -7,10 +7,11 @@ use docket_projections::{Horizon, Mention, Snapshot, Unsigned};
 use serde::Serialize;
 
 use super::Assessor;
-use super::decide::{Assessment, AuditOptions, Problem};
+use super::decide::{AuditOptions, Problem};
 use crate::git::{CommitObject, Repo};
 use crate::sharing::Signers;
 use crate::text::mask;
+use crate::threads::both;
 use crate::{Docket, Error, Result};
 
 /// With fewer commits than this, a second thread costs more than it saves.
@@ -60,69 +61,55 @@ impl Docket {
     pub fn audit(&self, range: &[impl ToString], options: &AuditOptions) -> Result<Audit> {
         let specs = Vec::from_iter(range.iter().map(ToString::to_string));
         let commits = whole_range(self.repo()?, &specs)?;
-        let audit = match (options.signed, commits.len()) {
-            (true, _) => audit_signed,
-            (false, ..SHARED_COMMITS_MIN) => audit_commits,
-            (false, _) => audit_on_two_cores,
-        };
-        self.read(|snapshot| audit(self, snapshot, &commits, options))
+        self.read(|snapshot| {
+            let judge = || judge_each(self, snapshot, &commits, options);
+            let judged = match (options.signed, commits.len()) {
+                (true, _) => judge_signed(Signers::required(self)?, snapshot, judge),
+                (false, ..SHARED_COMMITS_MIN) => judge(),
+                (false, _) => judge_on_two_cores(self, snapshot, &commits, options),
+            };
+            Audit::of(judged?, snapshot)
+        })
     }
 }
 
 /// Each commit is judged alone, so a second core can take half, as of the same event.
-fn audit_on_two_cores(
+fn judge_on_two_cores(
     docket: &Docket,
     snapshot: &Snapshot,
     commits: &[CommitObject],
     options: &AuditOptions,
-) -> Result<Audit> {
+) -> Result<Vec<AuditedCommit>> {
     let (older, newer) = commits.split_at(commits.len() / 2);
     let horizon = Horizon::Position(snapshot.head()?.events);
     let (store, dir) = (docket.store.dir(), docket.repo()?.git.dir());
-    let audit_newer = || {
-        let twin = Docket::open_store(store, dir);
+    let judge_newer = || {
+        let mut twin = Docket::open_store(store, dir);
+        twin.horizon = horizon;
         twin.repo()?;
-        twin.store.read(horizon, |snapshot| {
-            audit_commits(&twin, snapshot, newer, options)
-        })
+        twin.read(|snapshot| judge_each(&twin, snapshot, newer, options))
     };
-    std::thread::scope(|scope| {
-        let second = scope.spawn(audit_newer);
-        let first = audit_commits(docket, snapshot, older, options);
-        let second = second
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        let mut commits = first?.commits;
-        commits.extend(second?.commits);
-        Audit::of(commits, snapshot)
-    })
+    let (newer, older) = both(judge_newer, || judge_each(docket, snapshot, older, options));
+    Ok(older?.into_iter().chain(newer?).collect())
 }
 
-/// An audit in which an unsigned event can fail a commit, but never pass one.
+/// An unsigned event can fail a commit, but never pass one.
 ///
 /// A commit must pass on the signed events alone, and again once unsigned findings are added.
-fn audit_signed(
-    docket: &Docket,
+fn judge_signed(
+    signers: Signers,
     snapshot: &Snapshot,
-    commits: &[CommitObject],
-    options: &AuditOptions,
-) -> Result<Audit> {
-    Signers::required(docket)?.with_trust(|trust| {
-        let judge = |unsigned| {
-            let audit = || audit_commits(docket, snapshot, commits, options);
-            Result::<_>::Ok(
-                snapshot
-                    .signed_only(trust.clone(), unsigned, audit)?
-                    .commits,
-            )
-        };
-        let mut commits = judge(Unsigned::Ignored)?;
-        for (commit, with_findings) in commits.iter_mut().zip(judge(Unsigned::FindingsCount)?) {
+    judge: impl Fn() -> Result<Vec<AuditedCommit>>,
+) -> Result<Vec<AuditedCommit>> {
+    signers.with_trust(|trust| {
+        let mut commits = snapshot.signed_only(trust.clone(), Unsigned::Ignored, &judge)?;
+        let with_findings = snapshot.signed_only(trust, Unsigned::FindingsCount, &judge)?;
+        for (commit, with_findings) in commits.iter_mut().zip(with_findings) {
             if commit.ok && !with_findings.ok {
                 (commit.ok, commit.problems) = (false, with_findings.problems);
             }
         }
-        Audit::of(commits, snapshot)
+        Ok(commits)
     })
 }
 
@@ -137,23 +124,33 @@ pub fn whole_range(repo: &Repo, specs: &[String]) -> Result<Vec<CommitObject>> {
     repo.range(specs)
 }
 
-pub fn audit_commits(
+pub fn judge_each(
     docket: &Docket,
     snapshot: &Snapshot,
     commits: &[CommitObject],
     options: &AuditOptions,
-) -> Result<Audit> {
+) -> Result<Vec<AuditedCommit>> {
     let (task, mut done) = (docket.task("auditing", Some(commits.len() as u64)), 0);
-    let judged = Assessor::new(snapshot, docket.repo_if_any()).each(commits, |commit, it| {
+    Assessor::new(snapshot, docket.repo_if_any()).each(commits, |commit, assessment| {
         done += 1;
         task.reach(done);
-        Ok(audited(commit, &it, options))
-    })?;
-    Audit::of(judged, snapshot)
+        let problems = options.judge(&assessment);
+        let completed = assessment.covering_reviews().filter(|it| it.is_completed());
+        let reviewers = BTreeSet::from_iter(completed.map(|review| &review.reviewer));
+        Ok(AuditedCommit {
+            commit: commit.id.to_string(),
+            subject: mask(commit.subject()).into_owned(),
+            author: commit.author.clone(),
+            coverage: assessment.coverage,
+            ok: problems.is_empty(),
+            reviewers: reviewers.into_iter().cloned().collect(),
+            problems,
+        })
+    })
 }
 
 impl Audit {
-    fn of(commits: Vec<AuditedCommit>, snapshot: &Snapshot) -> Result<Self> {
+    pub(crate) fn of(commits: Vec<AuditedCommit>, snapshot: &Snapshot) -> Result<Self> {
         let unreadable = snapshot.mentioning(Mention::unreadable_critical())?;
         let unreadable = BTreeSet::from_iter(unreadable.into_iter().map(|it| it.event.kind));
         let count = |coverage| commits.iter().filter(|it| it.coverage == coverage).count() as u64;
@@ -164,24 +161,5 @@ impl Audit {
             unreadable: unreadable.into_iter().collect(),
             commits,
         })
-    }
-}
-
-fn audited(
-    commit: &CommitObject,
-    assessment: &Assessment,
-    options: &AuditOptions,
-) -> AuditedCommit {
-    let problems = options.judge(assessment);
-    let completed = assessment.covering_reviews().filter(|it| it.is_completed());
-    let reviewers = BTreeSet::from_iter(completed.map(|review| &review.reviewer));
-    AuditedCommit {
-        commit: commit.id.to_string(),
-        subject: mask(commit.subject()).into_owned(),
-        author: commit.author.clone(),
-        coverage: assessment.coverage,
-        ok: problems.is_empty(),
-        reviewers: reviewers.into_iter().cloned().collect(),
-        problems,
     }
 }

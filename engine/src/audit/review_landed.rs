@@ -93,12 +93,7 @@ pub fn review_each(
             }
             let asked = subject::of_commit(repo, commit, &delta)?.start(purpose, reviewer);
             let lock = &docket.store.lock_key(&asked.key)?;
-            let new = Run {
-                docket,
-                reviewer,
-                lock,
-            }
-            .change(asked, &delta)?;
+            let new = Run { docket, reviewer }.change(asked, &delta, lock)?;
             docket.append(new.events)?;
             take(docket.read(|snapshot| recorded(snapshot, new.review.id))?);
             task.reach(count);

@@ -18,23 +18,14 @@ pub struct MadeFrom(pub Rewrite, pub Vec<CommitId>);
 /// The commits that git says the next or the latest commit is made from.
 pub fn made_from(repo: &Repo) -> Option<MadeFrom> {
     if let Some(squashed) = repo.state_file("SQUASH_MSG") {
-        let sources = squashed
-            .lines()
-            .rev()
+        let ids = (squashed.lines().rev())
             .filter_map(|line| line.strip_prefix("commit ")?.split(' ').next());
-        return Some(MadeFrom(
-            Rewrite::Squash,
-            sources.map(CommitId::new).collect(),
-        ));
+        return Some(MadeFrom(Rewrite::Squash, ids.map(CommitId::new).collect()));
     }
+    let picked = CommitId::new(repo.state_file("CHERRY_PICK_HEAD")?.trim());
     // A rebase picks too, but reports its work at the end.
-    let picked = repo
-        .state_file("CHERRY_PICK_HEAD")
-        .filter(|_| !repo.git_dir.join("rebase-merge").exists())?;
-    Some(MadeFrom(
-        Rewrite::CherryPick,
-        vec![CommitId::new(picked.trim())],
-    ))
+    let is_rebasing = repo.git_dir.join("rebase-merge").exists();
+    (!is_rebasing).then(|| MadeFrom(Rewrite::CherryPick, vec![picked]))
 }
 
 /// `post-rewrite`: `pairs` holds a line of `old new` for each rewritten commit.
@@ -55,15 +46,17 @@ pub fn post_rewrite(docket: &Docket, via: Rewrite, pairs: &str) -> Result<()> {
         }
     }
     let steps = rebase.as_ref().map(Rebase::steps);
-    let mut links = Vec::new();
-    for (new, sources) in claims {
+    let check = |(new, sources): (&str, Vec<CommitId>)| {
         let commit = repo.objects.require_commit(new)?;
-        links.extend(match &steps {
-            Some(steps) => link_rebased(repo, steps, &commit, &sources)?,
-            None => link(repo, &commit, via, &sources)?,
-        });
-    }
-    docket.append(links.iter().map(Link::event).collect())
+        match &steps {
+            Some(steps) => link_rebased(repo, steps, &commit, &sources),
+            None => link(repo, &commit, via, &sources),
+        }
+    };
+    // A commit that cannot be read is reported at the end, so that it does not cost the others.
+    let links: Vec<_> = claims.into_iter().map(check).collect();
+    docket.append(links.iter().flatten().flatten().map(Link::event).collect())?;
+    links.into_iter().try_for_each(|link| link.map(drop))
 }
 
 /// A rebase maps each commit that it stopped at to wherever `HEAD` was when it went on,
@@ -129,26 +122,23 @@ pub fn link(
             false => delta.change,
         });
     }
-    let Some((landed, mut used)) = changes.split_first() else {
-        return Ok(None);
+    let (landed, mut proven) = (changes.remove(0), None);
+    // Commits skipped by a rebase are reported after the ones that it really used.
+    let fewest = if via == Rewrite::Rebase {
+        1
+    } else {
+        changes.len()
     };
-    let same_patch = loop {
-        let is_proven = prove(Some(repo), used, landed, &HashMap::new())? == Proof::SamePatch;
-        match used {
-            // Commits skipped by a rebase are reported after the ones that it really used.
-            [fewer @ .., _] if !is_proven && via == Rewrite::Rebase && !fewer.is_empty() => {
-                used = fewer
-            }
-            _ => break is_proven,
-        }
-    };
-    if same_patch {
-        objects.truncate(used.len());
+    while proven.is_none() && changes.len() >= fewest {
+        let proof = prove(Some(repo), &changes, &landed, &HashMap::new())?;
+        proven = (proof == Proof::SamePatch).then_some(changes.len());
+        changes.pop();
     }
+    objects.truncate(proven.unwrap_or(usize::MAX));
     Ok(Some(Link {
         commit: commit.id.clone(),
         sources: objects.into_iter().map(|source| source.id).collect(),
         via,
-        same_patch,
+        same_patch: proven.is_some(),
     }))
 }

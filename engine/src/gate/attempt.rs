@@ -8,7 +8,7 @@ use super::decide::{self, Decision};
 use super::obtain::{Requester, obtain, state};
 use super::precedents::precedents;
 use crate::git::Delta;
-use crate::review::run::recorded;
+use crate::review::run::{Run, recorded};
 use crate::review::{Finished, Message, subject};
 use crate::store::CatchUp;
 use crate::{Docket, Result};
@@ -49,18 +49,17 @@ pub fn gate(docket: &Docket, proposal: Proposal, requester: &Requester) -> Resul
     if delta.is_plain_merge() {
         return Ok(Gated::NothingToReview);
     }
-    let reviewer = requester.reviewer(docket)?;
+    let reviewer = &requester.reviewer(docket)?;
     let gathered = subject::gather(docket.repo()?, delta, message.clone(), proposal.author)?;
     let asked = match gathered.unobstructed() {
-        Ok(subject) => subject.start(Purpose::Gate, &reviewer),
+        Ok(subject) => subject.start(Purpose::Gate, reviewer),
         Err(obstacle) => {
             docket.append(vec![decide::obstructed(&obstacle, message)])?;
             return Err(obstacle.error);
         }
     };
-    let (obtained, lock) = obtain(docket, requester, &reviewer, asked, |run, asked| {
-        run.change(asked, delta)
-    })?;
+    let make = |asked, lock: &_| Run { docket, reviewer }.change(asked, delta, lock);
+    let (obtained, lock) = obtain(docket, requester, asked, make)?;
 
     let (actor, writer) = (docket.actor()?, docket.store.log.lock()?);
     let decide = |snapshot: &Snapshot| {

@@ -12,7 +12,8 @@ use super::{Gated, Proposal, Requester, Retry, Ticket, gate, saved_message};
 use crate::audit::rewrites::made_from;
 use crate::git::{Cleanup, CommitArgs, Invocation, NextCommit, Repo};
 use crate::review::Message;
-use crate::review::questions::{self, QUESTIONS_BYTES_MAX, QUESTIONS_FILE};
+use crate::review::questions::QUESTIONS_FILE;
+use crate::review::subject::questions_in;
 use crate::{Docket, Error, Result};
 
 /// A verbose commit has its whole diff below the message; only the start can matter.
@@ -38,9 +39,8 @@ pub fn commit_msg(docket: &mut Docket, file: &Path) -> (Result<Gated>, Option<Re
 /// The commit, and the bytes of its message as git will clean them.
 fn gather(docket: &Docket, file: &Path, args: Option<&CommitArgs>) -> Result<(Proposal, Vec<u8>)> {
     let repo = docket.repo()?;
-    let delta = repo.staged_delta(NextCommit::amending_if(
-        args.is_some_and(|args| args.has("amend")),
-    ))?;
+    let is_amend = args.is_some_and(|args| args.has("amend"));
+    let delta = repo.staged_delta(NextCommit::amending_if(is_amend))?;
     let mut raw = Vec::new();
     fs::File::open(file)
         .and_then(|opened| opened.take(RAW_BYTES_MAX).read_to_end(&mut raw))
@@ -86,9 +86,7 @@ fn put_to_gate(docket: &mut Docket, proposal: Proposal, git_pid: Option<u32>) ->
             ticket: ticket.inspect(Ticket::spend),
         };
         pending.leave(repo)?;
-        let file =
-            (repo.objects).read(&new_questions.unwrap_or_default(), QUESTIONS_BYTES_MAX + 1)?;
-        if let Some(Err(cause)) = file.map(|file| questions::parse(&file.bytes)) {
+        if let Some(Err(cause)) = questions_in(repo, &new_questions.unwrap_or_default())? {
             docket.warn(&format!(
                 "this commit's {QUESTIONS_FILE} is broken, so the next must mend it: {cause}"
             ));

@@ -8,6 +8,7 @@ use super::pending::Pending;
 use crate::audit::rewrites::{self, MadeFrom, made_from};
 use crate::git::{CommitObject, Rebase};
 use crate::store::CatchUp;
+use crate::threads::both;
 use crate::{Docket, Result};
 
 /// `post-merge`, which also runs after a fast-forward and a squash. Those make no commit.
@@ -47,8 +48,10 @@ pub fn record_landing(
     let link = claim.map_or(Ok(None), |MadeFrom(via, sources)| {
         rewrites::link(repo, commit, via, &sources)
     });
-    let gather = || Ok((repo.delta(commit)?, docket.actor()?));
-    let (writer, (delta, actor)) = docket.store.lock_log_while(gather)?;
+    // Opening the log takes about as long as asking git.
+    let log = &docket.store.log;
+    let (writer, (delta, actor)) = both(|| log.lock(), || (repo.delta(commit), docket.actor()));
+    let (writer, delta, actor) = (writer?, delta?, actor?);
     let as_allowed = allowed.filter(|allowed| allowed.diff == delta.change.diff);
     let decide = |snapshot: &Snapshot| {
         let passed = as_allowed.map_or(Ok(None), |allowed| snapshot.review(allowed.review))?;

@@ -7,7 +7,7 @@ use docket_projections::{Mention, Review, Snapshot};
 
 use super::Ticket;
 use super::decide::{self, Next, Obtained, State, is_earlier_attempt};
-use crate::review::run::{Run, abandoned, recorded};
+use crate::review::run::{abandoned, recorded};
 use crate::review::{Finished, NewReview, Reviewer};
 use crate::store::KeyLock;
 use crate::{Docket, Result};
@@ -37,9 +37,8 @@ impl Requester<'_> {
 pub fn obtain(
     docket: &Docket,
     requester: &Requester,
-    reviewer: &Reviewer,
     mut asked: ReviewStarted,
-    make: impl FnOnce(Run, ReviewStarted) -> Result<NewReview>,
+    make: impl FnOnce(ReviewStarted, &KeyLock) -> Result<NewReview>,
 ) -> Result<(Obtained, KeyLock)> {
     let standing = || Result::<_>::Ok(decide::standing(&asked, docket.own_reviews(&asked.change)?));
     let free = docket.store.try_lock_key(&asked.key)?;
@@ -57,13 +56,7 @@ pub fn obtain(
         Next::Reuse(review, sight) => Obtained::Reused(review, sight),
         Next::Review { retry_of } => {
             (asked.retry_of, asked.agent_run) = (retry_of, requester.agent_run.clone());
-            let lock = &lock;
-            let run = Run {
-                docket,
-                reviewer,
-                lock,
-            };
-            Obtained::New(make(run, asked)?.into())
+            Obtained::New(make(asked, &lock)?.into())
         }
     };
     Ok((obtained, lock))

@@ -6,7 +6,7 @@ use docket_projections::Review;
 use super::decide::{Obtained, Sight};
 use super::obtain::{Requester, obtain, record};
 use crate::review::plan;
-use crate::review::run::recorded;
+use crate::review::run::{Run, recorded};
 use crate::{Docket, Result};
 
 #[derive(Debug)]
@@ -17,13 +17,12 @@ pub struct PlanReviewed {
 }
 
 pub fn review_plan(docket: &Docket, text: &str, requester: &Requester) -> Result<PlanReviewed> {
-    let (text, reviewer) = (plan::tidy(text)?, requester.reviewer(docket)?);
+    let (text, reviewer) = (plan::tidy(text)?, &requester.reviewer(docket)?);
     let repo = docket.repo()?;
     let author = repo.git.email_of("GIT_AUTHOR_IDENT");
-    let asked = plan::start(&text, author, repo.worktree(), &reviewer);
-    let (obtained, lock) = obtain(docket, requester, &reviewer, asked, |run, asked| {
-        run.plan(asked)
-    })?;
+    let asked = plan::start(&text, author, repo.worktree(), reviewer);
+    let make = |asked, lock: &_| Run { docket, reviewer }.plan(asked, lock);
+    let (obtained, lock) = obtain(docket, requester, asked, make)?;
     let (id, outcome) = (obtained.review().id, obtained.review().concluded.outcome);
     let review = match obtained {
         Obtained::Reused(..) => docket.read(|snapshot| recorded(snapshot, id))?,

@@ -5,6 +5,7 @@ use docket_projections::Review;
 
 use super::obtain::{Requester, obtain, record};
 use crate::git::NextCommit;
+use crate::review::run::Run;
 use crate::review::{Message, subject};
 use crate::{Docket, Error, Result};
 
@@ -51,12 +52,11 @@ impl Docket {
             reviewer: request.reviewer.as_deref(),
             ..Requester::default()
         };
-        let (reviewer, message) = (requester.reviewer(self)?, Message::parse(&request.message));
-        let subject = subject::of_staged(repo, &delta, message)?;
-        let asked = subject.start(Purpose::Gate, &reviewer);
-        let (obtained, lock) = obtain(self, &requester, &reviewer, asked, |run, asked| {
-            run.change(asked, &delta)
-        })?;
+        let (docket, reviewer) = (self, &requester.reviewer(self)?);
+        let subject = subject::of_staged(repo, &delta, Message::parse(&request.message))?;
+        let asked = subject.start(Purpose::Gate, reviewer);
+        let make = |asked, lock: &_| Run { docket, reviewer }.change(asked, &delta, lock);
+        let (obtained, lock) = obtain(self, &requester, asked, make)?;
         record(self, &obtained, &lock).map(Some)
     }
 }

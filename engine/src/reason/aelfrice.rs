@@ -14,6 +14,7 @@ use rusqlite::types::FromSql;
 use rusqlite::{Connection, Row};
 
 use super::decide::statement::{self, ImportedGraph};
+use crate::error::Cause;
 use crate::{Error, Result};
 
 const HEADER: &[u8] = b"SQLite format 3\0";
@@ -41,7 +42,7 @@ pub(super) fn read(file: &Path) -> Result<ImportedGraph> {
     select(&copy, store).map_err(|error| error.at(file.display()))
 }
 
-fn not_a_store(cause: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
+fn not_a_store(cause: impl Into<Cause>) -> Error {
     Error::caused_by(cause)
         .at("not an aelfrice store")
         .with_hint("aelfrice keeps its store in .git/aelfrice/memory.db or ~/.aelfrice/memory.db")

@@ -61,7 +61,9 @@ pub fn numbered(texts: &[&str]) -> Vec<Question> {
 }
 
 /// The questions that a `.docket.toml` asks, or what is wrong with it.
-pub fn parse(bytes: &[u8]) -> Result<Vec<Question>, String> {
+pub type Parsed = Result<Vec<Question>, String>;
+
+pub fn parse(bytes: &[u8]) -> Parsed {
     if bytes.len() > QUESTIONS_BYTES_MAX {
         return Err(format!("it is over {} KiB", QUESTIONS_BYTES_MAX >> 10));
     }

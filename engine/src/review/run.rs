@@ -21,16 +21,20 @@ use crate::{Docket, Error, Result};
 /// A prompt, and the paths that go unread if it gets no review.
 type Prompt = (String, Vec<String>);
 
-/// A reviewer, and the lock on the key of what it is to review.
+/// Each method needs the lock on the key of what it reviews.
 pub struct Run<'a> {
     pub docket: &'a Docket,
     pub reviewer: &'a Reviewer,
-    pub lock: &'a KeyLock,
 }
 
 impl Run<'_> {
     /// Reviews the change that `started` describes.
-    pub fn change(&self, mut started: ReviewStarted, delta: &Delta) -> Result<NewReview> {
+    pub fn change(
+        &self,
+        mut started: ReviewStarted,
+        delta: &Delta,
+        lock: &KeyLock,
+    ) -> Result<NewReview> {
         let repo = self.docket.repo()?;
         started.change = repo.measure(delta)?;
         let (began, mut replies) = (Instant::now(), Replies::default());
@@ -53,7 +57,7 @@ impl Run<'_> {
         replies.unread.clone_from(&parts.unread);
         let new = if self.reviewer.command.is_some() {
             let prompts = prompts(repo, &started, delta, parts)?;
-            self.ask(started, prompts, replies)?
+            self.ask(started, prompts, replies, lock)?
         } else {
             replies.texts.push(rules.finish());
             replies.duration_ms = Some(elapsed_ms(began));
@@ -65,12 +69,12 @@ impl Run<'_> {
     }
 
     /// Reviews the plan that `started` holds.
-    pub fn plan(&self, started: ReviewStarted) -> Result<NewReview> {
+    pub fn plan(&self, started: ReviewStarted, lock: &KeyLock) -> Result<NewReview> {
         let (began, mut replies) = (Instant::now(), Replies::default());
         let text = &started.text.message;
         if self.reviewer.command.is_some() {
             let prompt = (plan::prompt(text), Vec::new());
-            return self.ask(started, vec![prompt], replies);
+            return self.ask(started, vec![prompt], replies, lock);
         }
         replies.texts.extend(builtin::review_plan(text));
         replies.duration_ms = Some(elapsed_ms(began));
@@ -83,10 +87,11 @@ impl Run<'_> {
         started: ReviewStarted,
         prompts: Vec<Prompt>,
         mut replies: Replies,
+        lock: &KeyLock,
     ) -> Result<NewReview> {
         let (docket, reviewer) = (self.docket, self.reviewer);
         let id = docket.write(|snapshot| {
-            let abandoned = abandoned(docket, snapshot, self.lock)?.into_iter();
+            let abandoned = abandoned(docket, snapshot, lock)?.into_iter();
             let start = decide::begin(&started);
             let id = start.id;
             Ok((abandoned.map(decide::abandon).chain([start]), id))

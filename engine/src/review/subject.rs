@@ -2,7 +2,7 @@
 
 use docket_events::{ContextFile, Refusal, new};
 
-use super::questions::{self, QUESTIONS_BYTES_MAX, QUESTIONS_FILE, Question};
+use super::questions::{self, Parsed, QUESTIONS_BYTES_MAX, QUESTIONS_FILE, Question};
 use super::{Message, Subject};
 use crate::git::{CommitObject, Content, Delta, Repo, Version};
 use crate::text::MESSAGE_BYTES_MAX;
@@ -79,16 +79,19 @@ pub fn objects_read(delta: &Delta) -> impl Iterator<Item = String> {
     blobs.map(|blob| blob.id.to_string()).chain(questions)
 }
 
+/// What the object that git knows by `name` asks, if there is one.
+pub fn questions_in(repo: &Repo, name: &str) -> Result<Option<Parsed>> {
+    let file = repo.objects.read(name, QUESTIONS_BYTES_MAX + 1)?;
+    Ok(file.map(|file| questions::parse(&file.bytes)))
+}
+
 fn questions_file(commit: &str) -> String {
     format!("{commit}:{QUESTIONS_FILE}")
 }
 
 /// Reads the parent's questions, so that a commit cannot choose its own.
 fn read_questions(repo: &Repo, delta: &Delta) -> Result<(Vec<Question>, Option<Obstacle>)> {
-    let read = |name: Option<String>| {
-        let file = (repo.objects).read(&name.unwrap_or_default(), QUESTIONS_BYTES_MAX + 1);
-        file.map(|file| file.map(|file| questions::parse(&file.bytes)))
-    };
+    let read = |name: Option<String>| name.map_or(Ok(None), |name| questions_in(repo, &name));
     let cause = match read(delta.change.parent().map(questions_file))? {
         None => return Ok((questions::defaults(), None)),
         Some(Ok(questions)) => return Ok((questions, None)),

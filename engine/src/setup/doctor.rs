@@ -9,8 +9,9 @@ use serde::Serialize;
 use super::hooks;
 use crate::git::Repo;
 use crate::review::Reviewer;
-use crate::review::questions::{self, QUESTIONS_BYTES_MAX, QUESTIONS_FILE};
+use crate::review::questions::{self, Parsed, QUESTIONS_BYTES_MAX, QUESTIONS_FILE};
 use crate::review::reviewer::checkup;
+use crate::review::subject::questions_in;
 use crate::setup::agents::Agent;
 use crate::text::{mask, short_commit};
 use crate::{Docket, Error, Result};
@@ -29,14 +30,8 @@ pub struct Check {
 
 impl Check {
     pub fn of(name: impl Into<String>, found: Result<String>) -> Self {
-        let (ok, hint) = (
-            found.is_ok(),
-            found
-                .as_ref()
-                .err()
-                .and_then(Error::hint)
-                .map(str::to_owned),
-        );
+        let hint = found.as_ref().err().and_then(Error::hint);
+        let (ok, hint) = (found.is_ok(), hint.map(str::to_owned));
         let detail = found.unwrap_or_else(|error| error.to_string());
         Self {
             name: name.into(),
@@ -112,28 +107,22 @@ fn reviewer(docket: &Docket, repo: &Repo) -> Result<String> {
 
 /// The committed file decides the next commit's questions; the one on disk will decide later ones.
 fn tracked_questions(repo: &Repo) -> Result<String> {
-    let committed = repo
-        .objects
-        .read(&format!("HEAD:{QUESTIONS_FILE}"), QUESTIONS_BYTES_MAX + 1)?;
+    let committed = questions_in(repo, &format!("HEAD:{QUESTIONS_FILE}"))?;
     let on_disk = repo.top().ok().and_then(|top| {
         let (file, mut bytes) = (fs::File::open(top.join(QUESTIONS_FILE)).ok()?, Vec::new());
         file.take(QUESTIONS_BYTES_MAX as u64 + 1)
             .read_to_end(&mut bytes)
             .ok()?;
-        Some(bytes)
+        Some(questions::parse(&bytes))
     });
-    let parse = |bytes: &[u8], place: &str| {
-        questions::parse(bytes).map_err(|cause| {
+    let sound = |parsed: Option<Parsed>, place: &str| {
+        parsed.transpose().map_err(|cause| {
             Error::input(format!("{QUESTIONS_FILE} is broken {place}: {cause}"))
                 .with_hint(format!("commit a mended {QUESTIONS_FILE}, or remove it"))
         })
     };
-    let asked = committed
-        .map(|file| parse(&file.bytes, "in HEAD"))
-        .transpose()?;
-    on_disk
-        .map(|bytes| parse(&bytes, "in the worktree"))
-        .transpose()?;
+    let asked = sound(committed, "in HEAD")?;
+    sound(on_disk, "in the worktree")?;
     Ok(asked.map_or_else(
         || "the defaults".to_owned(),
         |asked| format!("{} from {QUESTIONS_FILE}", asked.len()),

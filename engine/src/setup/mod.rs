@@ -3,4 +3,5 @@
 pub mod agents;
 pub mod doctor;
 pub mod hooks;
+mod replace;
 pub mod sample;

@@ -7,6 +7,7 @@ use docket_projections::{Stored, Views};
 
 use super::Store;
 use crate::progress::Task;
+use crate::threads::both;
 use crate::{Error, Result};
 
 const CHUNK_EVENTS_MAX: usize = 4096;
@@ -77,23 +78,18 @@ impl Store {
         }
         let task = Task::begin(&*self.progress, "building the views", Some(behind));
         views.enlarge_cache()?;
-        std::thread::scope(|scope| {
-            let (sender, chunks) = mpsc::sync_channel(1);
-            // This fails only once the loop below has, whose error is the one that is returned.
-            let send = move |chunk| sender.send(chunk).map_err(Error::bug);
-            let reader = scope.spawn(move || read_chunks(writer, after, send));
-            for chunk in chunks {
-                views.apply(&chunk)?;
-                task.reach(
-                    chunk
-                        .last()
-                        .map_or(0, |last: &Stored| last.position - after),
-                );
-            }
-            reader
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+        let (sender, chunks) = mpsc::sync_channel::<Vec<Stored>>(1);
+        // Sending fails only once `apply` has, whose error is the one that is returned.
+        let send = move |chunk| sender.send(chunk).map_err(Error::bug);
+        let apply = || {
+            chunks.into_iter().try_for_each(|chunk| {
+                task.reach(chunk.first().map_or(0, |first| first.position - after));
+                views.apply(&chunk)
+            })
+        };
+        let (read, applied) = both(|| read_chunks(writer, after, send), apply);
+        applied?;
+        read
     }
 }
 

@@ -106,18 +106,6 @@ impl Store {
         Views::open(self.dir())?.map_or_else(|| Ok(Views::empty()?), Ok)
     }
 
-    /// Opens the log while `gather` runs, which must be brief and must leave the store alone.
-    pub fn lock_log_while<T>(&self, gather: impl FnOnce() -> Result<T>) -> Result<(Writer, T)> {
-        std::thread::scope(|scope| {
-            let opening = scope.spawn(|| self.log.lock());
-            let gathered = gather();
-            let writer = opening
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            Ok((writer?, gathered?))
-        })
-    }
-
     /// Decides on the current record and appends the result. `catch_up` is asked about that result.
     pub fn write<T, Drafts: IntoIterator<Item = Draft>>(
         &self,

@@ -8,6 +8,7 @@ use docket_projections::{Horizon, Snapshot};
 
 use super::{Store, once_more_if_corrupt};
 use crate::text::mask;
+use crate::threads::both;
 use crate::{Error, ErrorKind, Result};
 
 const CHUNK_DRAFTS: usize = 256;
@@ -64,40 +65,36 @@ fn stream<T>(
     produce: impl FnOnce(&mut Sink) -> Result<T>,
 ) -> Result<T> {
     let (sender, chunks) = mpsc::sync_channel(4);
-    std::thread::scope(|scope| {
-        let appender = scope.spawn(move || {
-            let mut is_abandoned = false;
-            let chunks = std::iter::from_fn(|| {
-                chunks
-                    .recv()
-                    .inspect_err(|_| is_abandoned = true)
-                    .map_err(|_| abandoned())
-                    .transpose()
-            });
-            let drafts = chunks.flat_map(|chunk: Result<Vec<Draft>>| match chunk {
-                Ok(drafts) => drafts.into_iter().map(Ok).collect(),
-                Err(error) => vec![Err(error)],
-            });
-            let appended = writer.try_append(actor, mask, drafts);
-            if is_abandoned { Ok(()) } else { appended }
+    let append = move || {
+        let mut is_abandoned = false;
+        let chunks = std::iter::from_fn(|| {
+            chunks
+                .recv()
+                .inspect_err(|_| is_abandoned = true)
+                .map_err(|_| abandoned())
+                .transpose()
         });
+        let drafts = chunks.flat_map(|chunk: Result<Vec<Draft>>| match chunk {
+            Ok(drafts) => drafts.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error)],
+        });
+        let appended = writer.try_append(actor, mask, drafts);
+        if is_abandoned { Ok(()) } else { appended }
+    };
+    let produce = || {
         let mut sink = Sink {
             sender,
             chunk: Vec::new(),
             events: 0,
         };
-        let produced = produce(&mut sink).and_then(|value| {
-            sink.send()?;
-            sink.sender.send(None).map_err(|_| abandoned())?;
-            Ok(value)
-        });
-        drop(sink);
-        // If the log failed, that is the cause of whatever the producer then met.
-        appender
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        produced
-    })
+        let value = produce(&mut sink)?;
+        sink.send()?;
+        sink.sender.send(None).map_err(|_| abandoned())?;
+        Ok(value)
+    };
+    let (appended, produced) = both(append, produce);
+    // If the log failed, that is the cause of whatever the producer then met.
+    appended.and(produced)
 }
 
 fn abandoned() -> Error {

@@ -7,7 +7,6 @@ use serde_json::json;
 use crate::args::open_input;
 use crate::context::{Context, Exit};
 use crate::render::count;
-use crate::say;
 
 /// Add the events of an export, after checking every hash
 #[derive(clap::Args)]
@@ -29,16 +28,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(context.result(
         &json!({ "added": imported.added, "known": imported.known, "reissued": reissued }),
         |text| {
-            say!(
-                text,
-                format!(
-                    "Imported {}; {} already here.",
-                    count(imported.added, "event"),
-                    imported.known
-                )
-            );
+            text.say(format!(
+                "Imported {}; {} already here.",
+                count(imported.added, "event"),
+                imported.known
+            ));
             if reissued > 0 {
-                say!(text, format!("Reissued {}.", count(reissued, "event")));
+                text.say(format!("Reissued {}.", count(reissued, "event")));
             }
         },
     ))

@@ -3,7 +3,6 @@ use docket_engine::internal::import_history;
 
 use crate::context::{Context, Exit};
 use crate::render::count;
-use crate::say;
 
 /// Read the Review-Response lines of commits from before Docket
 ///
@@ -28,12 +27,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             count(imported.responses, "response"),
             count(imported.commits, "commit"),
         );
-        say!(
-            text,
-            format!(
-                "Imported {responses} from {commits}; {} already on record.",
-                count(imported.known, "commit")
-            )
-        );
+        text.say(format!(
+            "Imported {responses} from {commits}; {} already on record.",
+            count(imported.known, "commit")
+        ));
     }))
 }

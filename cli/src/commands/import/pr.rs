@@ -6,7 +6,6 @@ use docket_engine::internal::{PULL_REQUESTS_BYTES_MAX, import_pull_requests};
 use crate::args::read_input;
 use crate::context::{Context, Exit};
 use crate::render::count;
-use crate::say;
 
 /// Add pull requests' threads to the stories of their commits
 ///
@@ -26,13 +25,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         &read_input(&args.file, PULL_REQUESTS_BYTES_MAX)?,
     )?;
     Ok(context.result(&imported, |text| {
-        say!(
-            text,
-            format!(
-                "Imported {}; {} already on record.",
-                count(imported.added, "pull request"),
-                imported.known
-            )
-        );
+        text.say(format!(
+            "Imported {}; {} already on record.",
+            count(imported.added, "pull request"),
+            imported.known
+        ));
     }))
 }

@@ -6,7 +6,6 @@ use docket_engine::internal::record_batch;
 use crate::args::open_input;
 use crate::context::{Context, Exit};
 use crate::render::{count, listed};
-use crate::say;
 
 /// Record JSON Lines of reviews, dispositions and reason calls, all or none
 #[derive(clap::Args)]
@@ -44,13 +43,10 @@ pub fn run(args: &Args, context: &Context) -> Result<Exit> {
                 .map(|(number, noun)| count(number, noun)),
         );
         let dispositions = count(recorded.dispositions, "disposition");
-        say!(
-            text,
-            format!(
-                "Recorded {reviews} and {dispositions} in {}; {} already on record.",
-                count(recorded.events, "event"),
-                count(recorded.known, "line")
-            )
-        );
+        text.say(format!(
+            "Recorded {reviews} and {dispositions} in {}; {} already on record.",
+            count(recorded.events, "event"),
+            count(recorded.known, "line")
+        ));
     }))
 }

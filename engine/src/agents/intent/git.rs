@@ -213,8 +213,8 @@ impl Reader<'_> {
             .flat_map(|option| &option.value)
             .chain(piped);
         let in_message: usize = words.map(|words| words.matches(NO_VERIFY).count()).sum();
-        self.skips_unplaced = self.skips_unplaced.saturating_sub(in_message);
-        let may_skip = self.skips_unplaced > 0 || self.state.variables.iter().any(is_skipping);
+        self.unexplained_skips = self.unexplained_skips.saturating_sub(in_message);
+        let may_skip = self.unexplained_skips > 0 || self.state.variables.iter().any(is_skipping);
         if args.has("no-verify") || has_expansion && may_skip {
             self.breach(AgentRule::SkipsHooks, "--no-verify");
         }

@@ -30,12 +30,12 @@ pub struct Intent {
 pub struct Commit {
     pub args: CommitArgs,
     pub input: Input,
-    pub before: State,
+    pub before: ShellState,
     pub may_repeat: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct State {
+pub struct ShellState {
     /// `None` once it cannot be known.
     pub dir: Option<PathBuf>,
     pub variables: Vec<(String, String)>,
@@ -64,15 +64,15 @@ pub fn may_concern(line: &str) -> bool {
 }
 
 pub fn read(line: &str, around: &Surroundings) -> Intent {
-    let state = State {
+    let state = ShellState {
         dir: Some(around.dir.to_owned()),
-        ..State::default()
+        ..ShellState::default()
     };
     let mut reader = Reader {
         around,
         state,
         aliases: Vec::new(),
-        skips_unplaced: line.matches(NO_VERIFY).count(),
+        unexplained_skips: line.matches(NO_VERIFY).count(),
         intent: Intent::default(),
         nesting: 0,
         scripts: 0,
@@ -83,11 +83,11 @@ pub fn read(line: &str, around: &Surroundings) -> Intent {
 
 struct Reader<'a> {
     around: &'a Surroundings<'a>,
-    state: State,
+    state: ShellState,
     /// The git aliases that the line itself sets, by key.
     aliases: Vec<(String, String)>,
     /// How often `--no-verify` stands in the line, outside the messages read so far.
-    skips_unplaced: usize,
+    unexplained_skips: usize,
     intent: Intent,
     nesting: usize,
     scripts: usize,
@@ -106,7 +106,7 @@ impl Reader<'_> {
     fn script(&mut self, source: &str) {
         self.scripts += 1;
         if self.nesting >= NESTING_MAX || self.scripts > SCRIPTS_MAX {
-            return self.skim(source);
+            return self.scan_unparsed(source);
         }
         self.nesting += 1;
         let (steps, commits) = (
@@ -127,13 +127,13 @@ impl Reader<'_> {
             }
         }
         if is_garbled && self.intent.commits.len() == commits {
-            self.skim(source);
+            self.scan_unparsed(source);
         }
         self.nesting -= 1;
     }
 
     /// Looks for a commit, line by line, in what could not be parsed.
-    fn skim(&mut self, source: &str) {
+    fn scan_unparsed(&mut self, source: &str) {
         self.doubt(GARBLED);
         for line in source.replace("\\\n", "").lines() {
             let words = shlex::split(line).unwrap_or_else(|| {
@@ -233,7 +233,7 @@ impl Reader<'_> {
     }
 }
 
-impl State {
+impl ShellState {
     /// A path as the shell's `cd` would take it: `..` undoes the name before it.
     pub fn resolve(&self, path: &str) -> Option<PathBuf> {
         let mut resolved = if path.starts_with('/') {

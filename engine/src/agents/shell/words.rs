@@ -12,9 +12,9 @@ struct Word {
 }
 
 impl Word {
-    fn unknown(&mut self, may_split: bool) {
+    fn push_unquoted_expansion(&mut self) {
         self.text += UNKNOWN;
-        self.may_split |= may_split;
+        self.may_split = true;
     }
 }
 
@@ -66,7 +66,7 @@ impl<'a> Walk<'a> {
         self.is_garbled |= self.between(end, self.source.len()).starts_with('#');
         let has_braces = bare.contains('{') && (bare.contains(',') || bare.contains(".."));
         if has_braces || bare.contains(['*', '?', '[']) {
-            word.unknown(true);
+            word.push_unquoted_expansion();
         }
         let written = self.between(start, end);
         if written.starts_with('~') {
@@ -117,7 +117,7 @@ impl<'a> Walk<'a> {
                 while let Some(c) = chars.next() {
                     match c {
                         '\\' => word.text.extend(chars.next().filter(|next| *next != '\n')),
-                        '$' | '`' | '\n' | ' ' | '\t' => word.unknown(true),
+                        '$' | '`' | '\n' | ' ' | '\t' => word.push_unquoted_expansion(),
                         _ => {
                             word.text.push(c);
                             bare.push(c);
@@ -127,7 +127,7 @@ impl<'a> Walk<'a> {
             }
             _ => {
                 self.compound(node);
-                word.unknown(true);
+                word.push_unquoted_expansion();
             }
         }
     }

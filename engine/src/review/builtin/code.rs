@@ -235,38 +235,45 @@ fn string_length(text: &str, language: Language, before: &str) -> Option<usize> 
         }
         // A lifetime has no closing quote.
         ('\'', Rust) => (text.starts_with("'\\") || text.chars().nth(2) == Some('\''))
-            .then(|| quoted(text, "'", false)),
+            .then(|| quoted(text, "'", Lines::One)),
         ('`', Go) => Some(through(text, 1, "`")),
-        ('`', Script) => Some(quoted(text, "`", true)),
+        ('`', Script) => Some(quoted(text, "`", Lines::Many)),
         ('/', Script | Ruby) => {
             let last = before.chars().rev().take(8).find(|&c| c != ' ');
             last.is_some_and(|c| "(,=:[!&|?~".contains(c))
-                .then(|| quoted(text, "/", false))
+                .then(|| quoted(text, "/", Lines::One))
         }
         ('"' | '\'', _) => {
             let triple = ["\"\"\"", "'''"]
                 .into_iter()
                 .find(|triple| text.starts_with(triple) && language != Rust);
-            Some(quoted(
-                text,
-                triple.or(text.get(..1))?,
-                triple.is_some() || language == Rust,
-            ))
+            Some(match triple {
+                Some(triple) => quoted(text, triple, Lines::Many),
+                None if language == Rust => quoted(text, text.get(..1)?, Lines::Many),
+                None => quoted(text, text.get(..1)?, Lines::One),
+            })
         }
         _ => None,
     }
 }
 
+/// How many lines a string may span.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lines {
+    One,
+    Many,
+}
+
 /// The length of the string that `text` begins with. One that may not span lines ends with its
 /// line, so that a stray quote hides little.
-fn quoted(text: &str, quote: &str, may_span_lines: bool) -> usize {
+fn quoted(text: &str, quote: &str, lines: Lines) -> usize {
     let mut chars = text.char_indices().skip(quote.len());
     while let Some((at, c)) = chars.next() {
         if c == '\\' {
             chars.next();
         } else if text.get(at..).is_some_and(|rest| rest.starts_with(quote)) {
             return at + quote.len();
-        } else if c == '\n' && !may_span_lines {
+        } else if c == '\n' && lines == Lines::One {
             return at;
         }
     }

@@ -6,8 +6,10 @@ use std::{fs, io};
 use serde::Serialize;
 
 use super::settings::Settings;
+use crate::error::Cause;
 use crate::git::{Repo, is_executable};
 use crate::setup::agents::Agent;
+use crate::setup::replace::replace_file;
 use crate::{Error, Result};
 
 const EXTENSION: &str = include_str!("assets/pi.ts");
@@ -17,7 +19,7 @@ const MARK: &str = "Written by `docket init";
 const BINARY_IS: &str = "const DOCKET: string = ";
 
 #[derive(Debug, Serialize)]
-pub struct Installed {
+pub struct InstalledAgent {
     pub agent: Agent,
     pub files: Vec<PathBuf>,
     /// What the user must still do in the agent.
@@ -82,7 +84,7 @@ impl Installation {
         })
     }
 
-    pub fn write(self) -> Result<Installed> {
+    pub fn write(self) -> Result<InstalledAgent> {
         for (path, text) in &self.files {
             replace(path, text)?;
         }
@@ -94,7 +96,7 @@ impl Installation {
             Agent::Gemini => "Gemini CLI skips the hook until you trust this folder",
             Agent::Pi => "pi skips the extension until you trust the project, or pass --approve",
         };
-        Ok(Installed {
+        Ok(InstalledAgent {
             agent: self.agent,
             files: self.files.into_iter().map(|(path, _)| path).collect(),
             next,
@@ -202,7 +204,7 @@ fn settings(agent: Agent, path: &Path, text: &str) -> Result<Settings> {
     Settings::parse(agent, text).map_err(|cause| broken(path, cause))
 }
 
-fn broken(path: &Path, cause: String) -> Error {
+fn broken(path: &Path, cause: impl Into<Cause>) -> Error {
     Error::file(path, cause).with_hint("mend the file, then try again; nothing in it was changed")
 }
 
@@ -231,24 +233,18 @@ fn read(path: &Path) -> Result<Option<String>> {
         {
             Ok(None)
         }
-        read => read
-            .map(Some)
-            .map_err(|error| broken(path, error.to_string())),
+        read => read.map(Some).map_err(|error| broken(path, error)),
     }
 }
 
-/// In one step, through any link, so that a full disk cannot cost the user their settings.
+/// Writes through any link, and keeps the file's permissions.
 fn replace(path: &Path, text: &str) -> Result<()> {
     let replace = || {
         let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let folder = real.parent().unwrap_or(&real);
-        fs::create_dir_all(folder)?;
+        fs::create_dir_all(real.parent().unwrap_or(&real))?;
         let usual = std::os::unix::fs::PermissionsExt::from_mode(0o644);
         let permissions = fs::metadata(&real).map_or(usual, |file| file.permissions());
-        let draft = tempfile::NamedTempFile::new_in(folder)?;
-        fs::write(&draft, text)?;
-        fs::set_permissions(&draft, permissions)?;
-        draft.persist(real).map(drop).map_err(|failed| failed.error)
+        replace_file(&real, text.as_bytes(), permissions)
     };
     replace().map_err(|error: io::Error| {
         Error::file(path, error).with_hint("check that the folder can be written to")

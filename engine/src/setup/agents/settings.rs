@@ -104,24 +104,24 @@ impl Settings {
     pub fn remove(&self) -> bool {
         let ours = self.ours();
         for (hook, _) in &ours {
-            let mut doomed: CstNode = hook.clone().into();
+            let mut outermost: CstNode = hook.clone().into();
             // Our hook, its list, the group, the event's list, `hooks`.
-            let group = doomed
+            let group = outermost
                 .ancestors()
                 .find_map(|container| container.as_object());
-            if let Some(group) = group.filter(|_| is_only_child(&doomed)) {
-                doomed = group.into();
+            if let Some(group) = group.filter(|_| is_only_child(&outermost)) {
+                outermost = group.into();
                 for _ in 0..2 {
-                    let property = doomed
+                    let property = outermost
                         .ancestors()
                         .find_map(|container| container.as_object_prop());
-                    match property.filter(|_| is_only_child(&doomed)) {
-                        Some(property) => doomed = property.into(),
+                    match property.filter(|_| is_only_child(&outermost)) {
+                        Some(property) => outermost = property.into(),
                         None => break,
                     }
                 }
             }
-            doomed.remove();
+            outermost.remove();
         }
         !ours.is_empty()
     }

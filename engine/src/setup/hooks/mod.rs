@@ -139,15 +139,7 @@ pub fn home(repo: &Repo) -> PathBuf {
     repo.common_dir.join(HOME)
 }
 
-/// Replaces a file in one step, so that a commit under way never runs half a script.
 fn write_executable(path: &Path, script: &[u8]) -> Result<()> {
-    let write = || {
-        let draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        // Closed before it is renamed: a file that is open for writing cannot be run.
-        let draft = draft.into_temp_path();
-        fs::write(&draft, script)?;
-        fs::set_permissions(&draft, fs::Permissions::from_mode(0o755))?;
-        draft.persist(path).map_err(|failed| failed.error)
-    };
-    write().map_err(|error| Error::unwritable(path, error))
+    super::replace::replace_file(path, script, fs::Permissions::from_mode(0o755))
+        .map_err(|error| Error::unwritable(path, error))
 }

@@ -61,7 +61,7 @@ impl<'a> GitRemote<'a> {
     }
 
     /// Runs git on the remote, whose URL may hold a password that git would repeat.
-    fn talk(&self, args: &[&str], hint: &str) -> Result<Vec<u8>> {
+    fn run_on_remote(&self, args: &[&str], hint: &str) -> Result<Vec<u8>> {
         self.git.run(args).map_err(|error| {
             let complaint = error.to_string().replace(&self.typed, &self.name);
             Error::input(mask(&complaint)).with_hint(hint)
@@ -184,7 +184,7 @@ impl Remote for GitRemote<'_> {
                      fetch --quiet --prune --no-tags --no-filter --no-write-fetch-head \
                      --no-auto-maintenance --no-recurse-submodules --no-show-forced-updates --refmap=";
         let args: Vec<_> = flags.split(' ').chain([&*self.typed, &refspec]).collect();
-        self.talk(&args, "check that `git fetch` can reach it")?;
+        self.run_on_remote(&args, "check that `git fetch` can reach it")?;
         let format = "--format=%(objectname) %(refname:lstrip=3)";
         let refs = self.git.text(&["for-each-ref", format, &self.namespace])?;
         let chain = |line: &str| {
@@ -256,7 +256,7 @@ impl Remote for GitRemote<'_> {
         args.push(&self.typed);
         args.extend(refspecs.iter().map(String::as_str));
         let hint = "what was fetched is stored; with read-only access, use `docket sync --no-push`";
-        let pushed = self.talk(&args, hint);
+        let pushed = self.run_on_remote(&args, hint);
         // A copy of this folder may have pushed the same chain just now.
         self.was_rejected = pushed
             .as_ref()

@@ -10,7 +10,7 @@ use postgres::types::{ToSql, Type};
 use postgres::{Client, GenericClient, Transaction};
 use uuid::Uuid;
 
-use super::{Failure, Outcome};
+use super::{HubError, HubResult};
 use crate::sharing::remote::{Seen, Unsent};
 use crate::{Error, Result};
 
@@ -20,7 +20,7 @@ const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
 const MIGRATION_LOCK: i64 = 0x646f_636b_6574;
 
 /// Brings the schema up to date. If it is already, a role that can only read gets through.
-pub fn migrate(client: &mut Client) -> Outcome<()> {
+pub fn migrate(client: &mut Client) -> HubResult<()> {
     if version(client)? == MIGRATIONS.len() {
         return Ok(());
     }
@@ -47,7 +47,7 @@ pub fn migrate(client: &mut Client) -> Outcome<()> {
     Ok(())
 }
 
-fn version(client: &mut impl GenericClient) -> Outcome<usize> {
+fn version(client: &mut impl GenericClient) -> HubResult<usize> {
     if client
         .query_one("SELECT to_regclass('docket.migrations') IS NULL", &[])?
         .try_get(0)?
@@ -66,7 +66,7 @@ fn version(client: &mut impl GenericClient) -> Outcome<usize> {
     }
 }
 
-pub fn list(client: &mut Client, project: &str) -> Outcome<BTreeMap<Uuid, String>> {
+pub fn list(client: &mut Client, project: &str) -> HubResult<BTreeMap<Uuid, String>> {
     // The events are counted too, so that rows deleted from a chain's end show as a rollback.
     let sql = "SELECT origin, (SELECT max(seq) FROM docket.events WHERE origin = o.origin), hash
                FROM docket.origins AS o WHERE project = $1";
@@ -95,7 +95,7 @@ pub fn read(
     origin: Uuid,
     (after, last): (u64, u64),
     each: &mut dyn FnMut(&[u8]) -> Result<()>,
-) -> Outcome<()> {
+) -> HubResult<()> {
     let sql = "SELECT CASE WHEN length(line) <= $4::bigint THEN line END FROM docket.events
                WHERE origin = $1 AND seq > $2 AND seq <= $3 ORDER BY seq";
     let values: [&dyn ToSql; 4] = [
@@ -123,7 +123,7 @@ pub fn extend(
     project: &str,
     snapshot: &Snapshot,
     chain: &Unsent,
-) -> Outcome<Seen> {
+) -> HubResult<Seen> {
     let origin = chain.origin;
     transaction.execute(
         "INSERT INTO docket.origins VALUES ($1, $2, 0, '') ON CONFLICT DO NOTHING",
@@ -146,7 +146,7 @@ pub fn extend(
         &[&origin],
     )?;
     if row.try_get::<_, i64>(0)?.cast_unsigned() + 1 != *chain.seqs().start() {
-        return Err(Failure::Overtaken);
+        return Err(HubError::Overtaken);
     }
     let copy = transaction.copy_in("COPY docket.events (origin, seq, line) FROM STDIN BINARY")?;
     let mut rows = BinaryCopyInWriter::new(copy, &[Type::UUID, Type::INT8, Type::BYTEA]);
@@ -157,7 +157,7 @@ pub fn extend(
             hash: event.hash,
             clock: event.clock,
         };
-        Ok::<_, Failure>(rows.write(&[
+        Ok::<_, HubError>(rows.write(&[
             &origin,
             &event.seq.cast_signed(),
             &event.line().as_bytes(),

@@ -9,7 +9,7 @@ use postgres::Client;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::Outcome;
+use super::HubResult;
 use crate::sharing::remote::Mirrored;
 
 /// How much of the log one transaction stands for.
@@ -35,7 +35,7 @@ pub fn mirror(
     snapshot: &Snapshot,
     accepted: &Redactions,
     from: Mirrored,
-) -> Outcome<Mirrored> {
+) -> HubResult<Mirrored> {
     let sql = "SELECT has_table_privilege('docket.reviews', 'INSERT')";
     if !client.query_one(sql, &[])?.try_get::<_, bool>(0)? {
         return Ok(from);
@@ -91,7 +91,7 @@ pub fn mirror(
     Ok(now)
 }
 
-fn erased_events(snapshot: &Snapshot, redactions: &[Stored]) -> Outcome<Vec<Stored>> {
+fn erased_events(snapshot: &Snapshot, redactions: &[Stored]) -> HubResult<Vec<Stored>> {
     let mut events = BTreeMap::new();
     for stored in redactions {
         if let Some(Body::TextRedacted(redaction)) = &stored.body {
@@ -110,7 +110,7 @@ fn erase(
     client: &mut Client,
     accepted: &Redactions,
     Stored { event, .. }: &Stored,
-) -> Outcome<bool> {
+) -> HubResult<bool> {
     let seq = event.seq.cast_signed();
     let sql = "SELECT line FROM docket.events WHERE origin = $1 AND seq = $2";
     let Some(row) = client.query_opt(sql, &[&event.origin, &seq])? else {
@@ -149,7 +149,7 @@ fn upload(
     project: &str,
     reviews: Vec<Value>,
     findings: Vec<Value>,
-) -> Outcome<()> {
+) -> HubResult<()> {
     if reviews.is_empty() {
         return Ok(());
     }

@@ -23,28 +23,28 @@ use address::Address;
 /// How long a server may be away, as for a restart.
 const PATIENCE: Duration = Duration::from_secs(15);
 
-enum Failure {
+enum HubError {
     Database(postgres::Error),
     /// A copy of this store extended the same chain first.
     Overtaken,
     Other(Error),
 }
 
-type Outcome<T> = std::result::Result<T, Failure>;
+type HubResult<T> = std::result::Result<T, HubError>;
 
-impl From<postgres::Error> for Failure {
+impl From<postgres::Error> for HubError {
     fn from(error: postgres::Error) -> Self {
         Self::Database(error)
     }
 }
 
-impl From<Error> for Failure {
+impl From<Error> for HubError {
     fn from(error: Error) -> Self {
         Self::Other(error)
     }
 }
 
-impl From<ViewError> for Failure {
+impl From<ViewError> for HubError {
     fn from(error: ViewError) -> Self {
         Self::Other(error.into())
     }
@@ -55,7 +55,7 @@ pub struct Hub {
     project: String,
     address: String,
     client: Option<Client>,
-    is_failure_passing: bool,
+    is_failure_transient: bool,
     failing_since: Option<Instant>,
 }
 
@@ -75,12 +75,12 @@ impl Hub {
             server,
             project: project.to_owned(),
             client: None,
-            is_failure_passing: false,
+            is_failure_transient: false,
             failing_since: None,
         })
     }
 
-    fn with<T>(&mut self, work: impl FnOnce(&mut Client, &str) -> Outcome<T>) -> Result<T> {
+    fn with<T>(&mut self, work: impl FnOnce(&mut Client, &str) -> HubResult<T>) -> Result<T> {
         let attempt = || {
             let client = match &mut self.client {
                 Some(client) => client,
@@ -93,14 +93,14 @@ impl Hub {
             work(client, &self.project)
         };
         let outcome = attempt();
-        self.is_failure_passing = match &outcome {
-            Err(Failure::Database(error)) => is_passing(error),
-            outcome => matches!(outcome, Err(Failure::Overtaken)),
+        self.is_failure_transient = match &outcome {
+            Err(HubError::Database(error)) => is_transient(error),
+            outcome => matches!(outcome, Err(HubError::Overtaken)),
         };
         outcome.map_err(|failure| match failure {
-            Failure::Other(error) => error,
-            Failure::Overtaken => Error::refused("another clone keeps extending the same chain"),
-            Failure::Database(error) => self.explain(&error),
+            HubError::Other(error) => error,
+            HubError::Overtaken => Error::refused("another clone keeps extending the same chain"),
+            HubError::Database(error) => self.explain(&error),
         })
     }
 
@@ -127,7 +127,7 @@ impl Hub {
 }
 
 /// Whether the connection was lost or refused, the server is restarting or full, or a race was lost.
-fn is_passing(error: &postgres::Error) -> bool {
+fn is_transient(error: &postgres::Error) -> bool {
     use io::ErrorKind::{BrokenPipe, ConnectionRefused, ConnectionReset, UnexpectedEof};
     let io_kind = error
         .source()
@@ -204,7 +204,7 @@ impl Remote for Hub {
 
     fn may_retry(&mut self) -> bool {
         let since = *self.failing_since.get_or_insert_with(Instant::now);
-        let may = std::mem::take(&mut self.is_failure_passing) && since.elapsed() < PATIENCE;
+        let may = std::mem::take(&mut self.is_failure_transient) && since.elapsed() < PATIENCE;
         if may {
             self.client = None;
             std::thread::sleep(Duration::from_millis(fastrand::u64(100..500)));
