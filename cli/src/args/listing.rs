@@ -43,7 +43,7 @@ impl Listing {
     ) -> Result<Exit> {
         let format = self.format(context);
         if format == Format::Csv {
-            Self::csv(context, T::COLUMNS.iter().map(|name| Value::from(*name)));
+            Self::csv(context, T::CSV_HEADER.split(',').map(Value::from));
         }
         let mut printed = 0_u64;
         docket.read(|snapshot| {
@@ -79,12 +79,8 @@ fn print_row<T: Row>(context: &Context, format: Format, row: &T) {
         Format::Json => context.out.json(row),
         Format::Csv => {
             let fields = serde_json::to_value(row).unwrap_or_default();
-            Listing::csv(
-                context,
-                T::COLUMNS
-                    .iter()
-                    .map(|name| fields.get(name).cloned().unwrap_or_default()),
-            );
+            let cell = |name| fields.get(name).cloned().unwrap_or_default();
+            Listing::csv(context, T::CSV_HEADER.split(',').map(cell));
         }
     }
 }

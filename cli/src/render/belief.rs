@@ -38,7 +38,7 @@ fn marks(belief: &Belief) -> Span {
 }
 
 impl Row for Belief {
-    const COLUMNS: &[&str] = &["id", "content", "alpha", "beta", "locked", "retired"];
+    const CSV_HEADER: &str = "id,content,alpha,beta,locked,retired";
 
     fn write(&self, text: &mut Text) {
         let weight = dim(evidence(self.alpha, self.beta)).padded(22);

@@ -38,19 +38,8 @@ fn state(update: &Update) -> Span {
 }
 
 impl Row for Update {
-    const COLUMNS: &[&str] = &[
-        "id",
-        "call",
-        "at",
-        "belief_id",
-        "direction",
-        "state",
-        "note",
-        "owning_scope",
-        "resolved_by",
-        "resolved_at",
-        "reason",
-    ];
+    const CSV_HEADER: &str = "id,call,at,belief_id,direction,state,note,owning_scope,resolved_by,\
+        resolved_at,reason";
 
     fn write(&self, text: &mut Text) {
         let why = self.reason.as_ref().unwrap_or(&self.note);

@@ -15,9 +15,7 @@ use crate::ui::{Row, Text, bold, plain};
 pub struct Logged(pub Event);
 
 impl Row for Logged {
-    const COLUMNS: &[&str] = &[
-        "id", "at", "type", "actor", "agent", "origin", "seq", "clock", "data", "text", "hash",
-    ];
+    const CSV_HEADER: &str = "id,at,type,actor,agent,origin,seq,clock,data,text,hash";
 
     fn write(&self, text: &mut Text) {
         let event = &self.0;

@@ -15,7 +15,7 @@ const MARGIN: &str = "                            ";
 const LISTED_PATHS_MAX: usize = 12;
 
 impl Row for Replayed {
-    const COLUMNS: &[&str] = &["event", "before", "after"];
+    const CSV_HEADER: &str = "event,before,after";
 
     fn write(&self, text: &mut Text) {
         let (event, body) = (&self.step.event, self.step.event.body());
@@ -182,7 +182,7 @@ fn asked(text: &mut Text, started: &ReviewStarted, attempt: Option<&Attempt>) {
 }
 
 impl Row for Difference {
-    const COLUMNS: &[&str] = &["review", "event", "decision", "recorded", "today", "call"];
+    const CSV_HEADER: &str = "review,event,decision,recorded,today,call";
 
     fn write(&self, text: &mut Text) {
         let (subject, named) = match (self.review, self.call) {

@@ -13,23 +13,8 @@ const LISTED_PATHS_MAX: usize = 20;
 const QUOTE: &str = "    │ ";
 
 impl Row for Review {
-    const COLUMNS: &[&str] = &[
-        "id",
-        "at",
-        "purpose",
-        "outcome",
-        "commit",
-        "author",
-        "agent",
-        "reviewer",
-        "model",
-        "subject",
-        "unsettled",
-        "findings",
-        "paths",
-        "duration_ms",
-        "key",
-    ];
+    const CSV_HEADER: &str = "id,at,purpose,outcome,commit,author,agent,reviewer,model,subject,\
+        unsettled,findings,paths,duration_ms,key";
 
     fn write(&self, text: &mut Text) {
         let flagged = self
@@ -62,23 +47,8 @@ impl Row for Review {
 }
 
 impl Row for Finding {
-    const COLUMNS: &[&str] = &[
-        "id",
-        "at",
-        "review",
-        "commit",
-        "author",
-        "reviewer",
-        "question",
-        "status",
-        "text",
-        "reason",
-        "answered_by",
-        "preempted",
-        "ruling",
-        "ruled_by",
-        "ruling_reason",
-    ];
+    const CSV_HEADER: &str = "id,at,review,commit,author,reviewer,question,status,text,reason,\
+        answered_by,preempted,ruling,ruled_by,ruling_reason";
 
     fn write(&self, text: &mut Text) {
         let (id, at, question) = (

@@ -39,8 +39,8 @@ fn labelled(text: &mut Text, label: Span, message: &str) {
 
 /// Something that is listed.
 pub trait Row: serde::Serialize {
-    /// The JSON fields that are the columns of its CSV.
-    const COLUMNS: &'static [&'static str];
+    /// The JSON fields that are the columns of its CSV, with commas between them.
+    const CSV_HEADER: &'static str;
 
     fn write(&self, text: &mut Text);
 }

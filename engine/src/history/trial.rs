@@ -1,6 +1,6 @@
 //! Puts recorded commits to another reviewer, and compares the two.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use docket_events::{Answer, Purpose, QuestionId, Ruling};
 use docket_projections::Review;
@@ -8,8 +8,7 @@ use docket_projections::stats::Rate;
 use serde::Serialize;
 use uuid::Uuid;
 
-use crate::audit::Assessor;
-use crate::audit::review_each;
+use crate::audit::{Assessor, review_each};
 use crate::git::{CommitId, CommitObject};
 use crate::review::Reviewer;
 use crate::{Docket, Result};
@@ -84,27 +83,16 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
         Assessor::new(snapshot, Some(repo)).each(commits, |commit, assessment| {
             // The review with rulings says most about who was right.
             let rank = |review: &Review| {
-                (
-                    review
-                        .findings
-                        .iter()
-                        .any(|finding| finding.ruling.is_some()),
-                    review.commit.as_deref() == Some(&commit.id),
-                )
+                let is_ruled = review.findings.iter().any(|it| it.ruling.is_some());
+                (is_ruled, review.commit.as_deref() == Some(&commit.id))
             };
-            let baseline = assessment
-                .reviews
-                .into_iter()
-                .filter(Review::is_completed)
-                .max_by_key(rank);
+            let completed = assessment.reviews.into_iter().filter(Review::is_completed);
+            let baseline = completed.max_by_key(rank);
             Ok(baseline.map(|review| (commit.id.clone(), review)))
         })
     })?;
     let baselines: HashMap<CommitId, Review> = baselines.into_iter().flatten().collect();
-    let wanted: Vec<_> = commits
-        .iter()
-        .filter(|commit| baselines.contains_key(&commit.id))
-        .collect();
+    let wanted = Vec::from_iter(commits.iter().filter(|it| baselines.contains_key(&it.id)));
     let (mut tried, mut pairs) = (Vec::new(), BTreeMap::<QuestionId, Vec<Pair>>::new());
     review_each(docket, &wanted, &reviewer, Purpose::Trial, |review| {
         let commit = review.commit.clone().unwrap_or_default();
@@ -113,11 +101,8 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
         };
         let answers = pair_up(recorded, &review);
         let questions = |is_so: fn(&Pair) -> bool| {
-            answers
-                .iter()
-                .filter(|(_, pair)| is_so(pair))
-                .map(|(id, _)| *id)
-                .collect()
+            let chosen = answers.iter().filter(|(_, pair)| is_so(pair));
+            chosen.map(|(id, _)| *id).collect()
         };
         let (gained, lost) = (questions(Pair::is_gained), questions(Pair::is_lost));
         tried.push(Tried {
@@ -132,15 +117,10 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
             .into_iter()
             .for_each(|(id, pair)| pairs.entry(id).or_default().push(pair));
     })?;
-    let mut against: Vec<_> = baselines
-        .values()
-        .map(|review| review.reviewer.clone())
-        .collect();
-    against.sort();
-    against.dedup();
+    let against = BTreeSet::from_iter(baselines.into_values().map(|review| review.reviewer));
     Ok(Trial {
         reviewer: crate::text::mask(&reviewer.name).into_owned(),
-        against,
+        against: against.into_iter().collect(),
         skipped: (commits.len() - wanted.len()) as u64,
         failed: (wanted.len() - tried.len()) as u64,
         commits: tried,
@@ -153,28 +133,18 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
 }
 
 fn pair_up(recorded: &Review, trial: &Review) -> Vec<(QuestionId, Pair)> {
-    let both_asked = recorded
-        .record
-        .started
-        .asked
-        .iter()
-        .filter(|id| trial.record.started.asked.contains(id));
-    let pair = |id: &QuestionId| {
-        let answer = |review: &Review| review.answers.get(id).copied().unwrap_or(Answer::Unsettled);
-        let ruling = recorded
-            .findings
-            .iter()
-            .find(|finding| finding.question == Some(*id))
-            .and_then(|finding| finding.ruling);
-        (
-            *id,
-            Pair {
-                recorded: answer(recorded),
-                trial: answer(trial),
-                ruling,
-            },
-        )
+    let [asked, asked_again] = [recorded, trial].map(|review| &review.record.started.asked);
+    let pair = |&id: &QuestionId| {
+        let answer = |review: &Review| *review.answers.get(&id).unwrap_or(&Answer::Unsettled);
+        let finding = recorded.findings.iter().find(|it| it.question == Some(id));
+        let pair = Pair {
+            recorded: answer(recorded),
+            trial: answer(trial),
+            ruling: finding.and_then(|finding| finding.ruling),
+        };
+        (id, pair)
     };
+    let both_asked = asked.iter().filter(|id| asked_again.contains(id));
     both_asked.map(pair).collect()
 }
 

@@ -29,9 +29,7 @@ pub fn import_reissuing(docket: &Docket, input: impl Read) -> Result<(Imported, 
     let mut sound = docket.store.scratch_file()?;
     let drafts = docket.read(|snapshot| {
         let (mut drafts, mut forked) = (Vec::new(), HashSet::new());
-        spool
-            .rewind()
-            .map_err(|error| docket.store.unwritable(error))?;
+        rewind(docket, &mut spool)?;
         read_export(&mut spool, |line| {
             let event = parse(line)?;
             let is_within = tips
@@ -50,9 +48,7 @@ pub fn import_reissuing(docket: &Docket, input: impl Read) -> Result<(Imported, 
         })?;
         Ok(drafts)
     })?;
-    sound
-        .rewind()
-        .map_err(|error| docket.store.unwritable(error))?;
+    rewind(docket, &mut sound)?;
     let (imported, reissued) = (import(docket, sound)?, drafts.len());
     docket.append(drafts)?;
     super::redact::apply_accepted(docket)?;
@@ -83,9 +79,7 @@ pub(super) fn store(
     lines: u64,
     mut redactions: Redactions,
 ) -> Result<Imported> {
-    spool
-        .rewind()
-        .map_err(|error| docket.store.unwritable(error))?;
+    rewind(docket, &mut spool)?;
     let (erasure, actor) = (ErasureLock::lock(docket)?, docket.actor()?);
     let imported = docket.store.with_writer(|writer| {
         let applied = writer.applied_secrets()?;
@@ -105,14 +99,16 @@ pub fn each_event(
     export: &mut (impl BufRead + Seek),
     each: &mut dyn FnMut(Event),
 ) -> Result<()> {
-    export
-        .rewind()
-        .map_err(|error| docket.store.unwritable(error))?;
+    rewind(docket, export)?;
     read_export(export, |line| parse(line).map(&mut *each))
 }
 
 pub(super) fn reader(file: &File) -> BufReader<&File> {
     BufReader::with_capacity(256 << 10, file)
+}
+
+fn rewind(docket: &Docket, file: &mut impl Seek) -> Result<()> {
+    (file.rewind()).map_err(|error| docket.store.unwritable(error))
 }
 
 fn parse(line: String) -> Result<Event> {

@@ -67,13 +67,7 @@ pub fn check(
 /// `None` if the event records no decision; otherwise, how today's would differ.
 fn decide_again(snapshot: &Snapshot, stored: &Stored) -> Result<Option<Option<Disagreement>>> {
     let sight = |is_retry| if is_retry { Sight::Again } else { Sight::First };
-    let review = || {
-        stored
-            .review()
-            .map(|id| snapshot.review(id))
-            .transpose()
-            .map(Option::flatten)
-    };
+    let review = || stored.review().map_or(Ok(None), |id| snapshot.review(id));
     Ok(match &stored.body {
         Some(Body::ReviewConcluded(concluded)) => {
             review()?.map(|review| recheck::outcome(&review, concluded))
@@ -81,23 +75,17 @@ fn decide_again(snapshot: &Snapshot, stored: &Stored) -> Result<Option<Option<Di
         Some(Body::CommitAllowed(allowed)) => review()?
             .map(|review| recheck::gate(&review, &allowed.text, sight(allowed.retry), None)),
         Some(Body::CommitRefused(refused)) => review()?.map(|review| {
-            recheck::gate(
-                &review,
-                &refused.text,
-                sight(refused.retry),
-                Some((refused.refusal, &refused.questions)),
-            )
+            let recorded = Some((refused.refusal, &*refused.questions));
+            recheck::gate(&review, &refused.text, sight(refused.retry), recorded)
         }),
         Some(Body::FindingSettled(settled)) => review()?
             .zip(snapshot.review(settled.by_review)?)
             .and_then(|(earlier, later)| {
-                let question = earlier.finding(settled.finding)?.question;
-                Some(recheck::settlement(
-                    question,
-                    &earlier,
-                    &later,
+                let (question, was) = (
+                    earlier.finding(settled.finding)?.question,
                     settled.settlement,
-                ))
+                );
+                Some(recheck::settlement(question, &earlier, &later, was))
             }),
         Some(Body::ReasonCalled(called)) => called
             .evidence

@@ -49,14 +49,9 @@ pub fn outcome(review: &Review, concluded: &ReviewConcluded) -> Option<Disagreem
     let readings = if parts.iter().all(|part| is_as_given(part)) {
         parts.iter().map(|part| read(part, asked)).collect()
     } else {
-        let answers = concluded.answers.iter().map(|(id, answer)| {
-            (
-                *id,
-                Answered {
-                    answer: *answer,
-                    lines: String::new(),
-                },
-            )
+        let answers = concluded.answers.iter().map(|(&id, &answer)| {
+            let lines = String::new();
+            (id, Answered { answer, lines })
         });
         let (verdict, declared) = (concluded.verdict, concluded.declared);
         vec![Reading {
@@ -67,31 +62,15 @@ pub fn outcome(review: &Review, concluded: &ReviewConcluded) -> Option<Disagreem
         }]
     };
     let today = classify(asked, &readings, &concluded.unread);
-    let describe =
-        |outcome: Outcome, flagged: Vec<Option<QuestionId>>, unsettled: &[QuestionId]| {
-            format!(
-                "{outcome}, flagged {}, unsettled {}",
-                labels(flagged),
-                labels(unsettled.iter().copied().map(Some))
-            )
-        };
-    compare(
-        "outcome",
-        describe(
-            concluded.outcome,
-            questions_flagged(review),
-            &concluded.unsettled,
-        ),
-        describe(
-            today.outcome,
-            today
-                .findings
-                .iter()
-                .map(|(question, _)| *question)
-                .collect(),
-            &today.unsettled,
-        ),
-    )
+    let describe = |outcome: Outcome, flagged: Vec<_>, unsettled: &[QuestionId]| {
+        let (flagged, unsettled) = (labels(flagged), labels(unsettled.iter().copied().map(Some)));
+        format!("{outcome}, flagged {flagged}, unsettled {unsettled}")
+    };
+    let flagged = questions_flagged(review);
+    let recorded = describe(concluded.outcome, flagged, &concluded.unsettled);
+    let flagged = today.findings.iter().map(|(id, _)| *id).collect();
+    let today = describe(today.outcome, flagged, &today.unsettled);
+    compare("outcome", recorded, today)
 }
 
 /// Decides an attempt to commit again. `recorded` is its refusal, if it was refused.
@@ -133,26 +112,13 @@ pub fn settlement(
     later: &Review,
     recorded: Settlement,
 ) -> Option<Disagreement> {
+    let (before, after) = (&earlier.record.started, &later.record.started);
     let concluded = later.record.concluded.as_ref();
-    let today = concluded.and_then(|concluded| {
-        settle(
-            question,
-            &earlier.record.started,
-            &later.record.started,
-            concluded,
-        )
-    });
-    compare(
-        "settlement",
-        recorded.to_string(),
-        today.map_or("open", Settlement::as_str).to_owned(),
-    )
+    let today = concluded.and_then(|concluded| settle(question, before, after, concluded));
+    let today = today.map_or("open", Settlement::as_str);
+    compare("settlement", recorded.to_string(), today.to_owned())
 }
 
 fn questions_flagged(review: &Review) -> Vec<Option<QuestionId>> {
-    review
-        .findings
-        .iter()
-        .map(|finding| finding.question)
-        .collect()
+    review.findings.iter().map(|it| it.question).collect()
 }
