@@ -2,7 +2,7 @@
 
 pub use crate::agents::{ToolVerdict, judge, protocol, shell};
 pub use crate::audit::rewrites::post_rewrite;
-pub use crate::audit::{Which, review_landed, rule, waive};
+pub use crate::audit::{Selection, review_landed, rule, waive};
 pub use crate::gate::decide::response_to;
 pub use crate::gate::{
     Gated, Refused, Requester, Retry, commit_msg, post_commit, post_merge, review_plan,

@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 
-use docket_engine::internal::{self, PLAN_BYTES_MAX, Requester, Which, review_landed, review_plan};
+use docket_engine::internal::{
+    self, PLAN_BYTES_MAX, Requester, Selection, review_landed, review_plan,
+};
 use docket_engine::{Docket, Result, Review, StagedReview};
 use docket_events::Outcome;
 use serde_json::json;
@@ -98,8 +100,8 @@ fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
         repo.commits(&args.revisions)?
     };
     let which = match args.again {
-        true => Which::All,
-        false => Which::Unreviewed,
+        true => Selection::All,
+        false => Selection::Unreviewed,
     };
     let report = |review: &Review| {
         if !context.json {

@@ -1,5 +1,7 @@
+use std::error::Error as _;
+
 use docket_engine::internal::{Named, find_belief_history, find_named, recorded};
-use docket_engine::{Docket, Error, Result, Review};
+use docket_engine::{Docket, Error, ErrorKind, Result, Review};
 use docket_events::Body;
 use docket_projections::{Snapshot, Stored};
 use serde::Serialize;
@@ -86,9 +88,13 @@ fn words_of(review: &Review, started: &Stored) -> Value {
 }
 
 fn commit(docket: &Docket, id: &str) -> Result<(Value, Text)> {
-    let why = docket.why(id).map_err(|_| {
-        Error::input(format!("no record has the id `{id}`"))
-            .with_hint("`docket log`, `ledger` and `findings` list the ids")
+    // A failure to read is not the same as there being nothing to read.
+    let why = docket.why(id).map_err(|error| match error.source() {
+        None if error.kind() == ErrorKind::BadInput => {
+            Error::input(format!("no record has the id `{id}`"))
+                .with_hint("`docket log`, `ledger` and `findings` list the ids")
+        }
+        _ => error,
     })?;
     Ok((json!(why), Text::of(|text| render::why::why(text, &why))))
 }

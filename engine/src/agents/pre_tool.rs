@@ -168,11 +168,11 @@ fn judge_commit(
     requester: &Requester,
     ticket: &mut Ticket,
 ) -> Result<ToolVerdict> {
-    let (repo, doubt) = (docket.repo()?, commit.before.doubt.as_deref());
+    let (repo, uncertainty) = (docket.repo()?, commit.before.uncertainty.as_deref());
     let pause_once = |why: &str| {
         let mention = Mention::reference(&command.digest());
         let earlier = docket.read(|snapshot| Ok(snapshot.mentioning(mention)?))?;
-        let decided = command.unpredictable(doubt.unwrap_or(why).to_owned(), &earlier);
+        let decided = command.unpredictable(uncertainty.unwrap_or(why).to_owned(), &earlier);
         record(Some(docket), decided)
     };
     let leave_to_hooks =
@@ -188,14 +188,14 @@ fn judge_commit(
     }
     let message = predict::message(repo, commit)?;
     ticket.message = message.as_ref().map(|it| Digest::of(&it.reviewed));
-    if let (Some(doubt), Some(_)) = (doubt, &message) {
-        return leave_to_hooks(doubt);
+    if let (Some(uncertainty), Some(_)) = (uncertainty, &message) {
+        return leave_to_hooks(uncertainty);
     }
     let delta = match predict::change(repo, commit)? {
         Predicted::Change(delta) => *delta,
         Predicted::Unknown(why) => return leave_to_hooks(&why),
     };
-    ticket.diff = doubt.is_none().then_some(delta.change.diff);
+    ticket.diff = uncertainty.is_none().then_some(delta.change.diff);
     let Some(message) = message else {
         return match flagged_review(docket.own_reviews(&delta.change)?) {
             Some(review) => {
@@ -205,7 +205,7 @@ fn judge_commit(
                     command.refuse(rule, String::new(), Some(&review)),
                 )
             }
-            None if delta.is_plain_merge() && doubt.is_none() => Ok(ToolVerdict::Pass),
+            None if delta.is_plain_merge() && uncertainty.is_none() => Ok(ToolVerdict::Pass),
             None => leave_to_hooks("its message cannot be seen"),
         };
     };

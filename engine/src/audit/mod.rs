@@ -13,5 +13,5 @@ mod why;
 pub use assessor::Assessor;
 pub use oversight::{rule, waive};
 pub use range::{Audit, AuditedCommit, judge_each, whole_range};
-pub use review_landed::{Which, review_each, review_landed};
+pub use review_landed::{Selection, review_each, review_landed};
 pub use why::{Source, Why, stories, story};

@@ -36,7 +36,7 @@ impl LateReviews {
 
 /// Which of the commits to review.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Which {
+pub enum Selection {
     /// Those that lack a completed review: by the reviewer, if one is named.
     Unreviewed,
     All,
@@ -47,7 +47,7 @@ pub fn review_landed(
     docket: &Docket,
     commits: &[CommitObject],
     reviewer: Option<&str>,
-    which: Which,
+    selection: Selection,
     mut report: impl FnMut(&Review),
 ) -> Result<LateReviews> {
     let repo = docket.repo()?;
@@ -59,7 +59,7 @@ pub fn review_landed(
     let (wanted, mut done) = docket.read(|snapshot| {
         let (mut wanted, mut done) = (Vec::new(), LateReviews::default());
         Assessor::new(snapshot, Some(repo)).each(commits, |commit, assessment| {
-            let is_wanted = which == Which::All || options.needs_review(&assessment);
+            let is_wanted = selection == Selection::All || options.needs_review(&assessment);
             wanted.extend(is_wanted.then_some(commit));
             done.skipped += u64::from(!is_wanted);
             let findings = assessment.reviews.into_iter().flat_map(|it| it.findings);

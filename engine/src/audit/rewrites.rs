@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use docket_events::Rewrite;
 use serde::{Deserialize, Serialize};
 
-use super::decide::Link;
+use super::decide::RewriteLink;
 use super::decide::proof::Proof;
 use super::prove::prove;
 use crate::git::{CommitId, CommitObject, Rebase, RebaseSteps, Repo};
@@ -55,7 +55,14 @@ pub fn post_rewrite(docket: &Docket, via: Rewrite, pairs: &str) -> Result<()> {
     };
     // A commit that cannot be read is reported at the end, so that it does not cost the others.
     let links: Vec<_> = claims.into_iter().map(check).collect();
-    docket.append(links.iter().flatten().flatten().map(Link::event).collect())?;
+    docket.append(
+        links
+            .iter()
+            .flatten()
+            .flatten()
+            .map(RewriteLink::event)
+            .collect(),
+    )?;
     links.into_iter().try_for_each(|link| link.map(drop))
 }
 
@@ -66,7 +73,7 @@ fn link_rebased(
     steps: &RebaseSteps,
     commit: &CommitObject,
     sources: &[CommitId],
-) -> Result<Option<Link>> {
+) -> Result<Option<RewriteLink>> {
     let check = |commit: &_, sources: &_| link(repo, commit, Rewrite::Rebase, sources);
     if !sources.iter().any(|source| steps.was_used(source)) {
         return Ok(check(commit, sources)?.filter(|link| link.same_patch));
@@ -105,7 +112,7 @@ pub fn link(
     commit: &CommitObject,
     via: Rewrite,
     sources: &[CommitId],
-) -> Result<Option<Link>> {
+) -> Result<Option<RewriteLink>> {
     let mut objects = Vec::new();
     for source in sources {
         objects.extend(repo.objects.commit(source)?);
@@ -135,7 +142,7 @@ pub fn link(
         changes.pop();
     }
     objects.truncate(proven.unwrap_or(usize::MAX));
-    Ok(Some(Link {
+    Ok(Some(RewriteLink {
         commit: commit.id.clone(),
         sources: objects.into_iter().map(|source| source.id).collect(),
         via,

@@ -18,7 +18,7 @@ pub struct Trial {
     pub reviewer: String,
     /// The reviewers on record that it is compared with.
     pub against: Vec<String>,
-    pub commits: Vec<Tried>,
+    pub commits: Vec<CommitTrial>,
     /// Commits with no completed review of their own diff to compare with.
     pub skipped: u64,
     /// Commits for which the reviewer on trial gave no completed review.
@@ -29,7 +29,7 @@ pub struct Trial {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Tried {
+pub struct CommitTrial {
     pub commit: String,
     pub subject: String,
     pub recorded: Uuid,
@@ -105,7 +105,7 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
             chosen.map(|(id, _)| *id).collect()
         };
         let (gained, lost) = (questions(Pair::is_gained), questions(Pair::is_lost));
-        tried.push(Tried {
+        tried.push(CommitTrial {
             commit,
             subject: review.subject,
             recorded: recorded.id,

@@ -18,7 +18,7 @@ use super::{Head, LogError, disk};
 use crate::Digest;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Claim {
+pub(super) struct OriginFile {
     pub origin: Uuid,
     /// The log's length when the claim was written.
     pub events: u64,
@@ -27,7 +27,7 @@ pub(super) struct Claim {
     file_id: Digest,
 }
 
-impl Claim {
+impl OriginFile {
     /// The origin, unless the log has been rolled back beneath the claim.
     pub fn origin_at(self, head: Head) -> Option<Uuid> {
         (head.events >= self.events).then_some(self.origin)
@@ -35,7 +35,7 @@ impl Claim {
 }
 
 /// The claim, if this very file was written here. Losing it costs only a new origin.
-pub(super) fn read(store: &Path) -> Result<Option<Claim>, LogError> {
+pub(super) fn read(store: &Path) -> Result<Option<OriginFile>, LogError> {
     let path = store.join("origin");
     let Some(file) = disk::if_present(File::open(&path)).at(&path)? else {
         return Ok(None);
@@ -43,7 +43,7 @@ pub(super) fn read(store: &Path) -> Result<Option<Claim>, LogError> {
     let mut bytes = Vec::with_capacity(256);
     (&file).take(4096).read_to_end(&mut bytes).at(&path)?;
     let here = file_id(store, &file).at(&path)?;
-    let claim = serde_json::from_slice::<Claim>(&bytes).ok();
+    let claim = serde_json::from_slice::<OriginFile>(&bytes).ok();
     Ok(claim.filter(|claim| claim.file_id == here))
 }
 
@@ -52,7 +52,7 @@ pub(super) fn write(store: &Path, origin: Uuid, head: Head) -> Result<(), LogErr
     let replace = || {
         disk::if_present(fs::remove_file(&fresh))?;
         let mut file = File::create_new(&fresh)?;
-        let claim = Claim {
+        let claim = OriginFile {
             origin,
             events: head.events,
             file_id: file_id(store, &file)?,

@@ -39,9 +39,12 @@ impl Redactions {
     /// The events that vouch for whichever of these replacements nothing vouches for yet.
     pub fn follow_ups(&self, mut replacements: Vec<Replacement>) -> Vec<Draft> {
         replacements.retain(|new| !self.authorizes(new.hash, new.text_digest));
-        let reason = "an earlier redaction applies to these events too";
-        let mut redaction = TextRedacted::default();
-        redaction.text.reason = reason.to_owned();
+        let reason = "an earlier redaction applies to these events too".to_owned();
+        let redaction = TextRedacted {
+            secrets: Vec::new(),
+            replacements: Vec::new(),
+            text: crate::ReasonText { reason },
+        };
         match replacements.is_empty() {
             true => Vec::new(),
             false => Self::drafts(redaction, &replacements),

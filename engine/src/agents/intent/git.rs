@@ -79,21 +79,22 @@ impl Reader<'_> {
             return;
         };
         let opened = self.open(Scope::Subshell);
-        let (settings, doubt) = self.globals(call.globals);
+        let (settings, uncertainty) = self.globals(call.globals);
         let is_branching = |flag: &str| matches!(call.args, [given, _] if given == flag);
         match call.subcommand {
-            "commit" => self.commit(call.args, &settings, doubt, input),
+            "commit" => self.commit(call.args, &settings, uncertainty, input),
             "add" | "stage" | "rm" => {
                 let words = [call.subcommand.to_owned()]
                     .into_iter()
                     .chain(call.args.iter().cloned());
                 match (
                     self.state.dir.clone(),
-                    doubt.or_else(|| self.changed_variable()),
+                    uncertainty.or_else(|| self.changed_variable()),
                 ) {
                     (Some(dir), None) => self.state.staging.push((dir, words.collect())),
-                    (_, doubt) => self.doubt(
-                        doubt.unwrap_or_else(|| "files are staged in an unknown folder".to_owned()),
+                    (_, uncertainty) => self.cannot_predict(
+                        uncertainty
+                            .unwrap_or_else(|| "files are staged in an unknown folder".to_owned()),
                     ),
                 }
             }
@@ -104,7 +105,7 @@ impl Reader<'_> {
                 Some(key) if !is_harmless_setting(&key) => {
                     let value = call.args.last().filter(|_| key.starts_with("alias."));
                     self.aliases.extend(value.map(|value| (key, value.clone())));
-                    self.doubt("git's settings are changed first")
+                    self.cannot_predict("git's settings are changed first")
                 }
                 _ => {}
             },
@@ -114,7 +115,7 @@ impl Reader<'_> {
             "switch" if is_branching("-c") => {}
             name if READING.contains(&name) => {}
             name if !is_known(name) => {
-                self.doubt("the git command comes from an expansion");
+                self.cannot_predict("the git command comes from an expansion");
                 // In `git $OPTIONS commit -n`, the rest can still be read.
                 let rest = call
                     .args
@@ -130,7 +131,7 @@ impl Reader<'_> {
                     _ => {}
                 }
                 if CHANGING.contains(&name) || !self.alias(&call, &settings, input) {
-                    self.doubt(format!(
+                    self.cannot_predict(format!(
                         "`git {name}` runs first, and may change what is committed"
                     ));
                 }
@@ -147,7 +148,7 @@ impl Reader<'_> {
 
     /// Follows `-C`. Returns each `-c` setting, and any reason that git will not act as usual.
     fn globals(&mut self, globals: &[String]) -> (Vec<(String, String)>, Option<String>) {
-        let (mut settings, mut doubt) = (Vec::new(), None);
+        let (mut settings, mut uncertainty) = (Vec::new(), None);
         let mut words = globals.iter().map(String::as_str);
         while let Some(word) = words.next() {
             let (flag, attached) = word
@@ -168,7 +169,7 @@ impl Reader<'_> {
                     let setting = value();
                     let (key, given) = setting.split_once('=').unwrap_or((setting, "true"));
                     if !is_harmless_setting(key) && !key.starts_with("alias.") {
-                        doubt = Some("it changes git's settings".to_owned());
+                        uncertainty = Some("it changes git's settings".to_owned());
                     }
                     settings.push((
                         key.to_owned(),
@@ -180,17 +181,17 @@ impl Reader<'_> {
                     self.state.dir = None;
                 }
                 "--no-pager" | "-P" | "--no-optional-locks" | "--no-advice" => {}
-                _ => doubt = Some("it changes how git runs".to_owned()),
+                _ => uncertainty = Some("it changes how git runs".to_owned()),
             }
         }
-        (settings, doubt)
+        (settings, uncertainty)
     }
 
     fn commit(
         &mut self,
         args: &[String],
         settings: &[(String, String)],
-        doubt: Option<String>,
+        uncertainty: Option<String>,
         input: &Input,
     ) {
         let args = CommitArgs::parse(args);
@@ -234,7 +235,10 @@ impl Reader<'_> {
         }
         if self.intent.commits.len() < COMMITS_MAX {
             let mut before = self.state.clone();
-            before.doubt = before.doubt.or(doubt).or_else(|| self.changed_variable());
+            before.uncertainty = before
+                .uncertainty
+                .or(uncertainty)
+                .or_else(|| self.changed_variable());
             if ["GIT_DIR", "GIT_WORK_TREE"]
                 .iter()
                 .any(|name| before.variable(name).is_some())
@@ -255,7 +259,7 @@ impl Reader<'_> {
                 may_repeat: false,
             });
         }
-        self.doubt("it follows another commit in the same command");
+        self.cannot_predict("it follows another commit in the same command");
     }
 
     pub(super) fn unknown_commit(&mut self) {
@@ -314,7 +318,7 @@ impl Reader<'_> {
         };
         self.nesting += 1;
         if let Some(script) = alias.strip_prefix('!') {
-            self.doubt(format!(
+            self.cannot_predict(format!(
                 "`git {}` is an alias for a script",
                 call.subcommand
             ));

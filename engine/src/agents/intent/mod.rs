@@ -44,7 +44,7 @@ pub struct ShellState {
     /// The files written so far, each with its text if that is known.
     pub written: Vec<(PathBuf, Option<String>)>,
     /// Why all this may not be the whole story.
-    pub doubt: Option<String>,
+    pub uncertainty: Option<String>,
 }
 
 /// The little that reading needs from outside the line.
@@ -123,7 +123,7 @@ impl Reader<'_> {
                     .pop()
                     .into_iter()
                     .for_each(|opened| self.close(opened)),
-                Step::Garbled => self.doubt(GARBLED),
+                Step::Garbled => self.cannot_predict(GARBLED),
             }
         }
         if is_garbled && self.intent.commits.len() == commits {
@@ -134,7 +134,7 @@ impl Reader<'_> {
 
     /// Looks for a commit, line by line, in what could not be parsed.
     fn scan_unparsed(&mut self, source: &str) {
-        self.doubt(GARBLED);
+        self.cannot_predict(GARBLED);
         for line in source.replace("\\\n", "").lines() {
             let words = shlex::split(line).unwrap_or_else(|| {
                 // The rest of the line is inside a quotation that goes on below.
@@ -168,7 +168,7 @@ impl Reader<'_> {
         }
         let has_moved = self.state.dir != opened.dir;
         if has_moved || opened.effects != (self.state.staging.len(), self.state.written.len()) {
-            self.doubt("it depends on a command that may not run");
+            self.cannot_predict("it depends on a command that may not run");
         }
         if has_moved {
             self.state.dir = None;
@@ -176,7 +176,7 @@ impl Reader<'_> {
         if opened.scope == Scope::Unordered {
             for commit in self.intent.commits.iter_mut().skip(opened.commits) {
                 commit.may_repeat = true;
-                commit.before.doubt.get_or_insert_with(|| {
+                commit.before.uncertainty.get_or_insert_with(|| {
                     "it is in a loop, a branch, a function or the background".to_owned()
                 });
             }
@@ -189,7 +189,7 @@ impl Reader<'_> {
                 .filter(|_| write.is_just_stdout && command.writes.len() == 1);
             match self.state.resolve(&write.path) {
                 Some(path) => self.state.written.push((path, text)),
-                None => self.doubt("it writes to a file that cannot be named"),
+                None => self.cannot_predict("it writes to a file that cannot be named"),
             }
         }
         let outer = self.state.variables.len();
@@ -222,8 +222,8 @@ impl Reader<'_> {
         }
     }
 
-    fn doubt(&mut self, why: impl Into<String>) {
-        self.state.doubt.get_or_insert_with(|| why.into());
+    fn cannot_predict(&mut self, why: impl Into<String>) {
+        self.state.uncertainty.get_or_insert_with(|| why.into());
     }
 
     fn breach(&mut self, rule: AgentRule, words: &str) {

@@ -81,7 +81,7 @@ impl Reader<'_> {
             name if SHELLS.contains(&name) => self.shell(args, input),
             name if INERT.contains(&name) => {}
             name => {
-                self.doubt(format!(
+                self.cannot_predict(format!(
                     "`{}` runs first, and may change what is committed",
                     name.replace(UNKNOWN, "…")
                 ));
@@ -186,7 +186,7 @@ impl Reader<'_> {
             _ => None,
         };
         let Some(script) = script else {
-            return self.doubt("a script runs first, and may change what is committed");
+            return self.cannot_predict("a script runs first, and may change what is committed");
         };
         let opened = self.open(Scope::Subshell);
         self.nested(script);
@@ -195,7 +195,7 @@ impl Reader<'_> {
 
     pub(super) fn nested(&mut self, script: &str) {
         if !is_known(script) {
-            self.doubt("part of it comes from an expansion");
+            self.cannot_predict("part of it comes from an expansion");
         }
         self.script(&script.replace(UNKNOWN, "${unknown}"));
     }
@@ -220,7 +220,7 @@ impl Reader<'_> {
         } else if subcommand == "init" && rest.iter().any(|arg| arg.starts_with("--reviewer")) {
             self.breach(AgentRule::SkipsHooks, "docket init --reviewer");
         } else if subcommand == "report" {
-            self.doubt("`docket report` runs first, and writes a file");
+            self.cannot_predict("`docket report` runs first, and writes a file");
         }
     }
 }

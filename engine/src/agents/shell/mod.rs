@@ -149,7 +149,7 @@ struct Walk<'a> {
 }
 
 /// One command of a chain such as `a | b && c`.
-struct Link<'a> {
+struct ChainedCommand<'a> {
     /// The operator before it.
     after: &'a str,
     node: Option<Node<'a>>,
@@ -243,9 +243,9 @@ impl<'a> Walk<'a> {
 
     /// Puts the commands of a chain in the order written. The grammar hangs a redirection on the
     /// whole list before it, and the rest of a here-document's line under the here-document.
-    fn flatten(&mut self, node: Node<'a>, after: &'a str, links: &mut Vec<Link<'a>>) {
+    fn flatten(&mut self, node: Node<'a>, after: &'a str, links: &mut Vec<ChainedCommand<'a>>) {
         if !matches!(node.kind(), "list" | "pipeline" | "redirected_statement") {
-            return links.push(Link {
+            return links.push(ChainedCommand {
                 after,
                 node: Some(node),
                 redirects: Vec::new(),
@@ -253,7 +253,7 @@ impl<'a> Walk<'a> {
         }
         let mut after = after;
         if node.kind() == "redirected_statement" && node.child_by_field_name("body").is_none() {
-            links.push(Link {
+            links.push(ChainedCommand {
                 after,
                 node: None,
                 redirects: Vec::new(),
@@ -281,7 +281,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn link(&mut self, link: &Link<'a>, input: Input) -> Option<String> {
+    fn link(&mut self, link: &ChainedCommand<'a>, input: Input) -> Option<String> {
         let mut command = Command {
             input,
             ..Command::default()

@@ -6,7 +6,7 @@ use docket_events::{CommitRewritten, NoText, Rewrite, new};
 use crate::git::CommitId;
 
 /// Git's claim that a commit was made from others, once it is checked.
-pub struct Link {
+pub struct RewriteLink {
     pub commit: CommitId,
     pub sources: Vec<CommitId>,
     pub via: Rewrite,
@@ -14,7 +14,7 @@ pub struct Link {
     pub same_patch: bool,
 }
 
-impl Link {
+impl RewriteLink {
     pub fn event(&self) -> Draft {
         Draft::new(new!(CommitRewritten {
             commit: self.commit.to_string(),

@@ -9,7 +9,7 @@ mod verdict;
 pub use coverage::{
     Assessment, Facts, Reach, counted_links, is_external_review_of, is_message_as_reviewed,
 };
-pub use link::Link;
+pub use link::RewriteLink;
 pub use oversight::{ruling, waiver};
 pub use verdict::{AuditOptions, Problem, ProblemKind};
 

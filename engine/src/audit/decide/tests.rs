@@ -41,7 +41,7 @@ impl Given {
     }
 
     fn rewritten(&mut self, id: &str, sources: &[&str], proof: Rewrite) -> &mut Self {
-        let link = Link {
+        let link = RewriteLink {
             commit: CommitId::new(id),
             sources: sources.iter().copied().map(CommitId::new).collect(),
             via: proof,

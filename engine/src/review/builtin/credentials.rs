@@ -2,7 +2,7 @@
 
 use super::Hit;
 use super::code::{Language, SourceFile};
-use crate::text::mask::named::{self, Named};
+use crate::text::mask::named::{self, NamedSecret};
 use crate::text::mask::shapes::{self, Shape, Shaped};
 
 /// What a made-up value holds, in lower case.
@@ -118,7 +118,7 @@ fn begins_private_key(source: &SourceFile<'_>, at: usize) -> bool {
     (at + 1..at + 5).any(|at| pieces(at).any(is_material))
 }
 
-fn by_name(source: &SourceFile<'_>, line: &str, found: &Named<'_>) -> bool {
+fn by_name(source: &SourceFile<'_>, line: &str, found: &NamedSecret<'_>) -> bool {
     let value = line.get(found.range.clone()).unwrap_or_default();
     let name = found.name.to_ascii_lowercase();
     let is_password = name.contains("pass") || name.ends_with("pwd");

@@ -11,7 +11,7 @@ use docket_events::log::{EVENT_BYTES_MAX, Tip};
 use docket_projections::Snapshot;
 use uuid::Uuid;
 
-use super::{Remote, Seen, Unsent};
+use super::{CheckedChain, Remote, Unsent};
 use crate::git::{Git, Objects, Repo};
 use crate::text::mask;
 use crate::{Docket, Error, Result};
@@ -87,7 +87,7 @@ impl<'a> GitRemote<'a> {
     }
 
     /// Writes the commits, without any ref, and returns where each chain ends.
-    fn commit(&self, snapshot: &Snapshot, unsent: &[Unsent]) -> Result<Vec<(Uuid, Seen)>> {
+    fn commit(&self, snapshot: &Snapshot, unsent: &[Unsent]) -> Result<Vec<(Uuid, CheckedChain)>> {
         let failed = |error| Error::unwritable(&self.repo.common_dir, error);
         let mut command = self
             .git
@@ -116,7 +116,7 @@ impl<'a> GitRemote<'a> {
         }
         let marks = fs::read_to_string(answers.path()).map_err(failed)?;
         let ends = marks.lines().zip(tips.transpose()?.unwrap_or_default());
-        let seen = ends.map(|(mark, tip)| Seen {
+        let seen = ends.map(|(mark, tip)| CheckedChain {
             mark: mark.to_owned(),
             tip,
         });
@@ -198,7 +198,7 @@ impl Remote for GitRemote<'_> {
         Ok(refs.lines().filter_map(chain).collect())
     }
 
-    fn continues(&mut self, mark: &str, seen: &Seen) -> Result<bool> {
+    fn continues(&mut self, mark: &str, seen: &CheckedChain) -> Result<bool> {
         Ok(self
             .git
             .run(&["merge-base", "--is-ancestor", &seen.mark, mark])
@@ -209,7 +209,7 @@ impl Remote for GitRemote<'_> {
         &mut self,
         _: Uuid,
         mark: &str,
-        after: Option<&Seen>,
+        after: Option<&CheckedChain>,
         each: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
         if self
@@ -242,9 +242,14 @@ impl Remote for GitRemote<'_> {
         Ok(())
     }
 
-    fn send(&mut self, snapshot: &Snapshot, unsent: &[Unsent]) -> Result<Vec<(Uuid, Seen)>> {
+    fn send(
+        &mut self,
+        snapshot: &Snapshot,
+        unsent: &[Unsent],
+    ) -> Result<Vec<(Uuid, CheckedChain)>> {
         let sent = self.commit(snapshot, unsent)?;
-        let refspec = |(origin, seen): &(Uuid, Seen)| format!("{}:refs/docket/{origin}", seen.mark);
+        let refspec =
+            |(origin, seen): &(Uuid, CheckedChain)| format!("{}:refs/docket/{origin}", seen.mark);
         let refspecs: Vec<_> = sent.iter().map(refspec).collect();
         let no_mirror = format!("remote.{}.mirror=false", self.name.replace('=', ""));
         // Without --no-verify, a hook that syncs on push would be run by its own push.

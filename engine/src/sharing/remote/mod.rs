@@ -16,7 +16,7 @@ use crate::{Docket, Error, Result};
 
 /// A remote's copy of a chain, as it was last checked.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Seen {
+pub struct CheckedChain {
     /// The remote's own name for that state of the chain.
     pub mark: String,
     pub tip: Tip,
@@ -25,7 +25,7 @@ pub struct Seen {
 /// Events that a remote lacks: those of `origin` after `after`, as far as `last`.
 pub struct Unsent {
     pub origin: Uuid,
-    pub after: Option<Seen>,
+    pub after: Option<CheckedChain>,
     pub last: u64,
 }
 
@@ -55,14 +55,14 @@ pub trait Remote {
     fn chains(&mut self) -> Result<BTreeMap<Uuid, String>>;
 
     /// Whether the chain at `mark` can be read on from where it was `seen`.
-    fn continues(&mut self, mark: &str, seen: &Seen) -> Result<bool>;
+    fn continues(&mut self, mark: &str, seen: &CheckedChain) -> Result<bool>;
 
     /// Passes on a chain in pieces of whole lines. A refusal condemns only this chain.
     fn read(
         &mut self,
         origin: Uuid,
         mark: &str,
-        after: Option<&Seen>,
+        after: Option<&CheckedChain>,
         each: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<()>;
 
@@ -72,7 +72,8 @@ pub trait Remote {
     }
 
     /// Extends chains, and returns where each now ends.
-    fn send(&mut self, snapshot: &Snapshot, unsent: &[Unsent]) -> Result<Vec<(Uuid, Seen)>>;
+    fn send(&mut self, snapshot: &Snapshot, unsent: &[Unsent])
+    -> Result<Vec<(Uuid, CheckedChain)>>;
 
     /// Brings whatever it keeps beside the chains up to date.
     fn mirror(&mut self, _: &Snapshot, _: &Redactions, from: Mirrored) -> Result<Mirrored> {

@@ -6,12 +6,12 @@ use docket_events::Digest;
 use docket_events::log::{Fault, Follower, Tip, VerifiedEvent};
 use uuid::Uuid;
 
-use crate::sharing::remote::{Remote, Seen};
+use crate::sharing::remote::{CheckedChain, Remote};
 use crate::{Docket, Error, Result};
 
 /// A remote chain that agrees with the store's, as far as both go.
 pub struct Compared {
-    pub seen: Seen,
+    pub seen: CheckedChain,
     /// The id, hash and text digest of each event whose text was erased.
     pub erased: Vec<(Uuid, Digest, Digest)>,
 }
@@ -22,7 +22,7 @@ pub fn compare(
     remote: &mut dyn Remote,
     tips: &BTreeMap<Uuid, Tip>,
     (origin, mark): (Uuid, &str),
-    after: Option<&Seen>,
+    after: Option<&CheckedChain>,
     each_new: &mut dyn FnMut(&VerifiedEvent) -> Result<()>,
 ) -> Result<Compared> {
     let ours = tips.get(&origin).copied().unwrap_or_default();
@@ -56,7 +56,7 @@ pub fn compare(
     }
     let mark = mark.to_owned();
     Ok(Compared {
-        seen: Seen { mark, tip },
+        seen: CheckedChain { mark, tip },
         erased,
     })
 }

@@ -8,13 +8,13 @@ use docket_events::Digest;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::sharing::remote::{Mirrored, Remote, Seen};
+use crate::sharing::remote::{CheckedChain, Mirrored, Remote};
 use crate::{Docket, Error, Result};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct RemoteState {
     /// The chains there that agree with this store's.
-    pub chains: BTreeMap<Uuid, Seen>,
+    pub chains: BTreeMap<Uuid, CheckedChain>,
     /// The greatest length that each chain has had there.
     pub longest: BTreeMap<Uuid, u64>,
     pub mirrored: Mirrored,
@@ -40,7 +40,7 @@ impl RemoteState {
         save().map_err(|error| Error::unwritable(&path, error))
     }
 
-    pub fn note(&mut self, origin: Uuid, seen: Seen) {
+    pub fn note(&mut self, origin: Uuid, seen: CheckedChain) {
         let longest = self.longest.entry(origin).or_default();
         *longest = seen.tip.seq.max(*longest);
         self.chains.insert(origin, seen);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{MASK, is_word_part, run, words};
 
 #[derive(Clone, Debug)]
-pub struct Named<'a> {
+pub struct NamedSecret<'a> {
     pub name: &'a str,
     pub range: Range<usize>,
     pub is_quoted: bool,
@@ -28,8 +28,8 @@ const QUALIFIERS: &[&str] = &[
     "session", "bot", "license", "account", "client",
 ];
 
-pub fn find(text: &str) -> Vec<Named<'_>> {
-    let mut found: Vec<Named<'_>> = Vec::new();
+pub fn find(text: &str) -> Vec<NamedSecret<'_>> {
+    let mut found: Vec<NamedSecret<'_>> = Vec::new();
     for (start, name, rest) in words(text) {
         if found.last().is_some_and(|last| start < last.range.end) {
             continue;
@@ -40,7 +40,7 @@ pub fn find(text: &str) -> Vec<Named<'_>> {
             .or_else(|| assigned_value(name, after));
         if let Some((rest, value, is_quoted)) = value.filter(|(_, value, _)| is_literal(value)) {
             let start = text.len() - rest.len();
-            found.push(Named {
+            found.push(NamedSecret {
                 name,
                 range: start..start + value.len(),
                 is_quoted,

@@ -11,7 +11,7 @@ use postgres::{Client, GenericClient, Transaction};
 use uuid::Uuid;
 
 use super::{HubError, HubResult};
-use crate::sharing::remote::{Seen, Unsent};
+use crate::sharing::remote::{CheckedChain, Unsent};
 use crate::{Error, Result};
 
 /// Each brings the schema to the next version. None may change once it is released.
@@ -123,7 +123,7 @@ pub fn extend(
     project: &str,
     snapshot: &Snapshot,
     chain: &Unsent,
-) -> HubResult<Seen> {
+) -> HubResult<CheckedChain> {
     let origin = chain.origin;
     transaction.execute(
         "INSERT INTO docket.origins VALUES ($1, $2, 0, '') ON CONFLICT DO NOTHING",
@@ -169,7 +169,7 @@ pub fn extend(
         sql,
         &[&origin, &tip.seq.cast_signed(), &tip.hash.to_string()],
     )?;
-    Ok(Seen {
+    Ok(CheckedChain {
         mark: format!("{} {}", tip.seq, tip.hash),
         tip,
     })

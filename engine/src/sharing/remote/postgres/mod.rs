@@ -15,7 +15,7 @@ use docket_projections::{Snapshot, ViewError};
 use postgres::Client;
 use uuid::Uuid;
 
-use super::{Mirrored, Remote, Seen, Unsent};
+use super::{CheckedChain, Mirrored, Remote, Unsent};
 use crate::git::Config;
 use crate::{Error, Result};
 use address::Address;
@@ -160,7 +160,7 @@ impl Remote for Hub {
         })
     }
 
-    fn continues(&mut self, mark: &str, seen: &Seen) -> Result<bool> {
+    fn continues(&mut self, mark: &str, seen: &CheckedChain) -> Result<bool> {
         Ok(chains::length(mark) > seen.tip.seq)
     }
 
@@ -168,7 +168,7 @@ impl Remote for Hub {
         &mut self,
         origin: Uuid,
         mark: &str,
-        after: Option<&Seen>,
+        after: Option<&CheckedChain>,
         each: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
         let seqs = (after.map_or(0, |seen| seen.tip.seq), chains::length(mark));
@@ -179,7 +179,11 @@ impl Remote for Hub {
         self.with(|client, _| Ok(client.batch_execute("COMMIT")?))
     }
 
-    fn send(&mut self, snapshot: &Snapshot, unsent: &[Unsent]) -> Result<Vec<(Uuid, Seen)>> {
+    fn send(
+        &mut self,
+        snapshot: &Snapshot,
+        unsent: &[Unsent],
+    ) -> Result<Vec<(Uuid, CheckedChain)>> {
         self.with(|client, project| {
             let (mut transaction, mut sent) = (client.transaction()?, Vec::new());
             for chain in unsent {
