@@ -22,7 +22,8 @@ pub fn made_from(repo: &Repo) -> Option<MadeFrom> {
             .filter_map(|line| line.strip_prefix("commit ")?.split(' ').next());
         return Some(MadeFrom(Rewrite::Squash, ids.map(CommitId::new).collect()));
     }
-    let picked = CommitId::new(repo.state_file("CHERRY_PICK_HEAD")?.trim());
+    // This one is a ref, which need not be a file.
+    let picked = repo.objects.commit("CHERRY_PICK_HEAD").ok()??.id;
     // A rebase picks too, but reports its work at the end.
     let is_rebasing = repo.git_dir.join("rebase-merge").exists();
     (!is_rebasing).then(|| MadeFrom(Rewrite::CherryPick, vec![picked]))

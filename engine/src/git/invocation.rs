@@ -20,16 +20,23 @@ pub struct Invocation {
 impl Invocation {
     /// The nearest ancestor that is git, if this system lets us see it.
     pub fn find() -> Option<Self> {
-        let is_git = |words: &[String]| {
-            let program = words
-                .first()
-                .and_then(|program| Path::new(program).file_name());
+        Self::all().next()
+    }
+
+    /// Each ancestor that is git, nearest first. A revert or a rebase may run `git commit`.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let is_git = |it: &Self| {
+            let program = it.words.first().and_then(|it| Path::new(it).file_name());
             program.is_some_and(|name| name == "git" || name == "git-commit")
                 // `git hook run` is only a go-between.
-                && GitCall::split(words).is_none_or(|call| call.subcommand != "hook")
+                && it.subcommand() != Some("hook")
         };
-        let (pid, words) = ancestors().find(|(_, words)| is_git(words))?;
-        Some(Self { pid, words })
+        let all = ancestors().map(|(pid, words)| Self { pid, words });
+        all.filter(is_git)
+    }
+
+    pub fn subcommand(&self) -> Option<&str> {
+        Some(GitCall::split(&self.words)?.subcommand)
     }
 
     /// Its arguments, if it is `git commit`.
@@ -51,11 +58,16 @@ pub fn ancestors() -> impl Iterator<Item = (u32, Vec<String>)> {
         system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
         let process = system.process(pid)?;
         next = process.parent();
-        let words = process
-            .cmd()
-            .iter()
-            .map(|word| word.to_string_lossy().into_owned());
-        Some((pid.as_u32(), words.collect()))
+        // sysinfo drops empty arguments, so that `-m ''` would take the next option for its value.
+        let words = match std::fs::read(format!("/proc/{pid}/cmdline")) {
+            Ok(line) => Vec::from_iter(
+                String::from_utf8_lossy(&line)
+                    .split_terminator('\0')
+                    .map(Into::into),
+            ),
+            Err(_) => Vec::from_iter(process.cmd().iter().map(|it| it.to_string_lossy().into())),
+        };
+        Some((pid.as_u32(), words))
     });
     ancestors.take(ANCESTORS_MAX)
 }
