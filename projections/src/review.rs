@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
 use docket_events::{
-    Answer, Body, CommitLanded, Digest, Event, FailureCause, Outcome, Purpose, QuestionId, Refusal,
-    ReviewConcluded, ReviewStarted, Ruling, Status, Via,
+    Answer, Body, CommitLanded, Digest, Event, FailureCause, NotShown, Outcome, Purpose,
+    QuestionId, Refusal, ReviewConcluded, ReviewStarted, Ruling, Status, Via,
 };
 use serde::{Deserialize, Serialize, Serializer};
 use uuid::Uuid;
@@ -51,6 +51,8 @@ pub struct Review {
     pub unsettled: Vec<QuestionId>,
     /// Paths that the reviewer did not read whole.
     pub unread: Vec<String>,
+    /// The changed files that the reviewer was told of, but not shown.
+    pub not_shown: Vec<NotShown>,
     /// How long it took, if that is known.
     pub duration_ms: Option<u64>,
     /// Runs of the reviewer that gave no review.
@@ -216,6 +218,7 @@ impl Review {
             answers: BTreeMap::new(),
             unsettled: Vec::new(),
             unread: Vec::new(),
+            not_shown: Vec::new(),
             duration_ms: None,
             failures: Vec::new(),
             decisions: Vec::new(),
@@ -257,6 +260,7 @@ impl Review {
                 self.answers.clone_from(&concluded.answers);
                 self.unsettled.clone_from(&concluded.unsettled);
                 self.unread.clone_from(&concluded.unread);
+                self.not_shown.clone_from(&concluded.not_shown);
                 self.duration_ms = concluded.duration_ms;
                 self.record.concluded = Some((**concluded).clone());
             }

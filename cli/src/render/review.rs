@@ -1,7 +1,9 @@
 //! Reviews and findings.
 
+use std::collections::{HashMap, HashSet};
+
 use docket_engine::{Finding, Review};
-use docket_events::{Outcome, Purpose, QuestionId, Refusal, ReviewerKind, Status, Via};
+use docket_events::{NotShown, Outcome, Purpose, QuestionId, Refusal, ReviewerKind, Status, Via};
 
 use super::{count, listed, outcome, short_commit, short_id, status, when, who};
 use crate::say;
@@ -206,20 +208,32 @@ pub fn gaps(text: &mut Text, review: &Review) {
         let asked = wording(review, *id);
         say!(text, "  ", bold(id), " ", warning("unsettled"), "  ", asked);
     }
-    if !review.unread.is_empty() {
-        let more = review.unread.len().saturating_sub(LISTED_PATHS_MAX);
-        let more = if more > 0 {
-            format!(" and {more} more")
-        } else {
-            String::new()
-        };
-        say!(
-            text,
-            "  ",
-            warning("not read: "),
-            listed(review.unread.iter().take(LISTED_PATHS_MAX)),
-            more
-        );
+    let name = |file: &NotShown| format!("{} ({})", file.path, file.cause);
+    let by_path: HashMap<_, _> = review.not_shown.iter().map(|it| (&it.path, it)).collect();
+    let with_cause = |path: &String| {
+        by_path
+            .get(path)
+            .map_or_else(|| path.clone(), |it| name(it))
+    };
+    files(
+        text,
+        warning("not read: "),
+        review.unread.iter().map(with_cause),
+    );
+    let unread: HashSet<_> = review.unread.iter().collect();
+    let harmless = review
+        .not_shown
+        .iter()
+        .filter(|it| !unread.contains(&it.path));
+    files(text, dim("not shown: "), harmless.map(name));
+}
+
+fn files(text: &mut Text, label: Span, mut names: impl Iterator<Item = String>) {
+    let first = listed(names.by_ref().take(LISTED_PATHS_MAX));
+    match names.count() {
+        0 if first.is_empty() => {}
+        0 => say!(text, "  ", label, first),
+        more => say!(text, "  ", label, first, format!(" and {more} more")),
     }
 }
 

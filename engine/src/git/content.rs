@@ -2,44 +2,40 @@
 
 /// The largest file that is read as text. Line sums depend on it, so it is part of the format.
 pub const FILE_BYTES_MAX: usize = 16 << 20;
-/// Diffing takes memory by the line, so short lines need a limit of their own.
-pub const FILE_LINES_MAX: usize = 2_000_000;
 /// Git's own test for a binary file looks this far for a NUL.
-const BINARY_PROBE_BYTES: usize = 8000;
+const PROBE_BYTES: usize = 8000;
 
-/// Decided from the bytes alone, so that no attribute can hide a text file.
+/// Known by its bytes alone, so that no attribute can hide a text file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Content {
     Absent,
-    Text(Vec<u8>),
-    Binary { bytes: u64 },
-    TooLarge,
+    /// `start` is all of it, unless `size` is over [`FILE_BYTES_MAX`].
+    Blob {
+        start: Vec<u8>,
+        size: u64,
+    },
     Submodule,
 }
 
 impl Content {
-    /// `start` is the blob, cut to [`FILE_BYTES_MAX`].
-    pub fn of_blob(start: Vec<u8>, size: u64) -> Self {
-        if start.iter().take(BINARY_PROBE_BYTES).any(|byte| *byte == 0) {
-            Self::Binary { bytes: size }
-        } else if size > FILE_BYTES_MAX as u64 {
-            Self::TooLarge
-        } else {
-            Self::Text(start)
-        }
+    pub fn of(bytes: impl Into<Vec<u8>>) -> Self {
+        let start = bytes.into();
+        let size = start.len() as u64;
+        Self::Blob { start, size }
     }
 
-    /// The same, or `TooLarge` if it has more lines than can be diffed.
-    pub fn for_diffing(self) -> Self {
-        let is_long = memchr::memchr_iter(b'\n', self.text()).count() > FILE_LINES_MAX;
-        if is_long { Self::TooLarge } else { self }
+    /// Its lines, if git would take it for text and it is not too large.
+    pub fn lines(&self) -> Option<impl DoubleEndedIterator<Item = &[u8]> + Clone> {
+        let bytes: &[u8] = match self {
+            Self::Absent => &[],
+            Self::Blob { start, size } if start.len() as u64 == *size => start,
+            _ => return None,
+        };
+        (!probe(bytes).contains(&0)).then(|| bytes.split_inclusive(|byte| *byte == b'\n'))
     }
+}
 
-    /// Its text; empty for anything else.
-    pub fn text(&self) -> &[u8] {
-        match self {
-            Self::Text(bytes) => bytes,
-            _ => &[],
-        }
-    }
+/// The bytes by which git tells whether a file is text.
+pub fn probe(bytes: &[u8]) -> &[u8] {
+    bytes.get(..PROBE_BYTES).unwrap_or(bytes)
 }

@@ -84,6 +84,10 @@ impl Mode {
         self.0 == "000000"
     }
 
+    pub fn is_executable(&self) -> bool {
+        self.0 == "100755"
+    }
+
     pub fn is_submodule(&self) -> bool {
         self.0 == "160000"
     }

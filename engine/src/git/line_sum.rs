@@ -1,6 +1,7 @@
 //! A number for a change that survives rebasing, and adds up along a branch.
 
 use std::fmt;
+use std::iter::Sum;
 use std::ops::{Add, Sub};
 
 use docket_events::{Change, Digest, Entry};
@@ -29,8 +30,8 @@ impl LineSum {
             old.next_back();
             new.next_back();
         }
-        let add_line = |sum: Self, line: &[u8]| sum + Self(Digest::of(line).leading_u64());
-        new.fold(Self::default(), add_line) - old.fold(Self::default(), add_line)
+        let hash = |line: &[u8]| Self(Digest::of(line).leading_u64());
+        new.map(hash).sum::<Self>() - old.map(hash).sum()
     }
 
     /// The sum that a change records.
@@ -44,11 +45,9 @@ fn lines<'a>(
     content: &'a Content,
     id: &'a str,
 ) -> impl DoubleEndedIterator<Item = &'a [u8]> + Clone {
-    let bytes = match content {
-        Content::Absent | Content::Text(_) => content.text(),
-        _ => id.as_bytes(),
-    };
-    bytes.split_inclusive(|byte| *byte == b'\n')
+    let lines = content.lines();
+    let stand_in = lines.is_none().then_some(id.as_bytes());
+    lines.into_iter().flatten().chain(stand_in)
 }
 
 impl Add for LineSum {
@@ -56,6 +55,12 @@ impl Add for LineSum {
 
     fn add(self, other: Self) -> Self {
         Self(self.0.wrapping_add(other.0))
+    }
+}
+
+impl Sum for LineSum {
+    fn sum<I: Iterator<Item = Self>>(sums: I) -> Self {
+        sums.fold(Self::default(), Add::add)
     }
 }
 
@@ -80,11 +85,7 @@ mod tests {
     use super::*;
 
     fn sum(old: &str, new: &str) -> LineSum {
-        LineSum::of(
-            &Entry::default(),
-            &Content::Text(old.into()),
-            &Content::Text(new.into()),
-        )
+        LineSum::of(&Entry::default(), &Content::of(old), &Content::of(new))
     }
 
     #[test]

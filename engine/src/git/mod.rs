@@ -25,7 +25,7 @@ pub use changes::{Delta, NextCommit};
 pub use cleanup::Cleanup;
 pub use commit::CommitObject;
 pub use config::Config;
-pub use content::Content;
+pub use content::{Content, probe};
 pub use ids::{BlobId, CommitId, TreeId, Version};
 pub use invocation::{Invocation, ancestors};
 pub use line_sum::LineSum;

@@ -163,7 +163,8 @@ impl Objects {
                 Error::input(format!("object {id} of {} is missing", entry.path))
                     .with_hint("run `git fsck`")
             })?;
-            Ok::<_, Error>(Content::of_blob(blob.bytes, blob.size))
+            let (start, size) = (blob.bytes, blob.size);
+            Ok::<_, Error>(Content::Blob { start, size })
         };
         let [old, new] = Version::both(entry);
         Ok((content(old)?, content(new)?))

@@ -3,7 +3,7 @@
 use docket_events::log::Draft;
 use docket_events::{
     AttemptFailed, AttemptFailedText, Change, ContextFile, Digest, FindingRaised, FindingText,
-    Outcome, Purpose, QuestionId, ReviewConcluded, ReviewConcludedText, ReviewStarted,
+    NotShown, Outcome, Purpose, QuestionId, ReviewConcluded, ReviewConcludedText, ReviewStarted,
     ReviewStartedText, ReviewerKind, new,
 };
 use docket_projections::Review;
@@ -89,6 +89,7 @@ pub struct Replies {
     pub texts: Vec<String>,
     /// The paths that it did not read whole.
     pub unread: Vec<String>,
+    pub not_shown: Vec<NotShown>,
     pub prompts: Vec<Digest>,
     pub lines_changed: u64,
     pub duration_ms: Option<u64>,
@@ -216,6 +217,7 @@ fn conclusion(
         declared: classified.declared,
         unsettled: classified.unsettled,
         unread,
+        not_shown: replies.not_shown,
         prompts: replies.prompts,
         lines_changed: replies.lines_changed,
         duration_ms: replies.duration_ms,

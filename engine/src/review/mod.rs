@@ -13,6 +13,7 @@ pub mod reading;
 mod response;
 pub mod reviewer;
 pub mod run;
+mod shown;
 pub mod subject;
 
 pub use classify::classify;

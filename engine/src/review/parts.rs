@@ -5,7 +5,8 @@ use std::fmt::Write;
 use docket_events::Entry;
 
 use super::patch::{Edit, TextPatch};
-use crate::git::{Content, Version};
+use super::shown::Decoded;
+use crate::git::Version;
 
 pub const PART_BYTES_MAX: usize = 120 << 10;
 pub const PARTS_MAX: usize = 20;
@@ -25,23 +26,29 @@ pub struct Part {
 pub struct Parts {
     /// Never empty: a change with no files is one empty part.
     pub parts: Vec<Part>,
-    /// The files that there was no room for.
-    pub unread: Vec<String>,
 }
+
+/// A file does not fit in the parts that are left.
+#[derive(Debug, PartialEq, Eq)]
+pub struct NoRoom;
 
 impl Default for Parts {
     fn default() -> Self {
         Self {
             parts: vec![Part::default()],
-            unread: Vec::new(),
         }
     }
 }
 
 impl Parts {
     /// Adds a file whole or not at all, so that one huge file does not crowd out those after it.
-    pub fn add(&mut self, entry: &Entry, new: &Content, patch: &TextPatch) {
-        let header = header(entry, new);
+    pub fn add(
+        &mut self,
+        entry: &Entry,
+        sides: [&Decoded; 2],
+        patch: &TextPatch,
+    ) -> Result<(), NoRoom> {
+        let header = header(entry, sides);
         let pieces = cut(&header, &hunks(patch));
         let fits_in_last = |piece: &String| {
             self.parts
@@ -50,7 +57,7 @@ impl Parts {
         };
         let reused = usize::from(pieces.first().is_some_and(fits_in_last));
         if self.parts.len() + pieces.len() - reused > PARTS_MAX {
-            return self.unread.push(entry.path.clone());
+            return Err(NoRoom);
         }
         for (index, piece) in pieces.into_iter().enumerate() {
             if index >= reused {
@@ -61,10 +68,11 @@ impl Parts {
                 part.paths.push(entry.path.clone());
             }
         }
+        Ok(())
     }
 }
 
-fn header(entry: &Entry, new: &Content) -> String {
+fn header(entry: &Entry, [old, new]: [&Decoded; 2]) -> String {
     let path = entry.path.replace(['\n', '\r'], "\u{fffd}");
     let mut header = format!("diff --git a/{path} b/{path}\n");
     let [from, to] = Version::both(entry).map(|version| version.mode);
@@ -77,15 +85,12 @@ fn header(entry: &Entry, new: &Content) -> String {
     } else {
         format!("--- a/{path}\n+++ b/{path}\n")
     };
-    let _ = match new {
-        Content::Binary { bytes } => writeln!(header, "Binary file, now {bytes} bytes"),
-        Content::Submodule => writeln!(
-            header,
-            "Submodule, from {} to {}",
-            entry.old_id, entry.new_id
-        ),
-        _ => Ok(()),
-    };
+    let was = old.note.as_ref().filter(|_| old.note != new.note);
+    header.extend(was.map(|note| format!("Before, this file was {note}\n")));
+    header.extend(new.note.iter().map(|note| format!("This file is {note}\n")));
+    if to.is_submodule() {
+        let _ = writeln!(header, "It goes from {} to {}", entry.old_id, entry.new_id);
+    }
     header
 }
 
@@ -157,7 +162,7 @@ mod tests {
 
     use super::*;
 
-    fn add(parts: &mut Parts, path: &str, old: &str, new: &str) {
+    fn add(parts: &mut Parts, path: &str, old: &str, new: &str) -> Result<(), NoRoom> {
         let entry = new!(Entry {
             path: path.to_owned(),
             old_mode: "100644".into(),
@@ -165,17 +170,14 @@ mod tests {
             old_id: "a".repeat(40),
             new_id: "b".repeat(40),
         });
-        parts.add(
-            &entry,
-            &Content::Absent,
-            &TextPatch::between(path, old, new),
-        );
+        let plain = &Decoded::default();
+        parts.add(&entry, [plain, plain], &TextPatch::between(path, old, new))
     }
 
     #[test]
     fn a_small_change_reads_as_a_unified_diff() {
         let mut parts = Parts::default();
-        add(&mut parts, "a", "1\n2\n3\n", "1\ntwo\n3");
+        add(&mut parts, "a", "1\n2\n3\n", "1\ntwo\n3").unwrap();
         let expected = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1,3 +1,3 @@\n 1\n-2\n-3\n+two\n+3\n\\ No newline at end of file\n";
         assert_eq!(parts.parts[0].diff, expected);
     }
@@ -184,7 +186,7 @@ mod tests {
     fn every_line_of_a_large_file_is_in_exactly_one_part() {
         let big: String = (0..40_000).map(|n| format!("line {n}\n")).collect();
         let mut parts = Parts::default();
-        add(&mut parts, "big", "", &big);
+        add(&mut parts, "big", "", &big).unwrap();
         assert!(
             parts.parts.len() > 1
                 && parts
@@ -208,16 +210,9 @@ mod tests {
     #[test]
     fn a_file_past_the_limit_is_named_and_later_files_are_still_read() {
         let mut parts = Parts::default();
-        add(
-            &mut parts,
-            "huge",
-            "",
-            &"é".repeat(PART_BYTES_MAX * PARTS_MAX),
-        );
-        add(&mut parts, "small", "", "x\n");
-        assert_eq!(
-            (parts.unread, parts.parts[0].paths.clone()),
-            (vec!["huge".to_owned()], vec!["small".to_owned()])
-        );
+        let huge = "é".repeat(PART_BYTES_MAX * PARTS_MAX);
+        assert_eq!(add(&mut parts, "huge", "", &huge), Err(NoRoom));
+        add(&mut parts, "small", "", "x\n").unwrap();
+        assert_eq!(parts.parts[0].paths, ["small"]);
     }
 }

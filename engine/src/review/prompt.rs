@@ -32,7 +32,8 @@ impl CommitPrompt<'_> {
         );
         if self.is_merge {
             prompt += "\nThe commit is a merge. The diff shows only how it departs from what git \
-                       merged by itself, so removed conflict markers are a resolution.\n";
+                       merged by itself, so removed conflict markers are a resolution. A file whose \
+                       conflict was left as git left it is compared with a parent instead.\n";
         }
         if count > 1 {
             let _ = write!(

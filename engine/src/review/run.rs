@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use docket_events::{Digest, ReviewStarted};
+use docket_events::{Digest, NotShown, NotShownCause, ReviewStarted, new};
 use docket_projections::{Review, Snapshot};
 use uuid::Uuid;
 
@@ -12,6 +12,7 @@ use super::parts::Parts;
 use super::patch::TextPatch;
 use super::prompt::CommitPrompt;
 use super::reviewer::{RunError, Stop};
+use super::shown::{self, Decoded};
 use super::{NewReview, Reviewer, plan, questions};
 use crate::git::{BlobId, Content, Delta, Repo};
 use crate::store::KeyLock;
@@ -38,25 +39,33 @@ impl Run<'_> {
         let repo = self.docket.repo()?;
         started.change = repo.measure(delta)?;
         let (began, mut replies) = (Instant::now(), Replies::default());
-        let (mut rules, mut parts) = (Builtin::default(), Parts::default());
+        let (mut rules, mut parts, mut left_out) =
+            (Builtin::default(), Parts::default(), Vec::new());
         for entry in &delta.change.entries {
             let (old, new) = repo.objects.contents(entry)?;
-            let (old, new) = (old.for_diffing(), new.for_diffing());
-            if new == Content::TooLarge {
-                parts.unread.push(entry.path.clone());
-                continue;
+            let (old, new) = (Decoded::of(&old), Decoded::of(&new));
+            let mut is_shown = new.not_shown != Some(NotShownCause::Size);
+            if is_shown {
+                let patch = TextPatch::between(&entry.path, &old.text, &new.text);
+                replies.lines_changed += patch.lines_changed();
+                match self.reviewer.command {
+                    Some(_) => is_shown = parts.add(entry, [&old, &new], &patch).is_ok(),
+                    None => rules.inspect(&patch),
+                }
             }
-            let texts = [&old, &new].map(|content| String::from_utf8_lossy(content.text()));
-            let patch = TextPatch::between(&entry.path, &texts[0], &texts[1]);
-            replies.lines_changed += patch.lines_changed();
-            match self.reviewer.command {
-                Some(_) => parts.add(entry, &new, &patch),
-                None => rules.inspect(&patch),
+            let (path, too_large) = (
+                entry.path.clone(),
+                (!is_shown).then_some(NotShownCause::Size),
+            );
+            left_out.extend(too_large.map(|_| path.clone()));
+            if !is_shown || shown::is_unread(entry, &old, &new) {
+                replies.unread.push(path.clone());
             }
+            let cause = too_large.or(shown::cause(entry, &old, &new));
+            (replies.not_shown).extend(cause.map(|cause| new!(NotShown { path, cause })));
         }
-        replies.unread.clone_from(&parts.unread);
         let new = if self.reviewer.command.is_some() {
-            let prompts = prompts(repo, &started, delta, parts)?;
+            let prompts = prompts(repo, &started, delta, parts, &left_out)?;
             self.ask(started, prompts, replies, lock)?
         } else {
             replies.texts.push(rules.finish());
@@ -133,22 +142,21 @@ fn prompts(
     started: &ReviewStarted,
     delta: &Delta,
     parts: Parts,
+    too_large: &[String],
 ) -> Result<Vec<Prompt>> {
     let mut context = Vec::new();
     for file in &started.context {
         let gone = || Error::input(format!("object {} of {} is missing", file.id, file.path));
-        let bytes = repo
-            .objects
-            .blob(&BlobId::new(&file.id))?
-            .ok_or_else(gone)?;
-        context.push((file.path.clone(), String::from_utf8_lossy(&bytes).into()));
+        let bytes = repo.objects.blob(&BlobId::new(&file.id))?;
+        let content = Content::of(bytes.ok_or_else(gone)?);
+        context.push((file.path.clone(), Decoded::of(&content).text.into()));
     }
     let prompt = CommitPrompt {
         questions: &questions::of(started),
         message: &started.text.message,
         context: &context,
         paths: &Vec::from_iter(started.change.paths().map(str::to_owned)),
-        unread: &parts.unread,
+        unread: too_large,
         is_merge: delta.base.is_merge,
     };
     let (count, numbered) = (parts.parts.len(), (1..).zip(parts.parts));

@@ -3,6 +3,7 @@
 use docket_events::{ContextFile, Refusal, new};
 
 use super::questions::{self, Parsed, QUESTIONS_BYTES_MAX, QUESTIONS_FILE, Question};
+use super::shown::Decoded;
 use super::{Message, Subject};
 use crate::git::{CommitObject, Content, Delta, Repo, Version};
 use crate::text::MESSAGE_BYTES_MAX;
@@ -129,7 +130,7 @@ fn read_context(
             }
             Some(blob) => {
                 room -= blob.bytes.len();
-                if let Content::Text(_) = Content::of_blob(blob.bytes, blob.size) {
+                if Decoded::of(&Content::of(blob.bytes)).not_shown.is_none() {
                     let (path, id) = (path.clone(), blob.id);
                     files.push(new!(ContextFile { path, id }));
                     continue;

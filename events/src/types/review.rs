@@ -73,7 +73,32 @@ words! {
     }
 }
 
+words! {
+    /// Why a changed file's content was not put before the reviewer.
+    NotShownCause {
+        /// It is not text.
+        Binary = "binary",
+        /// Git LFS keeps it, and the commit holds only a pointer.
+        Lfs = "lfs",
+        /// It is a commit of another repository.
+        Submodule = "submodule",
+        /// The team's policy spares the reviewer this path.
+        Policy = "policy",
+        /// It is too large.
+        Size = "size",
+    }
+}
+
 records! {
+    /// A changed file that the reviewer was told of, but not shown.
+    #[derive(Eq, PartialOrd, Ord)]
+    pub struct NotShown {
+        /// Its path.
+        pub path: String,
+        /// Why it was not shown.
+        pub cause: NotShownCause,
+    }
+
     /// A review was asked for. This event's id is the review's id.
     pub struct ReviewStarted {
         /// Why it was asked for.
@@ -181,6 +206,9 @@ records! {
         pub unsettled: Vec<QuestionId>,
         /// Paths that the reviewer did not read whole.
         pub unread: Vec<String>,
+        /// The files that were only named. Those that may hide code are in `unread` too.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub not_shown: Vec<NotShown>,
         /// SHA-256 of each prompt sent.
         pub prompts: Vec<Digest>,
         /// Lines added plus lines removed.

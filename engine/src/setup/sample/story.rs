@@ -260,11 +260,8 @@ fn change(files: &[File], extra: &str, parent: Option<&str>) -> Change {
             ":{} 100644 {} {} {status}\0{}\0",
             entry.old_mode, entry.old_id, entry.new_id, entry.path
         );
-        let old = file
-            .old
-            .clone()
-            .map_or(Content::Absent, |old| Content::Text(old.into()));
-        sum = sum + LineSum::of(&entry, &old, &Content::Text(new.into()));
+        let old = file.old.clone().map_or(Content::Absent, Content::of);
+        sum = sum + LineSum::of(&entry, &old, &Content::of(new));
         entries.push(entry);
     }
     new!(Change {
