@@ -65,7 +65,11 @@ pub fn delta(name: &str) -> Delta {
     let (mut change, tree) = (Change::default(), TreeId::new("tree"));
     (change.diff, change.entries) = (Digest::of(name), vec![Entry::default()]);
     let is_merge = false;
-    let base = Base { tree, is_merge };
+    let base = Base {
+        tree,
+        is_merge,
+        conflicts: None,
+    };
     Delta { change, base }
 }
 

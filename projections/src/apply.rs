@@ -54,8 +54,14 @@ fn insert_event(connection: &Connection, stored: &Stored) -> Result<()> {
     ])?;
     if let Some((commit, change)) = stored.recorded_change() {
         let line_sum = leading_bits(&change.line_sum).cast_signed();
-        let path_bits = CommitLink::path_bits(change).cast_signed();
-        let values = params![position, commit, change.parent(), line_sum, path_bits];
+        let paths = CommitLink::path_keys(change).flat_map(u32::to_le_bytes);
+        let values = params![
+            position,
+            commit,
+            change.parent(),
+            line_sum,
+            Vec::from_iter(paths)
+        ];
         connection.execute_cached("INSERT INTO commit_rows VALUES (?, ?, ?, ?, ?)", values)?;
     }
     Ok(())
@@ -93,7 +99,6 @@ fn index(arrivals: &Arrivals) -> Result<()> {
 fn change_of(stored: &Stored) -> Option<&Change> {
     match stored.body.as_ref()? {
         Body::ReviewStarted(started) => Some(&started.change),
-        Body::CommitLanded(landed) => Some(&landed.change),
-        _ => None,
+        _ => Some(stored.recorded_change()?.1),
     }
 }

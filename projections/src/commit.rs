@@ -23,8 +23,12 @@ pub struct Commit {
     pub waivers: Vec<Waiver>,
     pub message_only: Vec<MessageOnly>,
     pub pull_requests: Vec<PullRequest>,
+    /// What it is said to change: one entry for each different diff. More than one is a lie or a fault.
     #[serde(skip)]
-    pub change: Option<Change>,
+    pub changes: Vec<Change>,
+    /// Whether it is said to be a merge that adds nothing.
+    #[serde(skip)]
+    pub is_plain_merge: bool,
 }
 
 /// A commit, as the hook saw it land.
@@ -61,12 +65,13 @@ pub struct Landing {
     pub position: u64,
 }
 
-/// Git's claim that a commit was made from others, with the result of checking it.
+/// A claim that a commit was made from others, with the result of checking it at the time.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Rewritten {
     pub sources: Vec<String>,
-    pub via: Rewrite,
+    /// None if it was recognised from content alone.
+    pub via: Option<Rewrite>,
     pub same_patch: bool,
 }
 
@@ -83,6 +88,9 @@ pub struct Waiver {
     pub by: String,
     /// Why.
     pub reason: String,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub change: Option<Change>,
 }
 
 /// A response that is known from a commit message only.
@@ -129,15 +137,13 @@ pub struct CommitLink {
     pub commit: String,
     pub parent: Option<String>,
     pub line_sum: u64,
-    pub path_bits: u64,
+    pub path_keys: Vec<u32>,
 }
 
 impl CommitLink {
-    /// One bit per changed path. Changes with no bit in common share no path.
-    pub fn path_bits(change: &Change) -> u64 {
-        change.paths().fold(0, |bits, path| {
-            bits | 1 << (Digest::of(path).leading_u64() % 64)
-        })
+    /// A short hash of each changed path.
+    pub fn path_keys(change: &Change) -> impl Iterator<Item = u32> {
+        change.paths().map(|it| Digest::of(it).leading_u64() as u32)
     }
 }
 
@@ -165,9 +171,16 @@ impl Commit {
 
     fn evolve(&mut self, stored: &Stored) {
         let event = &stored.event;
-        if let (None, Some((_, change))) = (&self.change, stored.recorded_change()) {
-            self.change = Some(change.clone());
+        if let Some((_, change)) = stored.recorded_change()
+            && self.changes.iter().all(|held| held.diff != change.diff)
+        {
+            self.changes.push(change.clone());
         }
+        self.is_plain_merge |= match &stored.body {
+            Some(Body::CommitLanded(landed)) => landed.coverage == Coverage::Merge,
+            Some(Body::CommitSeen(seen)) => seen.plain_merge,
+            _ => false,
+        };
         match &stored.body {
             Some(Body::ReviewStarted(started)) if started.purpose.is_on_ledger() => {
                 self.later_reviews.push(event.id);
@@ -188,14 +201,22 @@ impl Commit {
             }),
             Some(Body::CommitRewritten(rewritten)) => self.rewritten.push(Rewritten {
                 sources: rewritten.sources.clone(),
-                via: rewritten.via,
+                via: Some(rewritten.via),
                 same_patch: rewritten.same_patch,
             }),
+            Some(Body::CommitSeen(seen)) if !seen.sources.is_empty() => {
+                self.rewritten.push(Rewritten {
+                    sources: seen.sources.clone(),
+                    via: None,
+                    same_patch: true,
+                })
+            }
             Some(Body::CommitWaived(waived)) => self.waivers.push(Waiver {
                 id: event.id,
                 at: event.at,
                 by: event.actor.clone(),
                 reason: waived.text.reason.clone(),
+                change: waived.change.clone(),
             }),
             Some(Body::ResponsesImported(imported)) => {
                 let reasons = imported.text.reasons.iter().cloned();

@@ -3,6 +3,7 @@ CREATE INDEX events_in_order ON event_rows (clock);
 CREATE INDEX reviews_in_order ON review_rows (clock);
 CREATE INDEX reviews_by_outcome ON review_rows (outcome, clock);
 CREATE INDEX findings_in_order ON finding_rows (clock, status, question, at);
+CREATE INDEX open_findings ON finding_rows (review) WHERE status = 'open';
 CREATE INDEX edges_by_destination ON edge_rows (dst, type);
 CREATE INDEX calls_by_id ON call_rows (id);
 CREATE INDEX updates_in_order ON update_rows (clock);

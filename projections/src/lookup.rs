@@ -112,7 +112,7 @@ impl Snapshot<'_> {
 
     /// Up to `limit` recorded commits whose record makes a mention, latest arrival first.
     pub fn links_mentioning(&self, mention: Mention, limit: u32) -> Result<Vec<CommitLink>> {
-        let sql = r#"SELECT "commit", parent, line_sum, path_bits, position FROM mentions
+        let sql = r#"SELECT "commit", parent, line_sum, paths, position FROM mentions
             CROSS JOIN commit_rows USING (position) CROSS JOIN event_rows USING (position)
             WHERE topic = ? AND key = ? AND mentions.position <= ? AND at <= ?
             ORDER BY mentions.position DESC"#;
@@ -128,13 +128,44 @@ impl Snapshot<'_> {
         until: Option<DateTime<Utc>>,
         limit: u32,
     ) -> Result<Vec<CommitLink>> {
-        let sql = r#"SELECT "commit", parent, line_sum, path_bits, position
+        let sql = r#"SELECT "commit", parent, line_sum, paths, position
             FROM path_rows CROSS JOIN commit_rows USING (position)
             WHERE path = ? AND at <= ? AND position <= ? ORDER BY at DESC"#;
         let at = until
             .map_or(i64::MAX, |until| until.timestamp_micros())
             .min(self.horizon.last_time_us());
         self.links(sql, params![path, at, self.horizon.last_position()], limit)
+    }
+
+    /// The commits that may have an open finding, each with the paths that its review was of.
+    pub fn flagged_commits(&self) -> Result<Vec<(String, Vec<String>)>> {
+        // The rows hold today's status, from every event. Any other view must look at them all.
+        let is_today = self.horizon.last_time_us() == i64::MAX
+            && self.horizon.last_position().cast_unsigned() >= self.head()?.events
+            && !self.has_signature_filter();
+        let condition = if is_today {
+            "WHERE status = 'open'"
+        } else {
+            ""
+        };
+        let sql = format!(
+            r#"SELECT "commit", paths FROM review_rows WHERE "commit" IS NOT NULL
+               AND position IN (SELECT review FROM finding_rows {condition})"#
+        );
+        let mut select = self.connection.prepare_cached(&sql)?;
+        let rows = select.query_map([], |row| {
+            let paths: Vec<u8> = row.get(1)?;
+            let paths = String::from_utf8_lossy(&paths);
+            Ok((
+                row.get(0)?,
+                paths
+                    .trim_matches('\0')
+                    .split('\0')
+                    .map(Into::into)
+                    .collect(),
+            ))
+        })?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
     }
 
     /// The reviews of a diff with every finding, signed or not. Only signed ones are completed.
@@ -180,11 +211,18 @@ impl Snapshot<'_> {
             if !self.is_trusted_at(u64_in(row, 4)?)? {
                 continue;
             }
+            let paths: Vec<u8> = row.get(3)?;
             links.push(CommitLink {
                 commit: row.get(0)?,
                 parent: row.get(1)?,
                 line_sum: u64_in(row, 2)?,
-                path_bits: u64_in(row, 3)?,
+                path_keys: paths
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .copied()
+                    .map(u32::from_le_bytes)
+                    .collect(),
             });
         }
         Ok(links)

@@ -16,7 +16,7 @@ CREATE TABLE mentions (
     PRIMARY KEY (topic, key, position)
 ) WITHOUT ROWID;
 
--- The paths of each review_started and commit_landed event.
+-- The paths of each event that records a change.
 CREATE TABLE path_rows (
     path TEXT, at INTEGER, position INTEGER,
     PRIMARY KEY (path, at, position)
@@ -25,7 +25,9 @@ CREATE TABLE path_rows (
 -- One row per event that records a commit's change.
 CREATE TABLE commit_rows (
     position INTEGER PRIMARY KEY,
-    "commit" TEXT NOT NULL, parent TEXT, line_sum INTEGER NOT NULL, path_bits INTEGER NOT NULL
+    "commit" TEXT NOT NULL, parent TEXT, line_sum INTEGER NOT NULL,
+    -- Four bytes of the hash of each.
+    paths BLOB NOT NULL
 );
 
 CREATE TABLE review_rows (

@@ -142,13 +142,16 @@ impl<'a> Snapshot<'a> {
         done
     }
 
+    pub(crate) fn has_signature_filter(&self) -> bool {
+        self.signature_filter.borrow().is_some()
+    }
+
     pub(crate) fn is_trusted_at(&self, position: u64) -> Result<bool> {
-        Ok(self.signature_filter.borrow().is_none()
-            || self.is_trusted(&self.event_at(position)?)?)
+        Ok(!self.has_signature_filter() || self.is_trusted(&self.event_at(position)?)?)
     }
 
     fn keep_trusted(&self, events: Vec<Stored>) -> Result<Vec<Stored>> {
-        if self.signature_filter.borrow().is_none() {
+        if !self.has_signature_filter() {
             return Ok(events);
         }
         let mut trusted = Vec::new();

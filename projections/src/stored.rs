@@ -76,6 +76,7 @@ impl Stored {
             Some(Body::ReviewStarted(started)) => started.commit.as_deref().into_iter().collect(),
             Some(Body::CommitLanded(landed)) => vec![&landed.commit],
             Some(Body::CommitRewritten(rewritten)) => vec![&rewritten.commit],
+            Some(Body::CommitSeen(seen)) => vec![&seen.commit],
             Some(Body::CommitWaived(waived)) => vec![&waived.commit],
             Some(Body::ResponsesImported(imported)) => vec![&imported.commit],
             Some(Body::PullRequestImported(request)) => {
@@ -94,6 +95,8 @@ impl Stored {
     pub(crate) fn recorded_change(&self) -> Option<(&str, &Change)> {
         match self.body.as_ref()? {
             Body::CommitLanded(landed) => Some((&landed.commit, &landed.change)),
+            Body::CommitSeen(seen) => Some((&seen.commit, &seen.change)),
+            Body::CommitWaived(waived) => Some((&waived.commit, waived.change.as_ref()?)),
             Body::ReviewStarted(started) if started.purpose.is_on_ledger() => {
                 Some((started.commit.as_deref()?, &started.change))
             }

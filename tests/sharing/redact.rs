@@ -208,7 +208,11 @@ fn finished_volumes_are_erased_too_and_the_log_goes_on() {
     let waiver = |reason: &str| {
         let (commit, reason) = (String::new(), reason.to_owned());
         let text = new!(docket_events::ReasonText { reason });
-        Draft::new(new!(docket_events::CommitWaived { commit, text }))
+        Draft::new(new!(docket_events::CommitWaived {
+            commit,
+            change: None,
+            text
+        }))
     };
     let fill = || author.forge("lead@example.com", (0..5000).map(|_| waiver("filler")));
     author.note(SECRET);

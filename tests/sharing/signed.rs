@@ -75,6 +75,7 @@ fn a_waiver_counts_only_when_its_own_actor_signed_it() {
     let commit = commit_ungated(&author);
     let waiver = || {
         [Draft::new(new!(CommitWaived {
+            change: None,
             commit: commit.clone(),
             text: Default::default(),
         }))]
@@ -234,6 +235,7 @@ fn a_clone_never_signs_what_someone_else_added_to_its_chain() {
     author.forge(
         "author@example.com",
         [Draft::new(new!(CommitWaived {
+            change: None,
             commit,
             text: Default::default()
         }))],

@@ -82,6 +82,17 @@ pub fn summary(body: Option<&Body>) -> String {
                 listed(link.sources.iter().map(|id| short_commit(id)))
             )
         }
+        Some(Body::CommitSeen(seen)) => {
+            let what = match (seen.plain_merge, &seen.sources[..]) {
+                (true, _) => "a plain merge".to_owned(),
+                (_, []) => "made where no hook ran".to_owned(),
+                (_, ids) => format!(
+                    "same patch as {}",
+                    listed(ids.iter().map(|id| short_commit(id)))
+                ),
+            };
+            format!("{}: {what}", short_commit(&seen.commit))
+        }
         Some(Body::CommitWaived(waived)) => {
             format!(
                 "{}: {}",

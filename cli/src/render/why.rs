@@ -57,6 +57,14 @@ pub fn why(text: &mut Text, why: &Why) {
         }
     );
     problems(text, &why.problems);
+    if why.record_only {
+        say!(
+            text,
+            warning(
+                "This answer rests on the record alone: no repository here has the commit to check it against."
+            )
+        );
+    }
 }
 
 pub fn problems(text: &mut Text, problems: &[Problem]) {
@@ -85,6 +93,14 @@ pub fn meaning(why: &Why) -> &'static str {
         Coverage::Reviewed => "it was reviewed elsewhere, and the review recorded here",
         Coverage::Merge => "it adds nothing to what git merges by itself",
         Coverage::Carried => "it is the same patch as reviewed commits",
+        Coverage::Waived
+            if why
+                .sources
+                .iter()
+                .any(|it| it.same_patch && it.coverage == Coverage::Waived) =>
+        {
+            "it is the same patch as other commits, and someone vouched for those that had no review"
+        }
         Coverage::Waived => "someone vouched for it afterwards",
         Coverage::Changed => "it was rewritten from reviewed commits, but the patch differs",
         Coverage::Ungated => "it was seen landing without the gate",
@@ -128,6 +144,8 @@ fn sources(text: &mut Text, sources: &[Source]) {
             });
         let patch = if source.same_patch {
             dim(format!("{via}, same patch"))
+        } else if source.via.is_none() {
+            warning("not proven, so it passes on only its open findings")
         } else {
             warning(format!("{via}, patch changed"))
         };

@@ -1,15 +1,20 @@
 //! Gathers the facts that decide a commit's coverage, and those of the commits that it was made from.
+//!
+//! Git is the truth, and the log only claims. An audited commit's change always comes from git, and
+//! each link to a source is proven again. A source needs no git: its review says what was reviewed.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::slice;
 
-use docket_events::Change;
+use docket_events::{Change, Coverage};
 use docket_projections::{Commit, Snapshot};
 
 use super::decide::proof::Proof;
-use super::decide::{Assessment, Facts, Reach, counted_links};
+use super::decide::{Assessment, Facts, Lines, Match, Reach, claims, every_reach, reaches};
+use super::flagged::Flagged;
 use super::prove::prove_recorded;
+use super::questions::Questions;
 use super::runs::Runs;
 use crate::git::{CommitId, CommitObject, Delta, Repo};
 use crate::{Error, Result};
@@ -21,28 +26,49 @@ const DEPTH_MAX: usize = 200;
 /// Searching from sources at any depth would fan out without bound.
 const SEARCH_DEPTH_MAX: usize = 3;
 
+type InGit<'a> = Option<(&'a CommitObject, &'a Delta)>;
+
 /// Assesses commits, remembering what it has learnt of their sources.
 pub struct Assessor<'a> {
     snapshot: &'a Snapshot<'a>,
     repo: Option<&'a Repo>,
+    lines: &'a Lines,
     runs: Runs<'a>,
+    flagged: Flagged<'a>,
+    questions: Option<Questions<'a>>,
     covered: HashMap<CommitId, Rc<Assessment>>,
     /// Sources of the commit at hand that are not covered, by the depth that they were sought at.
     uncovered: HashMap<(CommitId, usize), Rc<Assessment>>,
     /// The commit at hand and the chain of its sources. None can be its own source.
     under_way: HashSet<CommitId>,
+    measures_each: bool,
 }
 
 impl<'a> Assessor<'a> {
-    pub fn new(snapshot: &'a Snapshot<'a>, repo: Option<&'a Repo>) -> Self {
-        Self {
+    /// `lines` is of the whole range. A commit outside it is taken to be on a line of its own.
+    pub fn new(
+        snapshot: &'a Snapshot<'a>,
+        repo: Option<&'a Repo>,
+        lines: &'a Lines,
+    ) -> Result<Self> {
+        Ok(Self {
             snapshot,
             repo,
+            lines,
             runs: Runs::new(snapshot),
+            flagged: Flagged::read(snapshot)?,
+            questions: repo.map(|repo| Questions::new(snapshot, repo)),
             covered: HashMap::new(),
             uncovered: HashMap::new(),
             under_way: HashSet::new(),
-        }
+            measures_each: false,
+        })
+    }
+
+    /// Has [`Assessor::each`] give every change its line sum, so that it can be recorded.
+    pub fn measuring(mut self) -> Self {
+        self.measures_each = true;
+        self
     }
 
     /// Assesses commits of the repository, with a few git processes for all of them.
@@ -51,26 +77,19 @@ impl<'a> Assessor<'a> {
         commits: &'c [CommitObject],
         mut take: impl FnMut(&'c CommitObject, Assessment) -> Result<T>,
     ) -> Result<Vec<T>> {
-        // A merge is always recomputed; any other recorded commit needs nothing from git.
-        let needs_git = |commit: &CommitObject, record: &Commit| {
-            record.change.is_none() || commit.parents.len() > 1
-        };
         let mut taken = Vec::with_capacity(commits.len());
         for batch in commits.chunks(BATCH_COMMITS) {
-            let (mut records, mut unknown) = (Vec::new(), Vec::new());
-            for commit in batch {
+            let repo = self
+                .repo
+                .ok_or_else(|| Error::bug("a commit came from no repository"))?;
+            for (commit, delta) in batch.iter().zip(repo.deltas(&Vec::from_iter(batch))?) {
                 let record = self.snapshot.commit(&commit.id)?;
-                unknown.extend(needs_git(commit, &record).then_some(commit));
-                records.push(record);
-            }
-            let deltas = self.repo.map(|repo| repo.deltas(&unknown)).transpose()?;
-            let mut deltas = deltas.into_iter().flatten();
-            for (commit, record) in batch.iter().zip(records) {
-                let delta = needs_git(commit, &record).then(|| deltas.next()).flatten();
-                taken.push(take(
-                    commit,
-                    self.assess(record, Some(commit), delta.as_ref())?,
-                )?);
+                let mut assessment = self.assess(record, Some((commit, &delta)))?;
+                self.check_questions(commit, &mut assessment)?;
+                if self.measures_each {
+                    self.measure(&mut assessment, Some((commit, &delta)))?;
+                }
+                taken.push(take(commit, assessment)?);
             }
         }
         Ok(taken)
@@ -82,12 +101,23 @@ impl<'a> Assessor<'a> {
             .ok_or_else(|| Error::bug("a commit was not assessed"))
     }
 
-    /// Assesses a commit from its record alone.
+    /// Assesses a commit from its record, or from git where the record does not say what it changes.
     pub fn recorded(&mut self, id: &CommitId) -> Result<Assessment> {
-        self.assess(self.snapshot.commit(id)?, None, None)
+        let record = self.snapshot.commit(id)?;
+        let is_told =
+            record.changes.len() == 1 && record.waivers.iter().all(|it| it.change.is_some());
+        if let Some(repo) = self.repo.filter(|_| !is_told)
+            && let Some(commit) = repo.objects.recorded_commit(id)?
+            && !repo.is_cut_off(&commit)
+        {
+            let mut delta = repo.delta(&commit)?;
+            delta.change = repo.measure(&delta)?;
+            return self.assess(record, Some((&commit, &delta)));
+        }
+        self.assess(record, None)
     }
 
-    /// Assesses a commit that another was made from. It may be pruned, so only its record counts.
+    /// Assesses a commit that another was made from. It may be pruned.
     pub fn source(&mut self, id: &CommitId) -> Result<Rc<Assessment>> {
         let depth = self.under_way.len();
         let sought = (id.clone(), depth.min(SEARCH_DEPTH_MAX));
@@ -95,10 +125,9 @@ impl<'a> Assessor<'a> {
             return Ok(Rc::clone(known));
         }
         if self.under_way.contains(id) || depth > DEPTH_MAX {
-            return Ok(Rc::new(Assessment {
-                record: self.snapshot.commit(id)?,
-                ..Assessment::default()
-            }));
+            let mut unknown = Assessment::default();
+            unknown.record = self.snapshot.commit(id)?;
+            return Ok(Rc::new(unknown));
         }
         let assessment = Rc::new(self.recorded(id)?);
         // A source that is not covered may only seem so because it leads back to a commit under way.
@@ -115,78 +144,187 @@ impl<'a> Assessor<'a> {
     }
 
     /// After an error the assessor is not used again, so it may be left in mid-chain.
-    fn assess(
-        &mut self,
-        record: Commit,
-        object: Option<&CommitObject>,
-        delta: Option<&Delta>,
-    ) -> Result<Assessment> {
-        let (id, depth) = (CommitId::new(&record.id), self.under_way.len());
-        self.under_way.insert(id.clone());
-        let change = record.change.as_ref().or(delta.map(|delta| &delta.change));
-        let reviews = change.map(|change| self.snapshot.reviews_of_diff(change));
-        let linked =
-            counted_links(&record).map(|link| self.sources(link.sources.iter().map(CommitId::new)));
-        let mut assessment = Assessment::of(Facts {
-            reviews: reviews.transpose()?.unwrap_or_default(),
-            linked: linked.collect::<Result<_>>()?,
-            record,
-            object,
-            delta,
-        });
-        let reaches = assessment.reaches(object);
-        if !reaches.is_empty()
-            && depth < SEARCH_DEPTH_MAX
-            && let Some(change) = self.change_to_seek(&assessment.record, delta)?
+    fn assess(&mut self, record: Commit, in_git: InGit) -> Result<Assessment> {
+        let actual = in_git.map(|(_, delta)| &delta.change);
+        let differs = |change: &&Change| actual.is_none_or(|actual| actual.diff != change.diff);
+        let mut reviews = Vec::new();
+        for change in actual
+            .into_iter()
+            .chain(record.changes.iter().filter(differs))
         {
-            self.search(&mut assessment, &change, &reaches)?;
+            reviews.extend(self.snapshot.reviews_of_diff(change)?);
+        }
+        let (id, depth) = (CommitId::new(&record.id), self.under_way.len());
+        let mut commit = Assessment::of(Facts {
+            record,
+            in_git,
+            reviews,
+        });
+        if commit.coverage == Coverage::Merge {
+            return Ok(commit);
+        }
+        self.under_way.insert(id.clone());
+        self.follow_claims(&mut commit, in_git)?;
+        if depth < SEARCH_DEPTH_MAX && !commit.change.entries.is_empty() {
+            self.seek_sources(&mut commit, in_git)?;
         }
         self.under_way.remove(&id);
         if depth == 0 {
             self.uncovered.clear();
         }
-        Ok(assessment)
+        Ok(commit)
     }
 
-    /// The commit's change with its line sum, unless nothing on record could add up to it.
-    fn change_to_seek(&self, record: &Commit, delta: Option<&Delta>) -> Result<Option<Change>> {
-        let change = record.change.as_ref().or(delta.map(|delta| &delta.change));
-        let Some(change) = change.filter(|change| !change.entries.is_empty()) else {
-            return Ok(None);
+    /// Takes in the commits that the record, a pull request or the message names as its sources.
+    fn follow_claims(&mut self, commit: &mut Assessment, in_git: InGit) -> Result<()> {
+        let mut is_settled = false;
+        for link in commit.record.rewritten.clone() {
+            let sources = self.sources(link.sources.iter().map(CommitId::new))?;
+            sources
+                .iter()
+                .for_each(|source| commit.take_rewrite(source));
+            if link.same_patch && !is_settled {
+                let proof = self.prove(sources.iter().map(|it| &it.change), commit)?;
+                let found = self.weighed(Match { sources, proof }, commit, in_git)?;
+                is_settled = commit.take_witnessed(found).is_break();
+            }
+        }
+        for id in claims::named_sources(&commit.record, in_git.unzip().0) {
+            commit.take_claim(&self.source(&id)?);
+        }
+        Ok(())
+    }
+
+    /// Looks for sources that nothing names: to cover the commit, or because they have open findings.
+    fn seek_sources(&mut self, commit: &mut Assessment, in_git: InGit) -> Result<()> {
+        let (object, flagged) = (in_git.unzip().0, self.flagged.near(commit, self.lines)?);
+        let reaches = match flagged.is_empty() || !commit.same_as.is_empty() {
+            true => reaches(commit, object),
+            false => every_reach(commit, object),
         };
-        let is_measured = !change.line_sum.is_empty();
-        Ok(match self.repo.zip(delta) {
-            _ if !is_measured && !self.runs.may_exist(change)? => None,
-            Some((repo, delta)) if !is_measured => Some(repo.measure(delta)?),
-            _ => Some(change.clone()),
-        })
+        let is_measured = !commit.change.line_sum.is_empty();
+        if !reaches.is_empty() && (is_measured || self.runs.may_exist(&commit.change)?) {
+            self.measure(commit, in_git)?;
+            self.search(commit, in_git, &reaches)?;
+        }
+        for id in flagged {
+            if let Some(repo) = self.repo
+                && self.flagged.is_held(repo, (commit, object), &id)?
+            {
+                self.carry_findings(repo, commit, &id)?;
+            }
+        }
+        Ok(())
     }
 
-    /// Tries each run of recorded commits that has the same lines as `change`.
-    fn search(
-        &mut self,
-        assessment: &mut Assessment,
-        change: &Change,
-        reaches: &[Reach],
-    ) -> Result<()> {
+    /// Tries each run of recorded commits that has the same lines as the commit.
+    fn search(&mut self, commit: &mut Assessment, in_git: InGit, reaches: &[Reach]) -> Result<()> {
         // Changes that add no line all sum to nothing, so that likeness is not worth a mention.
-        let has_lines = change.line_sum.bytes().any(|digit| digit != b'0');
+        let has_lines = commit.change.line_sum.bytes().any(|digit| digit != b'0');
         let mut tried = HashSet::new();
         for &reach in reaches {
-            let runs = self.runs.adding_up_to(change, reach, &self.under_way)?;
+            let runs = self
+                .runs
+                .adding_up_to(&commit.change, reach, &self.under_way)?;
             for run in runs.into_iter().filter(|run| tried.insert(run.clone())) {
-                match prove_recorded(self.repo, self.snapshot, &run, change)? {
-                    Proof::Unproven(why) if has_lines => assessment.note_mismatch(&run, &why),
-                    Proof::Unproven(_) => {}
-                    Proof::SamePatch => {
-                        let sources = self.sources(run.into_iter())?;
-                        if assessment.take_match(sources).is_break() {
-                            return Ok(());
-                        }
+                // Assessing a source may search in turn, so a run is first tried as it is recorded.
+                let mut recorded = Vec::new();
+                for id in &run {
+                    recorded.extend(self.snapshot.commit(id)?.changes.into_iter().next());
+                }
+                let mut proof = self.prove(&recorded, commit)?;
+                if let Proof::Unproven(why) = &proof {
+                    if has_lines {
+                        commit.note_mismatch(&run, why);
+                        self.carry_findings_of_alike(commit, &run)?;
                     }
+                    continue;
+                }
+                let sources = self.sources(run.into_iter())?;
+                let changes = sources.iter().map(|source| &source.change);
+                if changes.clone().ne(&recorded) {
+                    proof = self.prove(changes, commit)?;
+                }
+                let found = self.weighed(Match { sources, proof }, commit, in_git)?;
+                if commit.take_match(found).is_break() {
+                    return Ok(());
                 }
             }
         }
+        Ok(())
+    }
+
+    fn prove<'c>(
+        &self,
+        sources: impl IntoIterator<Item = &'c Change>,
+        commit: &Assessment,
+    ) -> Result<Proof> {
+        prove_recorded(
+            self.repo,
+            self.snapshot,
+            &Vec::from_iter(sources),
+            &commit.change,
+        )
+    }
+
+    /// Gives the commit its line sum, if the match is going to need it.
+    fn weighed(&self, found: Match, commit: &mut Assessment, in_git: InGit) -> Result<Match> {
+        if found.rests_on_record() {
+            self.measure(commit, in_git)?;
+        }
+        Ok(found)
+    }
+
+    fn measure(&self, commit: &mut Assessment, in_git: InGit) -> Result<()> {
+        if let Some((repo, (_, delta))) = self.repo.zip(in_git)
+            && commit.change.line_sum.is_empty()
+        {
+            commit.change = repo.measure(delta)?;
+        }
+        Ok(())
+    }
+
+    fn carry_findings_of_alike(&mut self, commit: &mut Assessment, run: &[CommitId]) -> Result<()> {
+        for id in run {
+            if let Some(repo) = self.repo
+                && self.flagged.is_of_same_files(repo, commit, id)?
+            {
+                self.carry_findings(repo, commit, id)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A commit in the same history is no source, however alike: it answers for itself.
+    fn carry_findings(
+        &mut self,
+        repo: &Repo,
+        commit: &mut Assessment,
+        source: &CommitId,
+    ) -> Result<()> {
+        let id = CommitId::new(&commit.record.id);
+        let is_known = commit.claimed.iter().any(|it| it.record.id == *source);
+        if !is_known && !repo.is_ancestor(source, &id) && !repo.is_ancestor(&id, source) {
+            commit.take_claim(&self.source(source)?);
+        }
+        Ok(())
+    }
+
+    fn check_questions(
+        &mut self,
+        commit: &CommitObject,
+        assessment: &mut Assessment,
+    ) -> Result<()> {
+        let (Some(questions), Some(line)) = (&mut self.questions, self.lines.before(commit)) else {
+            return Ok(());
+        };
+        let mut dropped = Vec::new();
+        for review in assessment.covering_reviews() {
+            let lacked = questions.lacked_by(&review.record.started, line)?;
+            dropped.extend((!lacked.is_empty()).then_some((review.id, lacked)));
+        }
+        assessment.dropped_questions.extend(dropped);
+        assessment.merged_by = self.lines.merged_by(&commit.id).map(|it| it.merge.clone());
         Ok(())
     }
 }

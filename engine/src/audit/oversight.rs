@@ -3,11 +3,14 @@
 use docket_events::Ruling;
 use docket_projections::Finding;
 
-use super::{Assessor, decide};
+use super::{Assessor, Lines, decide, witness};
 use crate::git::{CommitId, CommitObject};
 use crate::person::Person;
 use crate::text::checked_reason;
 use crate::{Docket, Error, Result, lookup};
+
+/// More commits than this are old history, which nobody will squash. Their files are not read.
+const FOLLOWED_COMMITS_MAX: usize = 1000;
 
 pub fn rule(docket: &Docket, typed: &str, ruling: Ruling, reason: &str) -> Result<Finding> {
     let judge = Person::of(docket.actor()?, "rule on a finding")?;
@@ -32,6 +35,7 @@ pub fn waive(
 ) -> Result<Vec<CommitId>> {
     let person = Person::of(docket.actor()?, "waive a commit")?;
     let (reason, repo) = (checked_reason(reason)?, docket.repo()?);
+    let lines = Lines::of(&commits);
     if let Some(author) = author {
         // A whole name or address only: part of one would also waive the commits of others.
         commits.retain(|commit| {
@@ -49,11 +53,22 @@ pub fn waive(
         }
     }
     let waived = docket.read(|snapshot| {
-        Assessor::new(snapshot, Some(repo)).each(&commits, |commit, assessment| {
+        let mut assessor = Assessor::new(snapshot, Some(repo), &lines)?;
+        if commits.len() <= FOLLOWED_COMMITS_MAX {
+            assessor = assessor.measuring();
+        }
+        assessor.each(&commits, |commit, assessment| {
             let event = decide::waiver(&person, &assessment, commits.len(), &reason);
-            Ok(event.map(|event| (commit.id.clone(), event)))
+            Ok(event.map(|event| (commit, event)))
         })
     })?;
-    let (ids, events) = waived.into_iter().flatten().unzip();
-    docket.append(events).map(|()| ids)
+    let (waived, events): (Vec<_>, _) = waived.into_iter().flatten().unzip();
+    docket.append(events)?;
+    if commits.len() <= FOLLOWED_COMMITS_MAX {
+        witness(
+            docket,
+            waived.iter().filter_map(|it| it.parents.first().cloned()),
+        )?;
+    }
+    Ok(waived.into_iter().map(|commit| commit.id.clone()).collect())
 }

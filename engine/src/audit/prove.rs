@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use docket_events::Change;
 use docket_projections::Snapshot;
 
-use super::decide::proof::{self, Proof, Unproven, remake};
+use super::decide::proof::{self, Proof, Unproven};
+use super::decide::remake::remake;
 use crate::Result;
 use crate::git::{BlobId, CommitId, Repo};
 
@@ -16,7 +17,7 @@ const ANCESTORS_MAX: usize = 250;
 /// Whether `landed` is the same patch as `sources` applied in turn.
 pub fn prove(
     repo: Option<&Repo>,
-    sources: &[Change],
+    sources: &[&Change],
     landed: &Change,
     remade: &HashMap<BlobId, Vec<u8>>,
 ) -> Result<Proof> {
@@ -40,19 +41,16 @@ pub fn prove(
 pub fn prove_recorded(
     repo: Option<&Repo>,
     snapshot: &Snapshot,
-    run: &[CommitId],
+    sources: &[&Change],
     landed: &Change,
 ) -> Result<Proof> {
-    let (mut sources, mut remade) = (Vec::new(), HashMap::new());
-    for id in run {
-        sources.extend(snapshot.commit(id)?.change);
-    }
+    let mut remade = HashMap::new();
     loop {
-        let proof = prove(repo, &sources, landed, &remade)?;
+        let proof = prove(repo, sources, landed, &remade)?;
         let (Proof::Unproven(Unproven::BlobGone(path)), Some(repo)) = (&proof, repo) else {
             return Ok(proof);
         };
-        match base_blob(repo, snapshot, path, &sources, landed)? {
+        match base_blob(repo, snapshot, path, sources, landed)? {
             Some((id, bytes)) if !remade.contains_key(&id) => remade.insert(id, bytes),
             _ => return Ok(proof),
         };
@@ -68,25 +66,29 @@ fn base_blob(
     repo: &Repo,
     snapshot: &Snapshot,
     path: &str,
-    run: &[Change],
+    run: &[&Change],
     landed: &Change,
 ) -> Result<Option<(BlobId, Vec<u8>)>> {
     let old_id = |change: &Change| {
-        let entry = change.entries.iter().find(|entry| entry.path == path)?;
+        let merged = change.both_sides.iter().map(|file| &file.merged);
+        let entry = merged
+            .chain(&change.entries)
+            .find(|entry| entry.path == path)?;
         Some(BlobId::new(&entry.old_id))
     };
     let old_blob = |change: &Change| old_id(change).map_or(Ok(None), |id| repo.objects.blob(&id));
-    let (Some(wanted), Some(on_main)) = (run.iter().find_map(old_id), old_blob(landed)?) else {
+    let (Some(wanted), Some(on_main)) = (run.iter().copied().find_map(old_id), old_blob(landed)?)
+    else {
         return Ok(None);
     };
     // Where the branch started: the latest version along it that the repository still has.
-    let (mut on_branch, mut start) = (run.first().cloned(), None);
+    let (mut on_branch, mut start) = (run.first().map(|&first| first.clone()), None);
     for _ in 0..ANCESTORS_MAX {
         let parent = on_branch.as_ref().and_then(Change::parent);
         let Some(parent) = parent.filter(|_| start.is_none()) else {
             break;
         };
-        on_branch = snapshot.commit(parent)?.change;
+        on_branch = snapshot.commit(parent)?.changes.into_iter().next();
         start = on_branch.as_ref().map_or(Ok(None), old_blob)?;
     }
     let Some(start) = start else { return Ok(None) };

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use docket_events::Coverage;
+use docket_events::{Coverage, NotShown};
 use docket_projections::{Horizon, Mention, Snapshot, Unsigned};
 use serde::Serialize;
 
 use super::Assessor;
-use super::decide::{AuditOptions, Problem};
+use super::decide::{AuditOptions, Lines, Problem};
 use crate::git::{CommitObject, Repo};
 use crate::sharing::Signers;
 use crate::text::mask;
@@ -50,6 +50,8 @@ pub struct AuditedCommit {
     pub ok: bool,
     /// Whose completed reviews cover it.
     pub reviewers: Vec<String>,
+    /// The files that those reviewers were told of, but not shown.
+    pub not_shown: Vec<NotShown>,
     /// Why it does not pass.
     pub problems: Vec<Problem>,
 }
@@ -61,12 +63,13 @@ impl Docket {
     pub fn audit(&self, range: &[impl ToString], options: &AuditOptions) -> Result<Audit> {
         let specs = Vec::from_iter(range.iter().map(ToString::to_string));
         let commits = whole_range(self.repo()?, &specs)?;
+        let lines = &Lines::of(&commits);
         self.read(|snapshot| {
-            let judge = || judge_each(self, snapshot, &commits, options);
+            let judge = || judge_each(self, snapshot, &commits, lines, options);
             let judged = match (options.signed, commits.len()) {
                 (true, _) => judge_signed(Signers::required(self)?, snapshot, judge),
                 (false, ..SHARED_COMMITS_MIN) => judge(),
-                (false, _) => judge_on_two_cores(self, snapshot, &commits, options),
+                (false, _) => judge_on_two_cores(self, snapshot, &commits, lines, options),
             };
             Audit::of(judged?, snapshot)
         })
@@ -78,6 +81,7 @@ fn judge_on_two_cores(
     docket: &Docket,
     snapshot: &Snapshot,
     commits: &[CommitObject],
+    lines: &Lines,
     options: &AuditOptions,
 ) -> Result<Vec<AuditedCommit>> {
     let (older, newer) = commits.split_at(commits.len() / 2);
@@ -87,9 +91,11 @@ fn judge_on_two_cores(
         let mut twin = Docket::open_store(store, dir);
         twin.horizon = horizon;
         twin.repo()?;
-        twin.read(|snapshot| judge_each(&twin, snapshot, newer, options))
+        twin.read(|snapshot| judge_each(&twin, snapshot, newer, lines, options))
     };
-    let (newer, older) = both(judge_newer, || judge_each(docket, snapshot, older, options));
+    let (newer, older) = both(judge_newer, || {
+        judge_each(docket, snapshot, older, lines, options)
+    });
     Ok(older?.into_iter().chain(newer?).collect())
 }
 
@@ -128,14 +134,18 @@ pub fn judge_each(
     docket: &Docket,
     snapshot: &Snapshot,
     commits: &[CommitObject],
+    lines: &Lines,
     options: &AuditOptions,
 ) -> Result<Vec<AuditedCommit>> {
     let (task, mut done) = (docket.task("auditing", Some(commits.len() as u64)), 0);
-    Assessor::new(snapshot, docket.repo_if_any()).each(commits, |commit, assessment| {
+    Assessor::new(snapshot, docket.repo_if_any(), lines)?.each(commits, |commit, assessment| {
         done += 1;
         task.reach(done);
         let problems = options.judge(&assessment);
-        let completed = assessment.covering_reviews().filter(|it| it.is_completed());
+        let completed = assessment
+            .covering_reviews()
+            .into_iter()
+            .filter(|it| it.is_completed());
         let reviewers = BTreeSet::from_iter(completed.map(|review| &review.reviewer));
         Ok(AuditedCommit {
             commit: commit.id.to_string(),
@@ -144,6 +154,7 @@ pub fn judge_each(
             coverage: assessment.coverage,
             ok: problems.is_empty(),
             reviewers: reviewers.into_iter().cloned().collect(),
+            not_shown: assessment.not_shown(),
             problems,
         })
     })

@@ -1,12 +1,16 @@
 //! Reviews commits after the fact.
 
+use std::collections::{HashMap, HashSet};
+
 use docket_events::{Outcome, Purpose, Status};
 use docket_projections::{Finding, Review};
 use serde::Serialize;
 
-use super::Assessor;
-use super::decide::AuditOptions;
-use crate::git::CommitObject;
+use super::decide::{AuditOptions, Lines};
+use super::questions::Questions;
+use super::{Assessor, witness};
+use crate::git::{CommitId, CommitObject, Repo};
+use crate::review::questions::{self, Question};
 use crate::review::run::{Run, recorded};
 use crate::review::{Reviewer, subject};
 use crate::{Docket, Result};
@@ -56,29 +60,68 @@ pub fn review_landed(
         ..AuditOptions::default()
     };
     let reviewer = Reviewer::configured(repo.config()?, reviewer)?;
-    let (wanted, mut done) = docket.read(|snapshot| {
+    let lines = lines_where_landed(repo, commits)?;
+    let (wanted, in_place, mut done) = docket.read(|snapshot| {
         let (mut wanted, mut done) = (Vec::new(), LateReviews::default());
-        Assessor::new(snapshot, Some(repo)).each(commits, |commit, assessment| {
+        let (mut questions, mut in_place) = (Questions::new(snapshot, repo), HashMap::new());
+        Assessor::new(snapshot, Some(repo), &lines)?.each(commits, |commit, assessment| {
             let is_wanted = selection == Selection::All || options.needs_review(&assessment);
             wanted.extend(is_wanted.then_some(commit));
             done.skipped += u64::from(!is_wanted);
+            if let (true, Some(parent), Some(line)) =
+                (is_wanted, commit.parents.first(), lines.before(commit))
+            {
+                let asked = questions.in_place_of(parent, line)?;
+                in_place.extend(asked.map(|asked| (commit.id.clone(), asked)));
+            }
             let findings = assessment.reviews.into_iter().flat_map(|it| it.findings);
             (done.open_findings).extend(findings.filter(|it| it.status == Status::Open));
             Ok(())
         })?;
-        Ok((wanted, done))
+        Ok((wanted, in_place, done))
     })?;
-    review_each(docket, &wanted, &reviewer, Purpose::Landed, |review| {
-        report(&review);
-        done.reviews.push(review);
-    })?;
+    review_each(
+        docket,
+        &wanted,
+        &in_place,
+        &reviewer,
+        Purpose::Landed,
+        |review| {
+            report(&review);
+            done.reviews.push(review);
+        },
+    )?;
+    let parents = done
+        .reviews
+        .iter()
+        .filter_map(|it| it.record.started.change.parent());
+    witness(docket, parents.map(CommitId::new))?;
     Ok(done)
 }
 
+/// The commits' own lines, unless the trunk or `HEAD` has merged them.
+fn lines_where_landed(repo: &Repo, commits: &[CommitObject]) -> Result<Lines> {
+    let mut lines = Lines::of(commits);
+    let parents = commits.iter().flat_map(|commit| &commit.parents);
+    let below = Vec::from_iter(HashSet::<_>::from_iter(
+        parents.filter(|id| !lines.contains(id)),
+    ));
+    for tip in repo.head()?.into_iter().chain(repo.trunk()?) {
+        // A tip that is among the commits shows nothing new.
+        if !lines.contains(&tip) {
+            lines.learn_from(Lines::of(&repo.since(&tip, &below)?));
+        }
+    }
+    Ok(lines)
+}
+
 /// Puts each commit to `reviewer`, until one review is interrupted.
+///
+/// A commit is asked its parent's questions, unless it has others `in_place` of them.
 pub fn review_each(
     docket: &Docket,
     commits: &[&CommitObject],
+    in_place: &HashMap<CommitId, Vec<Question>>,
     reviewer: &Reviewer,
     purpose: Purpose,
     mut take: impl FnMut(Review),
@@ -91,7 +134,11 @@ pub fn review_each(
             if delta.is_plain_merge() {
                 continue;
             }
-            let asked = subject::of_commit(repo, commit, &delta)?.start(purpose, reviewer);
+            let mut subject = subject::of_commit(repo, commit, &delta)?;
+            if let Some(asked) = in_place.get(&commit.id) {
+                subject.questions = questions::applicable(asked.clone(), &subject.message);
+            }
+            let asked = subject.start(purpose, reviewer);
             let lock = &docket.store.lock_key(&asked.key)?;
             let new = Run { docket, reviewer }.change(asked, &delta, lock)?;
             docket.append(new.events)?;

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use docket_events::Rewrite;
+use docket_events::{Coverage, Rewrite};
 use serde::{Deserialize, Serialize};
 
-use super::decide::RewriteLink;
+use super::Assessor;
 use super::decide::proof::Proof;
+use super::decide::{Lines, RewriteLink};
 use super::prove::prove;
 use crate::git::{CommitId, CommitObject, Rebase, RebaseSteps, Repo};
+use crate::text::short_commit;
 use crate::{Docket, Result};
 
 /// What git says that a commit was made from.
@@ -64,7 +66,30 @@ pub fn post_rewrite(docket: &Docket, via: Rewrite, pairs: &str) -> Result<()> {
             .map(RewriteLink::event)
             .collect(),
     )?;
-    links.into_iter().try_for_each(|link| link.map(drop))
+    let links = links
+        .into_iter()
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .flatten();
+    match via {
+        Rewrite::Rebase => warn_of_changed(docket, links.filter(|link| !link.same_patch)),
+        _ => Ok(()),
+    }
+}
+
+/// A rebase runs no gate for a commit whose conflict was resolved.
+fn warn_of_changed(docket: &Docket, links: impl Iterator<Item = RewriteLink>) -> Result<()> {
+    let (repo, lines) = (docket.repo()?, Lines::default());
+    for link in links {
+        let commit = repo.objects.require_commit(&link.commit)?;
+        let assessed =
+            docket.read(|snapshot| Assessor::new(snapshot, Some(repo), &lines)?.one(&commit))?;
+        if assessed.coverage == Coverage::Changed {
+            let id = short_commit(&commit.id);
+            docket.warn(&format!("the rebase changed the patch of {id}, so it needs a new review; run `docket review {id}`"));
+        }
+    }
+    Ok(())
 }
 
 /// A rebase maps each commit that it stopped at to wherever `HEAD` was when it went on,
@@ -138,8 +163,14 @@ pub fn link(
         changes.len()
     };
     while proven.is_none() && changes.len() >= fewest {
-        let proof = prove(Some(repo), &changes, &landed, &HashMap::new())?;
-        proven = (proof == Proof::SamePatch).then_some(changes.len());
+        let proof = prove(
+            Some(repo),
+            &Vec::from_iter(&changes),
+            &landed,
+            &HashMap::new(),
+        )?;
+        // These merges were just repeated by git, so they are as recorded.
+        proven = (!matches!(proof, Proof::Unproven(_))).then_some(changes.len());
         changes.pop();
     }
     objects.truncate(proven.unwrap_or(usize::MAX));

@@ -16,6 +16,8 @@ const FAR_SEEDS: u32 = 1000;
 const UNRELATED_IN_A_ROW_MAX: usize = 8;
 /// With many seeds, they share this allowance for such commits.
 const UNRELATED_SHARED_MAX: usize = 64;
+/// How far below a fixup the commits that it was folded into are looked for.
+const FOLDED_COMMITS_MAX: usize = 100;
 const COMMITS_MAX: usize = 4000;
 const CHILDREN_MAX: u32 = 64;
 const SAMPLED_PATHS: usize = 8;
@@ -56,10 +58,11 @@ impl<'a> Runs<'a> {
         excluded: &HashSet<CommitId>,
     ) -> Result<Vec<Vec<CommitId>>> {
         let sum = LineSum::recorded(change);
-        let path_bits = CommitLink::path_bits(change);
+        let paths = &CommitLink::path_keys(change).collect();
         let (until, limit) = match reach {
             Reach::JustBefore(time) => (Some(time), NEAR_SEEDS),
             Reach::Far => (None, FAR_SEEDS),
+            Reach::Folded(until) => (until, NEAR_SEEDS),
             Reach::Single => {
                 let singles = self.links(Mention::line_sum(sum.0))?;
                 let singles = singles
@@ -70,30 +73,67 @@ impl<'a> Runs<'a> {
                     .collect());
             }
         };
-        // Every path of the change is changed by some commit of the run, so the rarest will do.
         let mut lists = Vec::new();
         for path in change.paths().take(SAMPLED_PATHS) {
             let mut links = self.snapshot.links_changing(path, until, limit)?;
             links.retain(|link| !excluded.contains(&*link.commit));
             lists.extend((!links.is_empty()).then_some(links));
         }
+        if let Reach::Folded(_) = reach {
+            let ends = lists
+                .into_iter()
+                .flatten()
+                .filter(|it| is_within(it, paths));
+            let runs = ends.filter_map(|end| self.folded(end, paths, sum).transpose());
+            let mut runs = runs.collect::<Result<Vec<_>>>()?;
+            runs.retain(|run| !run.iter().any(|id| excluded.contains(id)));
+            return Ok(runs);
+        }
+        // Every path of the change is changed by some commit of the run, so the rarest will do.
         let mut seeds = lists.into_iter().min_by_key(Vec::len).unwrap_or_default();
         // A commit that also changes other paths is in the run only if a later one undoes that.
-        let is_within = |seed: &CommitLink| seed.path_bits & !path_bits == 0;
         let mut wider = 0;
         seeds.retain(|seed| {
-            wider += u32::from(!is_within(seed));
-            is_within(seed) || wider <= limit / 6
+            wider += u32::from(!is_within(seed, paths));
+            is_within(seed, paths) || wider <= limit / 6
         });
-        let commits = self.neighbourhood(seeds, path_bits, excluded)?;
+        let commits = self.neighbourhood(seeds, paths, excluded)?;
         Ok(runs_with_sum(&commits, sum))
+    }
+
+    /// `end` and those of its ancestors that change only `paths`, as far back as adds up to `sum`.
+    fn folded(
+        &mut self,
+        end: CommitLink,
+        paths: &HashSet<u32>,
+        sum: LineSum,
+    ) -> Result<Option<Vec<CommitId>>> {
+        let (mut next, mut run, mut total) = (Some(Rc::new(end)), Vec::new(), LineSum::default());
+        for _ in 0..FOLDED_COMMITS_MAX {
+            let Some(link) = next else { break };
+            if is_within(&link, paths) {
+                total = total + LineSum(link.line_sum);
+                run.insert(0, CommitId::new(&link.commit));
+                if total == sum {
+                    return Ok(Some(run));
+                }
+            }
+            next = self.parent(&link)?;
+        }
+        Ok(None)
+    }
+
+    fn parent(&mut self, link: &CommitLink) -> Result<Option<Rc<CommitLink>>> {
+        let parent = link.parent.as_deref().map(Mention::commit);
+        let records = parent.map(|parent| self.links(parent)).transpose()?;
+        Ok(records.and_then(|records| records.first().cloned()))
     }
 
     /// The seeds with their parents and children, for as long as those stay near the same paths.
     fn neighbourhood(
         &mut self,
         seeds: Vec<CommitLink>,
-        path_bits: u64,
+        paths: &HashSet<u32>,
         excluded: &HashSet<CommitId>,
     ) -> Result<Vec<Rc<CommitLink>>> {
         let unrelated_max = (UNRELATED_SHARED_MAX / seeds.len().max(1)).min(UNRELATED_IN_A_ROW_MAX);
@@ -103,11 +143,9 @@ impl<'a> Runs<'a> {
             && let Some((link, unrelated)) = queue.pop_front()
         {
             // A plain merge changes no path of its own, and does not count as unrelated.
-            let unrelated = if link.path_bits != 0 && link.path_bits & path_bits == 0 {
-                unrelated + 1
-            } else {
-                0
-            };
+            let is_related =
+                link.path_keys.is_empty() || link.path_keys.iter().any(|key| paths.contains(key));
+            let unrelated = if is_related { 0 } else { unrelated + 1 };
             if unrelated > unrelated_max
                 || excluded.contains(&*link.commit)
                 || !seen.insert(link.commit.clone())
@@ -119,13 +157,7 @@ impl<'a> Runs<'a> {
                     .iter()
                     .map(|child| (Rc::clone(child), unrelated)),
             );
-            if let Some(parent) = &link.parent {
-                queue.extend(
-                    self.links(Mention::commit(parent))?
-                        .first()
-                        .map(|parent| (Rc::clone(parent), unrelated)),
-                );
-            }
+            queue.extend(self.parent(&link)?.map(|parent| (parent, unrelated)));
             found.push(link);
         }
         Ok(found)
@@ -144,6 +176,10 @@ impl<'a> Runs<'a> {
         self.by_mention.insert(mention, Rc::clone(&links));
         Ok(links)
     }
+}
+
+fn is_within(link: &CommitLink, paths: &HashSet<u32>) -> bool {
+    link.path_keys.iter().all(|key| paths.contains(key))
 }
 
 /// The stretches of first-parent history within `commits` that add up to `sum`, shortest first.

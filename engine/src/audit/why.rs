@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use chrono::TimeDelta;
-use docket_events::{Body, Coverage, Rewrite};
+use docket_events::{Body, Coverage, NotShown, Rewrite};
 use docket_projections::{
     Call, Landing, Mention, MessageOnly, PullRequest, Redaction, Review, Rewritten, Snapshot,
     Waiver,
@@ -12,7 +12,7 @@ use docket_projections::{
 use serde::Serialize;
 
 use super::Assessor;
-use super::decide::{Assessment, AuditOptions, Problem};
+use super::decide::{Assessment, AuditOptions, Lines, Problem};
 use crate::git::{CommitId, CommitObject};
 use crate::lookup::{self, Located};
 use crate::text::mask;
@@ -34,6 +34,10 @@ pub struct Why {
     pub ok: bool,
     /// Why it does not.
     pub problems: Vec<Problem>,
+    /// Whether the answer rests on the log alone, since no repository here has the commit.
+    pub record_only: bool,
+    /// The files that its reviewers were told of, but not shown.
+    pub not_shown: Vec<NotShown>,
     /// How the hook saw it land.
     pub landing: Option<Landing>,
     /// Its reviews, its earlier attempts and those of its sources, oldest first.
@@ -44,7 +48,7 @@ pub struct Why {
     pub plans: Vec<Review>,
     /// The reason calls made in its worktree since the commit before it, oldest first.
     pub reason_calls: Vec<Call>,
-    /// Who has waived it.
+    /// Who has waived it, or a commit that it is the same patch as.
     pub waivers: Vec<Waiver>,
     /// Responses that are known from its message only.
     pub message_only: Vec<MessageOnly>,
@@ -66,7 +70,7 @@ pub struct Source {
     pub coverage: Coverage,
     /// The commit that it went into.
     pub into: String,
-    /// The operation that git reported; none if it was recognised from content alone.
+    /// The operation that git reported; none if it was recognised from content, or named elsewhere.
     pub via: Option<Rewrite>,
     /// Whether that commit is the same patch as its sources.
     pub same_patch: bool,
@@ -87,7 +91,8 @@ impl Docket {
 }
 
 pub fn story(docket: &Docket, snapshot: &Snapshot, commit: &Located) -> Result<Why> {
-    let mut assessor = Assessor::new(snapshot, docket.repo_if_any());
+    let lines = Lines::default();
+    let mut assessor = Assessor::new(snapshot, docket.repo_if_any(), &lines)?;
     let (assessment, object) = match commit {
         Located::InRepo(commit) => (assessor.one(commit)?, Some(&**commit)),
         Located::OnRecord(id) => (assessor.recorded(id)?, None),
@@ -97,8 +102,9 @@ pub fn story(docket: &Docket, snapshot: &Snapshot, commit: &Located) -> Result<W
 
 /// The story of each of these commits of the repository.
 pub fn stories(docket: &Docket, snapshot: &Snapshot, commits: &[CommitObject]) -> Result<Vec<Why>> {
-    let mut for_sources = Assessor::new(snapshot, docket.repo_if_any());
-    let mut assessor = Assessor::new(snapshot, docket.repo_if_any());
+    let lines = Lines::of(commits);
+    let mut for_sources = Assessor::new(snapshot, docket.repo_if_any(), &lines)?;
+    let mut assessor = Assessor::new(snapshot, docket.repo_if_any(), &lines)?;
     assessor.each(commits, |commit, assessment| {
         tell(snapshot, &mut for_sources, assessment, Some(commit))
     })
@@ -135,6 +141,8 @@ fn tell(
         coverage: assessment.coverage,
         ok: problems.is_empty(),
         problems,
+        record_only: object.is_none(),
+        not_shown: assessment.not_shown(),
         landing: record.landing().cloned(),
         reviews: Vec::new(),
         sources: Vec::new(),
@@ -143,7 +151,7 @@ fn tell(
             Some(commit) => calls_before_unseen_landing(snapshot, commit, &assessment)?,
             None => Vec::new(),
         },
-        waivers: record.waivers.clone(),
+        waivers: waivers_of(&assessment),
         message_only: record.message_only.clone(),
         pull_requests: Vec::new(),
         redactions: Vec::new(),
@@ -177,6 +185,20 @@ fn tell(
     let commits = seen.iter().map(|id| Mention::commit(id));
     why.redactions = snapshot.redactions_of(ids.map(Mention::id).chain(commits))?;
     Ok(why)
+}
+
+fn waivers_of(commit: &Assessment) -> Vec<Waiver> {
+    let inherited = commit
+        .covering_sources()
+        .iter()
+        .flat_map(|it| waivers_of(it));
+    commit
+        .record
+        .waivers
+        .iter()
+        .cloned()
+        .chain(inherited)
+        .collect()
 }
 
 /// The reviews of a commit's diff, and its earlier attempts.
@@ -257,34 +279,41 @@ fn sources_of(
     commit: &Assessment,
 ) -> Result<Vec<(Source, Rc<Assessment>)>> {
     let (links, mut sources) = (&commit.record.rewritten, Vec::new());
-    let mut add = |assessment: Rc<Assessment>, link: Option<&Rewritten>| {
+    let mut add = |assessment: Rc<Assessment>, via: Option<Rewrite>| {
+        let id = &assessment.record.id;
         let source = Source {
-            commit: assessment.record.id.clone(),
+            commit: id.clone(),
             subject: subject(&assessment),
             coverage: assessment.coverage,
             into: commit.record.id.clone(),
-            via: link.map(|link| link.via),
-            same_patch: link.is_none_or(|link| link.same_patch),
+            via,
+            same_patch: commit.same_as.iter().any(|it| it.record.id == *id),
         };
         sources.push((source, assessment));
     };
     for source in &commit.same_as {
         let proves =
             |link: &&Rewritten| link.same_patch && link.sources.contains(&source.record.id);
-        add(Rc::clone(source), links.iter().find(proves));
+        add(
+            Rc::clone(source),
+            links.iter().find(proves).and_then(|link| link.via),
+        );
     }
     // A rebase's own report supersedes the amends that it made on the way.
-    let is_rebased = links
-        .iter()
-        .any(|link| link.via == Rewrite::Rebase && link.sources.len() > 1);
+    let is_rebased =
+        (links.iter()).any(|it| it.via == Some(Rewrite::Rebase) && it.sources.len() > 1);
     for link in links
         .iter()
-        .filter(|link| !(is_rebased && link.via == Rewrite::Amend))
+        .filter(|it| !(is_rebased && it.via == Some(Rewrite::Amend)))
     {
         for id in &link.sources {
-            add(assessor.source(&CommitId::new(id))?, Some(link));
+            add(assessor.source(&CommitId::new(id))?, link.via);
         }
     }
+    commit
+        .claimed
+        .iter()
+        .for_each(|source| add(Rc::clone(source), None));
     Ok(sources)
 }
 

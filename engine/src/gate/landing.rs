@@ -6,8 +6,10 @@ use super::decide::{self, Allowed, Landed};
 use super::obtain::earlier_attempts;
 use super::pending::Pending;
 use crate::audit::rewrites::{self, MadeFrom, made_from};
-use crate::git::{CommitObject, Rebase};
+use crate::audit::witness;
+use crate::git::{CommitObject, Invocation, Rebase};
 use crate::store::CatchUp;
+use crate::text::short_commit;
 use crate::threads::both;
 use crate::{Docket, Result};
 
@@ -70,11 +72,43 @@ pub fn record_landing(
             of_diff: snapshot.reviews_of_diff(&delta.change)?,
         });
         let link = link.iter().flatten().map(|link| link.event());
-        Ok(([landing].into_iter().chain(link), ()))
+        let parent = commit
+            .parents
+            .first()
+            .map(|id| snapshot.commit(id))
+            .transpose()?;
+        let gap = commit
+            .parents
+            .first()
+            .filter(|_| parent.is_some_and(|it| it.changes.is_empty()));
+        Ok(([landing].into_iter().chain(link), gap.cloned()))
     };
-    (docket.store).write(writer, actor, decide, |()| CatchUp::Now)?;
+    let gap = (docket.store).write(writer, actor, decide, |_| CatchUp::Now)?;
+    let is_carried = link.iter().flatten().any(|link| link.same_patch);
     if allowed.is_some() && as_allowed.is_none() {
         docket.warn("what landed is not what was reviewed, so it is recorded as ungated; run `docket review HEAD`");
+    } else if allowed.is_none()
+        && !is_carried
+        && let Some(command) = command_without_gate()
+    {
+        let id = short_commit(&commit.id);
+        docket.warn(&format!(
+            "`git {command}` runs no gate, so {id} has no review yet; run `docket review {id}`"
+        ));
     }
-    link.map(drop)
+    link.and(witness(docket, gap))
+}
+
+/// The git command under way, if it is one that commits without running `commit-msg`.
+///
+/// Whoever types `--no-verify` knows already, and a rebase is judged when it ends.
+fn command_without_gate() -> Option<String> {
+    let commands =
+        Vec::from_iter(Invocation::all().filter_map(|it| Some(it.subcommand()?.to_owned())));
+    let skips_gate = |command: &String| ["revert", "am", "cherry-pick"].contains(&command.as_str());
+    let is_rebasing = commands.windows(2).any(|pair| pair == ["am", "rebase"]);
+    commands
+        .into_iter()
+        .find(skips_gate)
+        .filter(|_| !is_rebasing)
 }

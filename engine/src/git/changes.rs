@@ -1,11 +1,12 @@
 //! What a commit changes, or will change.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use docket_events::{Change, Entry, MergedFile, new};
+use docket_events::{Change, Digest, Entry, new};
 
+use super::merge::Automatic;
 use super::raw_diff::{self, RawDiff};
-use super::{CommitId, CommitObject, LineSum, Repo, TreeId};
+use super::{BlobId, CommitId, CommitObject, Repo, TreeId};
 use crate::{Error, Result};
 
 /// A change with the tree that it is measured from. Its line sum is filled in by [`Repo::measure`].
@@ -20,6 +21,8 @@ pub struct Delta {
 pub struct Base {
     pub tree: TreeId,
     pub is_merge: bool,
+    /// The paths that git could not merge by itself; `None` if it met no conflict.
+    pub conflicts: Option<Vec<String>>,
 }
 
 /// Where the next commit goes.
@@ -50,9 +53,9 @@ impl Delta {
         Self { change, base }
     }
 
-    /// Whether this is a merge that adds nothing of its own.
+    /// Whether git made this merge without a conflict, and nothing was added to it.
     pub fn is_plain_merge(&self) -> bool {
-        self.base.is_merge && self.change.entries.is_empty()
+        self.base.is_merge && self.base.conflicts.is_none() && self.change.entries.is_empty()
     }
 }
 
@@ -60,12 +63,15 @@ impl Repo {
     /// What committing the index now would change.
     pub fn staged_delta(&self, next: NextCommit) -> Result<Delta> {
         let parents = self.next_parents(next)?;
-        let base = self.base(&parents, self.automatic_merges(&[&parents]).pop().flatten())?;
-        let tail = ["--ita-invisible-in-index", &base.tree, "--"];
-        let output = self
-            .git
-            .run(&[&["diff-index", "--cached"], &raw_diff::FLAGS[..], &tail].concat())?;
-        Ok(Delta::new(&parents, base, raw_diff::take(&mut &*output)?))
+        let automatic = self.automatic_merges(&[&parents]).pop().flatten();
+        let base = self.base(&parents, automatic, &HashMap::new())?;
+        let diff_from = |tree: &TreeId| {
+            let tail = ["--ita-invisible-in-index", tree, "--"];
+            let args = [&["diff-index", "--cached"], &raw_diff::FLAGS[..], &tail];
+            raw_diff::take(&mut &*self.git.run(&args.concat())?)
+        };
+        let raw = diff_from(&base.tree)?;
+        self.with_standing_conflicts(Delta::new(&parents, base, raw), diff_from)
     }
 
     fn next_parents(&self, next: NextCommit) -> Result<Vec<CommitId>> {
@@ -111,111 +117,107 @@ impl Repo {
             return Err(Error::input(cause).with_hint("run `git fetch --unshallow`"));
         }
         let parents: Vec<&[CommitId]> = commits.iter().map(|commit| &*commit.parents).collect();
+        let trees = HashMap::from_iter(commits.iter().map(|it| (&it.id, &it.tree)));
         let first_parents = parents.iter().filter_map(|parents| parents.first());
-        let names = first_parents.map(CommitId::to_string).collect();
-        let bases = self.objects.with_prefetched(names, || {
-            let merged = parents.iter().zip(self.automatic_merges(&parents));
-            let bases = merged.map(|(parents, automatic)| self.base(parents, automatic));
-            bases.collect::<Result<Vec<_>>>()
-        })?;
+        let unread = first_parents.filter(|id| !trees.contains_key(id));
+        let bases =
+            self.objects
+                .with_prefetched(unread.map(CommitId::to_string).collect(), || {
+                    let merged = parents.iter().zip(self.automatic_merges(&parents));
+                    let bases =
+                        merged.map(|(parents, automatic)| self.base(parents, automatic, &trees));
+                    bases.collect::<Result<Vec<_>>>()
+                })?;
         let pairs = bases.iter().zip(commits);
         let diffs = self.diff_trees(pairs.map(|(base, commit)| (&base.tree, &commit.tree)))?;
-        let deltas = parents.into_iter().zip(bases).zip(diffs);
-        Ok(deltas
-            .map(|((parents, base), raw)| Delta::new(parents, base, raw))
-            .collect())
+        let delta = |((commit, base), raw): ((&&CommitObject, _), _)| {
+            self.with_standing_conflicts(Delta::new(&commit.parents, base, raw), |tree| {
+                let diff = self.diff_trees([(tree, &commit.tree)])?.pop();
+                diff.ok_or_else(raw_diff::unreadable)
+            })
+        };
+        commits.iter().zip(bases).zip(diffs).map(delta).collect()
     }
 
-    /// The change as it is recorded: with its line sum and, for a merge, what both sides changed.
-    pub fn measure(&self, delta: &Delta) -> Result<Change> {
-        let mut change = delta.change.clone();
-        if delta.base.is_merge {
-            change.both_sides = self.both_sides(delta)?;
+    /// Adds each conflicted file that is left as git left it, which the diff would not show.
+    /// It is measured from the first parent that it differs from.
+    fn with_standing_conflicts(
+        &self,
+        mut delta: Delta,
+        diff_from: impl Fn(&TreeId) -> Result<RawDiff>,
+    ) -> Result<Delta> {
+        let (Some(conflicts), change) = (&delta.base.conflicts, &mut delta.change) else {
+            return Ok(delta);
+        };
+        let by_path = change
+            .entries
+            .iter()
+            .map(|it| (it.path.clone(), it.clone()));
+        let (mut entries, mut standing) = (BTreeMap::from_iter(by_path), BTreeSet::new());
+        let marker = format!("<<<<<<< {}", change.parent().unwrap_or_default());
+        for path in conflicts {
+            let has_marker =
+                |blob: Vec<u8>| memchr::memmem::find(&blob, marker.as_bytes()).is_some();
+            let is_standing = match entries.get(path) {
+                Some(entry) => {
+                    (self.objects.blob(&BlobId::new(&entry.new_id))?).is_some_and(has_marker)
+                }
+                None => true,
+            };
+            standing.extend(is_standing.then_some(path));
         }
-        let mut sum = LineSum::default();
-        for file in &change.both_sides {
-            // What the merge adds to the first parent's own change, whatever the second changed.
-            sum = sum + self.line_sum(&file.merged)? - self.line_sum(&file.ours)?;
+        if standing.is_empty() {
+            return Ok(delta);
         }
-        for entry in &change.entries {
-            if change
-                .both_sides
-                .iter()
-                .all(|file| file.merged.path != entry.path)
-            {
-                sum = sum + self.line_sum(entry)?;
-            }
+        for parent in &change.parents {
+            let diff = diff_from(&self.tree_of(parent)?)?.entries.into_iter();
+            let added = diff.filter(|entry| standing.remove(&entry.path));
+            entries.extend(added.map(|entry| (entry.path.clone(), entry)));
         }
-        change.line_sum = sum.to_string();
-        Ok(change)
+        change.entries = entries.into_values().collect();
+        change.diff = Digest::of_parts(change.entries.iter().map(|it| {
+            let Entry {
+                old_mode,
+                new_mode,
+                old_id,
+                new_id,
+                path,
+                ..
+            } = it;
+            format!("{old_mode} {new_mode} {old_id} {new_id} {path}\0")
+        }));
+        Ok(delta)
     }
 
-    fn line_sum(&self, entry: &Entry) -> Result<LineSum> {
-        if entry.old_id == entry.new_id {
-            return Ok(LineSum::default());
-        }
-        let (old, new) = self.objects.contents(entry)?;
-        Ok(LineSum::of(entry, &old, &new))
-    }
-
-    fn both_sides(&self, delta: &Delta) -> Result<Vec<MergedFile>> {
-        let [ours, theirs] = &delta.change.parents[..] else {
-            return Ok(Vec::new());
-        };
-        let Ok(base) = self.git.text(&["merge-base", ours, theirs]) else {
-            return Ok(Vec::new());
-        };
-        let (base, ours, theirs) = (
-            self.tree_of(&base)?,
-            self.tree_of(ours)?,
-            self.tree_of(theirs)?,
-        );
-        let pairs = [
-            (&base, &ours),
-            (&base, &theirs),
-            (&theirs, &delta.base.tree),
-        ];
-        let [ours, theirs, automatic] = &self.diff_trees(pairs)?[..] else {
-            return Err(raw_diff::unreadable());
-        };
-        let lists = [&theirs.entries, &automatic.entries, &delta.change.entries];
-        let [theirs, automatic, own] = lists.map(|entries| {
-            let by_path = entries.iter().map(|entry| (&entry.path, entry));
-            by_path.collect::<HashMap<_, _>>()
-        });
-        let merged_file = |ours: &Entry| {
-            let from = *theirs.get(&ours.path)?;
-            let to = own
-                .get(&ours.path)
-                .or(automatic.get(&ours.path))
-                .copied()
-                .unwrap_or(from);
-            let mut merged = to.clone();
-            (merged.old_mode, merged.old_id) = (from.new_mode.clone(), from.new_id.clone());
-            Some(new!(MergedFile {
-                ours: ours.clone(),
-                merged
-            }))
-        };
-        Ok(ours.entries.iter().filter_map(merged_file).collect())
-    }
-
-    fn base(&self, parents: &[CommitId], automatic: Option<TreeId>) -> Result<Base> {
+    /// `trees` holds those of the commits that have been read already.
+    fn base(
+        &self,
+        parents: &[CommitId],
+        automatic: Option<Automatic>,
+        trees: &HashMap<&CommitId, &TreeId>,
+    ) -> Result<Base> {
         let is_merge = automatic.is_some();
         // A merge that cannot be recomputed is measured whole, from its first parent.
-        let tree = match (automatic, parents.first()) {
-            (Some(tree), _) => tree,
-            (None, Some(parent)) => self.tree_of(parent)?,
-            (None, None) => self.empty_tree(),
+        let (tree, conflicts) = match (automatic, parents.first()) {
+            (Some(merged), _) => (merged.tree, merged.conflicts),
+            (None, Some(parent)) => match trees.get(parent) {
+                Some(&tree) => (tree.clone(), None),
+                None => (self.tree_of(parent)?, None),
+            },
+            (None, None) => (self.empty_tree(), None),
         };
-        Ok(Base { tree, is_merge })
+        Ok(Base {
+            tree,
+            is_merge,
+            conflicts,
+        })
     }
 
-    fn tree_of(&self, commit: &str) -> Result<TreeId> {
+    pub(super) fn tree_of(&self, commit: &str) -> Result<TreeId> {
         Ok(self.objects.require_commit(commit)?.tree)
     }
 
-    fn diff_trees<'a>(
+    pub(super) fn diff_trees<'a>(
         &self,
         pairs: impl IntoIterator<Item = (&'a TreeId, &'a TreeId)>,
     ) -> Result<Vec<RawDiff>> {

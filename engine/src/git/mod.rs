@@ -9,6 +9,7 @@ mod content;
 mod ids;
 mod invocation;
 mod line_sum;
+mod measure;
 mod merge;
 mod objects;
 pub mod paths;
@@ -17,6 +18,7 @@ mod rebase;
 mod repo;
 mod revisions;
 mod run;
+mod trunk;
 
 pub use args::{CommitArgs, GitCall};
 #[cfg(test)]

@@ -133,11 +133,16 @@ impl Objects {
 
     /// The whole of a blob. `None` if it is missing or too large to be read as text.
     pub fn blob(&self, id: &BlobId) -> Result<Option<Vec<u8>>> {
-        // A recorded id is only a claim, and git would take anything else for an expression.
-        match id.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        match is_id(id) {
             true => self.whole_blob(id),
             false => Ok(None),
         }
+    }
+
+    /// The commit that a record names, if the repository has it.
+    pub fn recorded_commit(&self, id: &str) -> Result<Option<CommitObject>> {
+        let commit = is_id(id).then(|| self.commit(id)).transpose()?;
+        Ok(commit.flatten().filter(|commit| *commit.id == *id))
     }
 
     /// Like [`Objects::blob`], for a path of a commit.
@@ -189,6 +194,11 @@ impl Drop for Objects {
             let _ = child.wait();
         }
     }
+}
+
+/// A recorded id is only a claim, and git would take anything else for an expression.
+fn is_id(text: &str) -> bool {
+    text.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
 /// Whether git can be asked for it on one line.

@@ -21,7 +21,8 @@ pub struct Repo {
     pub prefix: String,
     pub is_shallow: bool,
     pub objects: Objects,
-    is_sha256: bool,
+    pub(super) objects_dir: PathBuf,
+    pub(super) is_sha256: bool,
     config: OnceCell<Config>,
     config_under_way: Cell<Option<Running>>,
 }
@@ -34,6 +35,8 @@ impl Repo {
             "--path-format=absolute",
             "--git-dir",
             "--git-common-dir",
+            "--git-path",
+            "objects",
             "--show-object-format",
             "--is-shallow-repository",
             "--show-prefix",
@@ -46,6 +49,7 @@ impl Repo {
         let [
             git_dir,
             common_dir,
+            objects_dir,
             format @ (b"sha1" | b"sha256"),
             shallow,
             prefix,
@@ -59,6 +63,7 @@ impl Repo {
         Ok(Self {
             git_dir: path(git_dir),
             common_dir: path(common_dir),
+            objects_dir: path(objects_dir),
             prefix: String::from_utf8_lossy(prefix).into_owned(),
             is_shallow: shallow == b"true",
             is_sha256: format == b"sha256",

@@ -16,14 +16,7 @@ pub fn is_range(spec: &str) -> bool {
 impl Repo {
     /// The commits that `git log` would list for `specs`, parents first.
     pub fn range(&self, specs: &[String]) -> Result<Vec<CommitObject>> {
-        let mut args = vec![
-            "rev-list",
-            "--topo-order",
-            "--reverse",
-            "--header",
-            "--encoding=none",
-            "--end-of-options",
-        ];
+        let mut args = vec!["--end-of-options"];
         args.extend(specs.iter().map(String::as_str).chain(["--"]));
         let unknown = |_| {
             Error::input(format!("unknown revision in `{}`", specs.join(" ")))
@@ -33,11 +26,22 @@ impl Repo {
         for spec in specs.iter().filter(|spec| !is_range(spec)) {
             self.objects.require_commit(spec)?;
         }
-        let listed = self.git.text(&args).map_err(unknown)?;
-        Ok(listed
-            .split_terminator('\0')
-            .map(CommitObject::parse_listed)
-            .collect())
+        self.list(&args, "").map_err(unknown)
+    }
+
+    /// What `git rev-list` finds, parents first.
+    pub(super) fn list(&self, args: &[&str], input: &str) -> Result<Vec<CommitObject>> {
+        let list = [
+            "rev-list",
+            "--topo-order",
+            "--reverse",
+            "--header",
+            "--encoding=none",
+        ];
+        let listed = self.git.feed(&[&list, args].concat(), input.as_bytes())?;
+        let listed = String::from_utf8_lossy(&listed);
+        let records = listed.split_terminator('\0');
+        Ok(records.map(CommitObject::parse_listed).collect())
     }
 
     /// Like [`Repo::range`], except that a lone revision means just that commit.

@@ -13,6 +13,8 @@ use uuid::Uuid;
 
 use super::ExternalReview;
 use super::external::{by_reference, commit_subject};
+use crate::audit::witness;
+use crate::git::CommitId;
 use crate::reason::batch::{AnswerLine, CallLines, ReasonLine, UpdateLine};
 use crate::review::decide::{Raised, raised};
 use crate::review::{NewReview, Subject, subject};
@@ -92,11 +94,13 @@ struct Batch<'a> {
     /// For a disposition that names no review.
     latest: Option<Findings>,
     calls: CallLines<'a>,
+    /// The first parent of each commit that it reviews.
+    parents: HashMap<CommitId, Option<CommitId>>,
 }
 
 pub fn record_batch(docket: &Docket, input: impl Read) -> Result<BatchCounts> {
     let (mut input, lines) = docket.store.spool(input)?;
-    docket
+    let (counts, parents) = docket
         .store
         .write_stream(docket.actor()?, |snapshot, sink| {
             let task = docket.task("recording", Some(lines));
@@ -113,6 +117,7 @@ pub fn record_batch(docket: &Docket, input: impl Read) -> Result<BatchCounts> {
                 answered,
                 latest: None,
                 calls: CallLines::new(docket, snapshot),
+                parents: HashMap::new(),
             };
             let mut number = 0;
             while let chunk @ [_, ..] = &read_chunk(&mut input, &mut number)?[..] {
@@ -124,11 +129,14 @@ pub fn record_batch(docket: &Docket, input: impl Read) -> Result<BatchCounts> {
                 }
                 task.reach(number);
             }
-            Ok(BatchCounts {
-                events: batch.sink.events,
-                ..batch.counts
-            })
-        })
+            batch.counts.events = batch.sink.events;
+            Ok((batch.counts, batch.parents))
+        })?;
+    let outside = parents
+        .values()
+        .flatten()
+        .filter(|id| !parents.contains_key(*id));
+    witness(docket, outside.cloned()).map(|()| counts)
 }
 
 fn read_chunk(input: &mut impl BufRead, number: &mut u64) -> Result<Vec<(u64, Line)>> {
@@ -212,6 +220,7 @@ impl Batch<'_> {
             for (((_, name), commit), delta) in wanted.into_iter().zip(&commits).zip(&deltas) {
                 let subject = commit_subject(repo, commit, delta)?;
                 self.subjects.insert(name.clone(), subject);
+                (self.parents).insert(commit.id.clone(), commit.parents.first().cloned());
             }
             Ok(())
         })

@@ -4,7 +4,8 @@ use docket_events::Digest;
 use docket_projections::{Mention, Review, Snapshot};
 
 use super::ExternalReview;
-use crate::git::{CommitObject, Delta, NextCommit, Repo};
+use crate::audit::witness;
+use crate::git::{CommitId, CommitObject, Delta, NextCommit, Repo};
 use crate::review::run::recorded;
 use crate::review::{Message, NewReview, Subject, subject};
 use crate::{Docket, Error, Result};
@@ -30,6 +31,7 @@ impl Docket {
             }
             Ok((Vec::new(), held.id))
         })?;
+        witness(self, review.started.change.parent().map(CommitId::new))?;
         self.read(|snapshot| recorded(snapshot, id))
     }
 }

@@ -7,7 +7,7 @@ use docket_projections::Mention;
 use serde::Serialize;
 
 use super::decide::{self, ImportedHistory, pull_request};
-use crate::audit::Assessor;
+use crate::audit::{Assessor, Lines};
 use crate::review::Message;
 use crate::{Docket, Error, Result};
 
@@ -25,10 +25,8 @@ pub fn import_history(docket: &Docket, specs: &[String]) -> Result<ImportedHisto
     let mut commits = repo.range(specs)?;
     commits.retain(|commit| !Message::parse(&commit.message).responses.is_empty());
     docket.write(|snapshot| {
-        let (mut counts, mut assessor) = (
-            ImportedHistory::default(),
-            Assessor::new(snapshot, Some(repo)),
-        );
+        let (mut counts, lines) = (ImportedHistory::default(), Lines::of(&commits));
+        let mut assessor = Assessor::new(snapshot, Some(repo), &lines)?;
         let events = assessor.each(&commits, |commit, held| Ok(counts.add(commit, &held)))?;
         Ok((events.into_iter().flatten(), counts))
     })

@@ -11,7 +11,7 @@ use docket_projections::{Filter, Finding, Snapshot};
 use uuid::Uuid;
 
 use crate::audit::decide::AuditOptions;
-use crate::audit::{Audit, AuditedCommit, Why, judge_each, stories, whole_range};
+use crate::audit::{Audit, AuditedCommit, Lines, Why, judge_each, stories, whole_range};
 use crate::git::CommitObject;
 use crate::{Docket, Result};
 
@@ -57,7 +57,10 @@ pub fn report(docket: &Docket, range: &[String], options: &AuditOptions) -> Resu
         if range.is_empty() { &whole } else { range },
     )?;
     docket.read(|snapshot| {
-        let audit = Audit::of(judge_each(docket, snapshot, &commits, options)?, snapshot)?;
+        let audit = Audit::of(
+            judge_each(docket, snapshot, &commits, &Lines::of(&commits), options)?,
+            snapshot,
+        )?;
         let scope = (!range.is_empty())
             .then(|| scope(docket, snapshot, &commits))
             .transpose()?;

@@ -8,7 +8,7 @@ use docket_projections::stats::Rate;
 use serde::Serialize;
 use uuid::Uuid;
 
-use crate::audit::{Assessor, review_each};
+use crate::audit::{Assessor, Lines, review_each};
 use crate::git::{CommitId, CommitObject};
 use crate::review::Reviewer;
 use crate::{Docket, Result};
@@ -80,43 +80,53 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
     let repo = docket.repo()?;
     let reviewer = Reviewer::configured(repo.config()?, Some(reviewer))?;
     let baselines = docket.read(|snapshot| {
-        Assessor::new(snapshot, Some(repo)).each(commits, |commit, assessment| {
-            // The review with rulings says most about who was right.
-            let rank = |review: &Review| {
-                let is_ruled = review.findings.iter().any(|it| it.ruling.is_some());
-                (is_ruled, review.commit.as_deref() == Some(&commit.id))
-            };
-            let completed = assessment.reviews.into_iter().filter(Review::is_completed);
-            let baseline = completed.max_by_key(rank);
-            Ok(baseline.map(|review| (commit.id.clone(), review)))
-        })
+        Assessor::new(snapshot, Some(repo), &Lines::of(commits))?.each(
+            commits,
+            |commit, assessment| {
+                // The review with rulings says most about who was right.
+                let rank = |review: &Review| {
+                    let is_ruled = review.findings.iter().any(|it| it.ruling.is_some());
+                    (is_ruled, review.commit.as_deref() == Some(&commit.id))
+                };
+                let completed = assessment.reviews.into_iter().filter(Review::is_completed);
+                let baseline = completed.max_by_key(rank);
+                Ok(baseline.map(|review| (commit.id.clone(), review)))
+            },
+        )
     })?;
     let baselines: HashMap<CommitId, Review> = baselines.into_iter().flatten().collect();
     let wanted = Vec::from_iter(commits.iter().filter(|it| baselines.contains_key(&it.id)));
     let (mut tried, mut pairs) = (Vec::new(), BTreeMap::<QuestionId, Vec<Pair>>::new());
-    review_each(docket, &wanted, &reviewer, Purpose::Trial, |review| {
-        let commit = review.commit.clone().unwrap_or_default();
-        let Some(recorded) = baselines.get(&*commit).filter(|_| review.is_completed()) else {
-            return;
-        };
-        let answers = pair_up(recorded, &review);
-        let questions = |is_so: fn(&Pair) -> bool| {
-            let chosen = answers.iter().filter(|(_, pair)| is_so(pair));
-            chosen.map(|(id, _)| *id).collect()
-        };
-        let (gained, lost) = (questions(Pair::is_gained), questions(Pair::is_lost));
-        tried.push(CommitTrial {
-            commit,
-            subject: review.subject,
-            recorded: recorded.id,
-            trial: review.id,
-            gained,
-            lost,
-        });
-        answers
-            .into_iter()
-            .for_each(|(id, pair)| pairs.entry(id).or_default().push(pair));
-    })?;
+    review_each(
+        docket,
+        &wanted,
+        &HashMap::new(),
+        &reviewer,
+        Purpose::Trial,
+        |review| {
+            let commit = review.commit.clone().unwrap_or_default();
+            let Some(recorded) = baselines.get(&*commit).filter(|_| review.is_completed()) else {
+                return;
+            };
+            let answers = pair_up(recorded, &review);
+            let questions = |is_so: fn(&Pair) -> bool| {
+                let chosen = answers.iter().filter(|(_, pair)| is_so(pair));
+                chosen.map(|(id, _)| *id).collect()
+            };
+            let (gained, lost) = (questions(Pair::is_gained), questions(Pair::is_lost));
+            tried.push(CommitTrial {
+                commit,
+                subject: review.subject,
+                recorded: recorded.id,
+                trial: review.id,
+                gained,
+                lost,
+            });
+            answers
+                .into_iter()
+                .for_each(|(id, pair)| pairs.entry(id).or_default().push(pair));
+        },
+    )?;
     let against = BTreeSet::from_iter(baselines.into_values().map(|review| review.reviewer));
     Ok(Trial {
         reviewer: crate::text::mask(&reviewer.name).into_owned(),

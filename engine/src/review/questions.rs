@@ -5,6 +5,9 @@ use std::collections::BTreeSet;
 use docket_events::{Digest, QuestionId, ReviewStarted};
 use serde::Deserialize;
 
+use super::Message;
+use crate::text::mask;
+
 /// The tracked file that may replace the default questions.
 pub const QUESTIONS_FILE: &str = ".docket.toml";
 pub const QUESTIONS_BYTES_MAX: usize = 256 << 10;
@@ -35,6 +38,13 @@ impl Question {
             text: text.to_owned(),
             about_message: false,
         }
+    }
+
+    /// Whether one of `others` has the same label and wording.
+    pub fn is_among(&self, others: &[Self]) -> bool {
+        others
+            .iter()
+            .any(|it| (it.id, &it.text) == (self.id, &self.text))
     }
 }
 
@@ -127,6 +137,24 @@ pub fn of(started: &ReviewStarted) -> Vec<Question> {
         })
     };
     started.asked.iter().filter_map(question).collect()
+}
+
+/// The questions that apply to a commit. The message of a fixup will not land.
+pub fn applicable(mut questions: Vec<Question>, message: &Message) -> Vec<Question> {
+    questions.retain(|question| !(question.about_message && message.is_fixup()));
+    questions
+}
+
+/// Those of `wanted` that a review should have asked, and did not.
+pub fn not_asked(wanted: &[Question], review: &ReviewStarted) -> Vec<Question> {
+    // The digest is a fact. The wording is text, which a redaction may have changed.
+    if digest(wanted) == review.questions_digest {
+        return Vec::new();
+    }
+    let (asked, message) = (of(review), Message::parse(&review.text.message));
+    let mut missing = applicable(wanted.to_vec(), &message);
+    missing.retain(|it| !Question::new(it.id, &mask(&it.text)).is_among(&asked));
+    missing
 }
 
 pub fn ids(questions: &[Question]) -> Vec<QuestionId> {

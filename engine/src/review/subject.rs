@@ -40,11 +40,9 @@ pub fn gather(repo: &Repo, delta: &Delta, message: Message, author: String) -> R
                 .with_hint("put the long text in a file of the commit"),
         );
     }
-    let (mut questions, bad_questions) = read_questions(repo, delta)?;
+    let (questions, bad_questions) = read_questions(repo, delta)?;
     let (context, bad_context) = read_context(repo, delta, &message.context)?;
-    if message.is_fixup() {
-        questions.retain(|question| !question.about_message);
-    }
+    let questions = questions::applicable(questions, &message);
     let subject = Subject {
         change: delta.change.clone(),
         message,
@@ -84,6 +82,14 @@ pub fn objects_read(delta: &Delta) -> impl Iterator<Item = String> {
 pub fn questions_in(repo: &Repo, name: &str) -> Result<Option<Parsed>> {
     let file = repo.objects.read(name, QUESTIONS_BYTES_MAX + 1)?;
     Ok(file.map(|file| questions::parse(&file.bytes)))
+}
+
+/// What a child of `commit` is asked, unless the gate stops it to mend a broken file.
+pub fn questions_at(repo: &Repo, commit: &str) -> Result<Vec<Question>> {
+    let parsed = questions_in(repo, &questions_file(commit))?;
+    Ok(parsed
+        .and_then(Parsed::ok)
+        .unwrap_or_else(questions::defaults))
 }
 
 fn questions_file(commit: &str) -> String {

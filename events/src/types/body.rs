@@ -78,6 +78,7 @@ bodies! {
     CommitAllowed = "commit_allowed", critical: true;
     CommitLanded = "commit_landed", critical: true;
     CommitRewritten = "commit_rewritten", critical: true;
+    CommitSeen = "commit_seen", critical: false;
     CommitWaived = "commit_waived", critical: true;
     FindingRuled = "finding_ruled", critical: true;
     ResponsesImported = "responses_imported", critical: false;

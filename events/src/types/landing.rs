@@ -52,6 +52,23 @@ records! {
         pub text: NoText,
     }
 
+    /// A commit that no hook saw was found on a branch, below one that is on record.
+    ///
+    /// It covers nothing. It keeps what a proof will need once the branch is deleted.
+    pub struct CommitSeen {
+        /// The commit's id.
+        pub commit: String,
+        /// What it changes.
+        pub change: Change,
+        /// Whether it is a merge that git made without a conflict, with nothing added.
+        pub plain_merge: bool,
+        /// The commits that it was proven to be the same patch as, in the order that they apply.
+        pub sources: Vec<String>,
+        /// No words.
+        #[serde(skip)]
+        pub text: NoText,
+    }
+
     /// Git made a commit.
     pub struct CommitLanded {
         /// The commit's id.

@@ -1,6 +1,6 @@
 use uuid::Uuid;
 
-use crate::ReasonText;
+use crate::{Change, ReasonText};
 
 words! {
     /// An independent judgement of a finding.
@@ -30,6 +30,9 @@ records! {
     pub struct CommitWaived {
         /// The commit.
         pub commit: String,
+        /// What it changes. With this, the waiver follows the change into a squash or a rebase.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub change: Option<Change>,
         /// The words.
         #[serde(skip)]
         pub text: ReasonText,

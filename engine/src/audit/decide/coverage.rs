@@ -1,19 +1,19 @@
 //! What covers a commit.
 //!
-//! [`Assessment::of`] decides from the commit's own record. If that leaves it uncovered,
-//! [`Assessment::reaches`] says where to look for a rewrite that no hook saw, and what is found
-//! comes back through [`Assessment::take_match`] and [`Assessment::note_mismatch`].
+//! [`Assessment::of`] decides from the commit's own record. Commits that it may have been made from
+//! come in afterwards: through [`Assessment::take_match`] with what a proof found, and through
+//! [`Assessment::take_claim`] with no proof at all. A claim covers nothing, but carries findings.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use chrono::{DateTime, TimeDelta, Utc};
-use docket_events::{Coverage, Digest, Outcome, Purpose};
-use docket_projections::{Commit, Review, Rewritten};
+use docket_events::{Change, Coverage, Digest, NotShown, Outcome, Purpose, QuestionId, Status};
+use docket_projections::{Commit, Review, Waiver};
 use uuid::Uuid;
 
-use super::proof::Unproven;
-use crate::git::{CommitId, CommitObject, Delta};
+use super::proof::{Proof, Unproven};
+use crate::git::{CommitId, CommitObject, Delta, LineSum};
 use crate::review::Message;
 use crate::text::short_commit;
 
@@ -21,14 +21,10 @@ use crate::text::short_commit;
 #[derive(Default)]
 pub struct Facts<'a> {
     pub record: Commit,
-    /// The commit, if it is read from the repository. A source may have been pruned from it.
-    pub object: Option<&'a CommitObject>,
-    /// What git says that it changes, if git was asked.
-    pub delta: Option<&'a Delta>,
-    /// Every review of its diff.
+    /// The commit and what git says that it changes. A source may have been pruned.
+    pub in_git: Option<(&'a CommitObject, &'a Delta)>,
+    /// Every review of any diff that git or the record gives it.
     pub reviews: Vec<Review>,
-    /// The sources of each of its [`counted_links`], assessed.
-    pub linked: Vec<Vec<Rc<Assessment>>>,
 }
 
 /// A commit's coverage, and what that rests on.
@@ -36,65 +32,84 @@ pub struct Facts<'a> {
 pub struct Assessment {
     pub record: Commit,
     pub coverage: Coverage,
+    /// What it changes. The line sum is empty until a review or git has given it.
+    pub change: Change,
     /// Every finished review on the ledger of this commit's diff, whatever its message.
     pub reviews: Vec<Review>,
     /// Those of them that are of this very commit, though no hook saw it land after them.
     pub unlinked_reviews: Vec<Uuid>,
+    /// Whether it has a waiver that is known to be for this very change.
+    pub is_waived: bool,
     /// The commits that this one is shown to be the same patch as.
     pub same_as: Vec<Rc<Assessment>>,
+    /// The commits with open findings that it is said to be made from.
+    pub claimed: Vec<Rc<Assessment>>,
     /// Why a likely source could not be proven.
     pub unproven: Option<String>,
+    /// The reviews that do not count where it lands, each with the questions that it lacks.
+    pub dropped_questions: BTreeMap<Uuid, Vec<QuestionId>>,
+    /// The merge that brought it to the audited line.
+    pub merged_by: Option<CommitId>,
+    /// Whether some step to its sources could not be repeated, for want of the files.
+    rests_on_record: bool,
+    /// Whether it, or anything that it was made from, has an open finding.
+    has_open_finding: bool,
 }
 
-/// How far a search for commits with the same patch goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
-    /// One commit with the whole change.
-    Single,
-    /// Runs around the last few commits to the same path before this time.
-    JustBefore(DateTime<Utc>),
-    /// Runs around many more, whenever they were recorded, since clocks can be wrong.
-    Far,
+/// Commits that may be the same patch as another, and what repeating the proof gave.
+pub struct Match {
+    pub sources: Vec<Rc<Assessment>>,
+    pub proof: Proof,
 }
 
-/// The links to follow: the proven ones, if there are any.
-///
-/// A fixup is first reported as an amend, which the rebase's own report then explains.
-pub fn counted_links(record: &Commit) -> impl Iterator<Item = &Rewritten> {
-    let links = record.rewritten.iter();
-    let is_proven = links.clone().any(|link| link.same_patch);
-    links.filter(move |link| link.same_patch == is_proven)
+impl Match {
+    /// Whether the line sums must make up for files that are gone.
+    pub fn rests_on_record(&self) -> bool {
+        self.proof != Proof::SamePatch || self.sources.iter().any(|it| it.rests_on_record)
+    }
+
+    /// Whether `change` has just the lines of the sources' reviews and waivers.
+    ///
+    /// The first sources may be left out: a branch that was stacked on another has those already.
+    fn has_lines_of(&self, change: &Change) -> bool {
+        let mut sum = LineSum::default();
+        self.sources.iter().rev().any(|source| {
+            sum = sum + source.vouched_lines();
+            sum.to_string() == change.line_sum
+        })
+    }
 }
 
 impl Assessment {
     pub fn of(facts: Facts) -> Self {
         let (record, mut reviews) = (facts.record, facts.reviews);
+        let (object, delta) = facts.in_git.unzip();
         reviews.retain(|review| review.purpose.is_on_ledger() && review.outcome.is_some());
-        let is_own = |review: &&Review| is_review_of(review, &record, facts.object);
-        let own: Vec<_> = reviews.iter().filter(is_own).collect();
-        let landed_as = record.landing().map(|landing| landing.coverage);
-        let is_plain_merge = match facts.delta {
+        let is_own = |review: &Review| is_review_of(review, &record, object);
+        let change = change_of(&record, delta, reviews.iter().filter(|it| is_own(it)));
+        let is_of_change = |review: &Review| review.record.started.change.diff == change.diff;
+        // A review of another diff covers nothing, but a record that lies must not hide a finding.
+        reviews.retain(|review| is_of_change(review) || has_open_finding(review));
+        let own = Vec::from_iter(reviews.iter().filter(|it| is_own(it) && is_of_change(it)));
+        let is_plain_merge = match delta {
             Some(delta) => delta.is_plain_merge(),
-            None => landed_as == Some(Coverage::Merge),
+            None => record.is_plain_merge && change.parents.len() > 1 && change.entries.is_empty(),
         };
-        let is_from_review =
-            |source: &Rc<Self>| source.is_covered() || source.coverage == Coverage::Changed;
-        // Of the proven links, the first that carries it stands, or else the last.
-        let is_proven = counted_links(&record).any(|link| link.same_patch);
-        let carrying = facts.linked.iter().find(|sources| carries(sources));
-        let same_as = carrying.or(facts.linked.last()).filter(|_| is_proven);
+        let is_for_change = |it: &Waiver| {
+            delta.is_some()
+                || it
+                    .change
+                    .as_ref()
+                    .is_some_and(|it| it.entries == change.entries)
+        };
 
         let coverage = if !own.is_empty() {
             Coverage::Reviewed
         } else if is_plain_merge {
             Coverage::Merge
-        } else if is_proven && carrying.is_some() {
-            Coverage::Carried
         } else if !record.waivers.is_empty() {
             Coverage::Waived
-        } else if facts.linked.iter().flatten().any(is_from_review) {
-            Coverage::Changed
-        } else if landed_as.is_some() {
+        } else if !record.landings.is_empty() {
             Coverage::Ungated
         } else {
             Coverage::Unknown
@@ -103,46 +118,54 @@ impl Assessment {
         Self {
             coverage,
             unlinked_reviews: unlinked.map(|review| review.id).collect(),
-            unproven: same_as.and_then(|sources| uncovered_source(sources)),
-            same_as: same_as.cloned().unwrap_or_default(),
+            is_waived: record.waivers.iter().any(is_for_change),
+            has_open_finding: reviews.iter().any(has_open_finding),
+            change,
             record,
             reviews,
+            ..Self::default()
         }
     }
 
-    /// The searches that could show more. Each is tried only if those before it settle nothing.
-    pub fn reaches(&self, object: Option<&CommitObject>) -> Vec<Reach> {
-        let landing = self.record.landing();
-        let is_gated = landing.is_some_and(|landing| landing.review.is_some());
-        match (self.coverage, landing) {
-            // A second opinion on a rebased copy must not shed the findings of the original.
-            (Coverage::Reviewed, _) if !is_gated && self.same_as.is_empty() => vec![Reach::Single],
-            _ if self.is_covered() => Vec::new(),
-            // A commit that a hook saw land was made here, from what had just been committed.
-            (_, Some(landing)) => vec![Reach::Single, Reach::JustBefore(landing.at)],
-            (_, None) => {
-                // Git's times are whole seconds, rounded down.
-                let second = TimeDelta::seconds(1);
-                let made_by = object.and_then(|it| it.committed_at.checked_add_signed(second));
-                let near = made_by.map(Reach::JustBefore);
-                [Some(Reach::Single), near, Some(Reach::Far)]
-                    .into_iter()
-                    .flatten()
-                    .collect()
-            }
+    /// Takes commits that a hook said were the same patch. That stands unless git refutes it.
+    pub fn take_witnessed(&mut self, mut found: Match) -> ControlFlow<()> {
+        if let Proof::Unproven(Unproven::BlobGone(_)) = found.proof {
+            found.proof = Proof::AsRecorded;
         }
+        self.take_match(found)
     }
 
-    /// Takes commits that are proven to be the same patch. Breaks if no others could show more.
-    pub fn take_match(&mut self, sources: Vec<Rc<Self>>) -> ControlFlow<()> {
+    /// Takes commits that may be the same patch. Breaks if no others could show more.
+    pub fn take_match(&mut self, found: Match) -> ControlFlow<()> {
+        let rests_on_record = found.rests_on_record();
+        let refuted = match &found.proof {
+            Proof::Unproven(why) => Some(why.clone()),
+            _ if rests_on_record && !found.has_lines_of(&self.change) => Some(Unproven::Lines),
+            _ => None,
+        };
+        if let Some(why) = refuted {
+            let ids = found.sources.iter().map(|it| &*it.record.id);
+            let note = || format!("it is said to be the patch of {}, but {why}", names(ids));
+            self.unproven.get_or_insert_with(note);
+            return ControlFlow::Continue(());
+        }
+        let sources = found.sources;
+        sources.iter().for_each(|source| self.take_claim(source));
         let is_carried = carries(&sources);
         let is_best = is_carried && sources.iter().all(|it| it.has_review(Review::is_completed));
-        if is_best || !carries(&self.same_as) {
-            self.unproven = uncovered_source(&sources);
-            self.same_as = sources;
+        if self.is_covered() && carries(&self.same_as) && !is_best {
+            return ControlFlow::Continue(());
         }
         if is_carried && !self.is_covered() {
-            self.coverage = Coverage::Carried;
+            self.coverage = match sources.iter().all(|source| source.is_covered()) {
+                true => Coverage::Carried,
+                false => Coverage::Waived,
+            };
+        }
+        if is_carried || !carries(&self.same_as) {
+            self.rests_on_record = rests_on_record && self.coverage != Coverage::Reviewed;
+            self.unproven = uncovered_source(&sources);
+            self.same_as = sources;
         }
         match is_best {
             true => ControlFlow::Break(()),
@@ -150,14 +173,36 @@ impl Assessment {
         }
     }
 
+    /// Takes a commit that this one is said to be made from.
+    pub fn take_claim(&mut self, source: &Rc<Self>) {
+        let is_new = self
+            .claimed
+            .iter()
+            .all(|it| it.record.id != source.record.id);
+        if source.has_open_finding && is_new {
+            self.has_open_finding = true;
+            self.claimed.push(Rc::clone(source));
+        }
+    }
+
+    /// Takes a commit that git made this one from, whatever became of the patch.
+    pub fn take_rewrite(&mut self, source: &Rc<Self>) {
+        self.take_claim(source);
+        if matches!(self.coverage, Coverage::Ungated | Coverage::Unknown)
+            && (source.is_covered() || source.coverage == Coverage::Changed)
+        {
+            self.coverage = Coverage::Changed;
+        }
+    }
+
     /// Notes commits that have the same lines, and yet are not proven to be the same patch.
     pub fn note_mismatch(&mut self, run: &[CommitId], why: &Unproven) {
-        let names = Vec::from_iter(run.iter().map(|id| short_commit(id))).join(" ");
-        let mismatch = || format!("it has the same lines as {names}, but {why}");
+        let ids = run.iter().map(|id| &**id);
+        let mismatch = || format!("it has the same lines as {}, but {why}", names(ids));
         self.unproven.get_or_insert_with(mismatch);
     }
 
-    /// Whether it can stand as a source of a carried commit.
+    /// Whether it is a plain merge, or reviews alone account for it.
     pub fn is_covered(&self) -> bool {
         matches!(
             self.coverage,
@@ -165,33 +210,108 @@ impl Assessment {
         )
     }
 
-    /// The commits whose reviews cover this one: itself, or what it was carried from.
-    fn reviewed_commits(&self) -> Vec<&Self> {
-        let sources = self.same_as.iter();
+    /// Whether the gate let this very commit through.
+    pub fn is_gated(&self) -> bool {
+        self.coverage == Coverage::Reviewed
+            && self.record.landings.iter().any(|it| it.review.is_some())
+    }
+
+    /// Whether it can stand as a source of another commit.
+    pub fn is_accounted_for(&self) -> bool {
+        self.is_covered() || self.is_waived || carries(&self.same_as)
+    }
+
+    /// The commits that it takes its coverage from, if it has none of its own.
+    pub fn covering_sources(&self) -> &[Rc<Self>] {
         match self.coverage {
-            Coverage::Reviewed => vec![self],
-            Coverage::Carried => sources.flat_map(|it| it.reviewed_commits()).collect(),
-            _ => Vec::new(),
+            Coverage::Carried => &self.same_as,
+            Coverage::Waived if carries(&self.same_as) => &self.same_as,
+            _ => &[],
         }
     }
 
-    /// The reviews of the commits that cover this one.
-    pub fn covering_reviews(&self) -> impl Iterator<Item = &Review> {
-        let commits = self.reviewed_commits().into_iter();
-        commits.flat_map(|commit| &commit.reviews)
+    /// The reviews of the commits that cover this one: itself, or what it was carried from.
+    pub fn covering_reviews(&self) -> Vec<&Review> {
+        let own = self
+            .reviews
+            .iter()
+            .filter(|review| self.is_covered_by(review));
+        let sources = self.covering_sources().iter();
+        own.chain(sources.flat_map(|it| it.covering_reviews()))
+            .collect()
+    }
+
+    /// The files that the reviews which cover it were not shown.
+    pub fn not_shown(&self) -> Vec<NotShown> {
+        let files = self
+            .covering_reviews()
+            .into_iter()
+            .flat_map(|it| &it.not_shown);
+        BTreeSet::from_iter(files).into_iter().cloned().collect()
     }
 
     /// Whether it is covered, and each commit that covers it has a review that `counts`.
     pub fn has_review(&self, counts: impl Fn(&Review) -> bool) -> bool {
-        let mut commits = self.reviewed_commits().into_iter();
-        self.is_covered() && commits.all(|commit| commit.reviews.iter().any(&counts))
+        self.has_review_unless(&counts, &|_| false)
     }
 
-    /// Itself and, through any number of rewrites, every commit with a share in its patch.
-    pub fn lineage(&self) -> Vec<&Self> {
-        let sources = self.same_as.iter().flat_map(|source| source.lineage());
-        std::iter::once(self).chain(sources).collect()
+    /// The same, except that a commit needs no review if it `is_excused`.
+    pub fn has_review_unless(
+        &self,
+        counts: &dyn Fn(&Review) -> bool,
+        is_excused: &dyn Fn(&Self) -> bool,
+    ) -> bool {
+        let sources = self.covering_sources();
+        self.coverage == Coverage::Merge
+            || is_excused(self)
+            || self
+                .reviews
+                .iter()
+                .any(|it| self.is_covered_by(it) && counts(it))
+            || (!sources.is_empty()
+                && sources
+                    .iter()
+                    .all(|it| it.has_review_unless(counts, is_excused)))
     }
+
+    fn is_covered_by(&self, review: &Review) -> bool {
+        self.coverage == Coverage::Reviewed && review.record.started.change.diff == self.change.diff
+    }
+
+    /// The line sum of the reviews and waivers behind it, which no other record can alter.
+    fn vouched_lines(&self) -> LineSum {
+        match (self.coverage, self.covering_sources()) {
+            (Coverage::Merge, _) => LineSum::default(),
+            (_, []) => LineSum::recorded(&self.change),
+            (_, sources) => sources.iter().map(|it| it.vouched_lines()).sum(),
+        }
+    }
+}
+
+/// What a commit changes. Git knows best. After that, a review or a waiver says what it vouched
+/// for, while a landing is only someone's word.
+fn change_of<'a>(
+    record: &Commit,
+    delta: Option<&Delta>,
+    own_reviews: impl Iterator<Item = &'a Review>,
+) -> Change {
+    let mut reviewed = own_reviews.map(|review| &review.record.started.change);
+    let Some(delta) = delta else {
+        let waived = record.waivers.iter().find_map(|it| it.change.as_ref());
+        let best = reviewed.next().or(waived).or(record.changes.first());
+        return best.cloned().unwrap_or_default();
+    };
+    let same =
+        reviewed.find(|it| (it.diff, &it.parents) == (delta.change.diff, &delta.change.parents));
+    same.unwrap_or(&delta.change).clone()
+}
+
+fn has_open_finding(review: &Review) -> bool {
+    review.findings.iter().any(|it| it.status == Status::Open)
+}
+
+fn names<'a>(ids: impl Iterator<Item = &'a str>) -> String {
+    Vec::from_iter(ids.map(short_commit)).join(" ")
 }
 
 /// Whether `review`, which is of the commit's diff, is a review of this very commit.
@@ -231,12 +351,12 @@ pub fn is_message_as_reviewed(review: &Review, commit: &CommitObject) -> bool {
 
 /// Whether being the same patch as these commits covers another. Merges alone hold no review.
 fn carries(sources: &[Rc<Assessment>]) -> bool {
-    sources.iter().all(|source| source.is_covered())
+    sources.iter().all(|source| source.is_accounted_for())
         && sources.iter().any(|it| it.coverage != Coverage::Merge)
 }
 
 fn uncovered_source(sources: &[Rc<Assessment>]) -> Option<String> {
-    let source = sources.iter().find(|source| !source.is_covered())?;
+    let source = sources.iter().find(|source| !source.is_accounted_for())?;
     let (id, coverage) = (short_commit(&source.record.id), source.coverage);
     Some(format!("it holds the patch of {id}, which is {coverage}"))
 }

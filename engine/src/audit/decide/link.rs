@@ -1,8 +1,9 @@
 //! The link from a rewritten commit to its sources.
 
 use docket_events::log::Draft;
-use docket_events::{CommitRewritten, NoText, Rewrite, new};
+use docket_events::{CommitRewritten, CommitSeen, Coverage, NoText, Rewrite, new};
 
+use super::Assessment;
 use crate::git::CommitId;
 
 /// Git's claim that a commit was made from others, once it is checked.
@@ -24,4 +25,19 @@ impl RewriteLink {
             text: NoText::default(),
         }))
     }
+}
+
+/// The record of a commit that no hook saw, with the sources that it is proven to have.
+pub fn sighting(commit: &Assessment) -> Draft {
+    Draft::new(new!(CommitSeen {
+        commit: commit.record.id.clone(),
+        change: commit.change.clone(),
+        plain_merge: commit.coverage == Coverage::Merge,
+        sources: commit
+            .same_as
+            .iter()
+            .map(|it| it.record.id.clone())
+            .collect(),
+        text: NoText::default(),
+    }))
 }

@@ -1,16 +1,20 @@
 //! The audit's decisions, as pure functions.
 
+pub mod claims;
 mod coverage;
+mod lines;
 mod link;
 mod oversight;
 pub mod proof;
+mod reach;
+pub mod remake;
 mod verdict;
 
-pub use coverage::{
-    Assessment, Facts, Reach, counted_links, is_external_review_of, is_message_as_reviewed,
-};
-pub use link::RewriteLink;
+pub use coverage::{Assessment, Facts, Match, is_external_review_of, is_message_as_reviewed};
+pub use lines::Lines;
+pub use link::{RewriteLink, sighting};
 pub use oversight::{ruling, waiver};
+pub use reach::{Reach, every_reach, reaches};
 pub use verdict::{AuditOptions, Problem, ProblemKind};
 
 #[cfg(test)]

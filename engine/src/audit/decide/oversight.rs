@@ -49,6 +49,7 @@ pub fn waiver(_: &Person, commit: &Assessment, named: usize, reason: &str) -> Op
     (is_singled_out || !AuditOptions::default().judge(commit).is_empty()).then(|| {
         Draft::new(new!(CommitWaived {
             commit: commit.record.id.clone(),
+            change: Some(commit.change.clone()).filter(|it| !it.line_sum.is_empty()),
             text: new!(ReasonText { reason }),
         }))
     })

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use docket_events::{Change, Entry, MergedFile};
 
+use super::remake::{remake, remake_between};
 use crate::git::{BlobId, Version};
 
 /// How many removed and added files are tried against each other as renames.
@@ -20,11 +21,15 @@ pub enum Unproven {
     Content(String),
     #[error("the version of {0} that the change was made on is not in this repository")]
     BlobGone(String),
+    #[error("its lines are not those that were reviewed")]
+    Lines,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Proof {
     SamePatch,
+    /// The same patch, if a recorded step is true that there are no files left to repeat.
+    AsRecorded,
     Unproven(Unproven),
 }
 
@@ -47,23 +52,35 @@ pub type MergeAsGit<'a> = &'a dyn Fn([&[u8]; 3]) -> Option<Vec<u8>>;
 
 /// Proves that `landed` is the same patch as `sources` applied in turn.
 /// `load` gives a blob's bytes, if they can be had.
+///
+/// [`Unproven::BlobGone`] means that all else agrees.
 pub fn prove(
-    sources: &[Change],
+    sources: &[&Change],
     landed: &Change,
     load: &dyn Fn(&BlobId) -> Option<Vec<u8>>,
     merge_as_git: MergeAsGit,
 ) -> Proof {
-    // A merge's own change is measured from the automatic merge, on both sides of the proof.
-    let merges_as_patches = landed.parents.len() > 1;
     let mut net = NetChange {
         load,
         merge_as_git,
         made: HashMap::new(),
         edits: BTreeMap::new(),
-        merges_as_patches,
+        merged_by_git: Vec::new(),
+        gone: BTreeSet::new(),
     };
-    let applied = sources.iter().try_for_each(|source| net.apply(source));
-    (applied.and_then(|()| net.prove(landed))).map_or_else(Proof::Unproven, |()| Proof::SamePatch)
+    let mut prove = || {
+        for source in sources {
+            // A merge's own change is measured from the automatic merge, on both sides of the proof.
+            let is_update = landed.parents.len() < 2;
+            net.apply(source, if is_update { &source.both_sides } else { &[] })?;
+        }
+        net.prove(landed)?;
+        let proof = net.check_merges()?;
+        net.gone
+            .pop_first()
+            .map_or(Ok(proof), |path| Err(Unproven::BlobGone(path)))
+    };
+    prove().unwrap_or_else(Proof::Unproven)
 }
 
 /// What several changes come to: each path's first old and last new version.
@@ -73,56 +90,84 @@ struct NetChange<'a> {
     /// Blobs that exist only as the result of a merge here.
     made: HashMap<BlobId, Vec<u8>>,
     edits: BTreeMap<String, Edit>,
-    /// Whether merges count for their own change only, and not as catching up with another branch.
-    merges_as_patches: bool,
+    /// The files that a merge is said to have merged by itself, which no review vouches for.
+    merged_by_git: Vec<&'a MergedFile>,
+    /// The paths whose content cannot be followed.
+    gone: BTreeSet<String>,
 }
 
-impl NetChange<'_> {
-    /// Adds the next change.
-    fn apply(&mut self, change: &Change) -> Result<(), Unproven> {
-        let both_sides = if self.merges_as_patches {
-            &[][..]
-        } else {
-            &change.both_sides
-        };
-        both_sides.iter().try_for_each(|file| self.catch_up(file))?;
-        let caught_up: BTreeSet<&String> =
-            both_sides.iter().map(|file| &file.merged.path).collect();
-        for entry in change
-            .entries
-            .iter()
-            .filter(|entry| !caught_up.contains(&entry.path))
-        {
+impl<'a> NetChange<'a> {
+    /// Adds the next change. After a merge, a file is measured from the other branch's version.
+    fn apply(&mut self, change: &Change, both_sides: &'a [MergedFile]) -> Result<(), Unproven> {
+        let mut own: BTreeMap<_, _> = change.entries.iter().map(|it| (&it.path, it)).collect();
+        for file in both_sides {
+            let (path, ours) = (&file.merged.path, Edit::from(&file.ours));
+            // Unless the changes so far are all of our side, the merge holds lines that they do not.
+            let is_all_ours = self
+                .edits
+                .get(path)
+                .map_or(ours.old == ours.new, |it| *it == ours);
+            match (own.remove(path), is_all_ours) {
+                (Some(_), true) => {}
+                (Some(_), false) => return Err(Unproven::Content(path.clone())),
+                (None, true) => self.merged_by_git.push(file),
+                (None, false) => continue,
+            }
+            self.set(path, Edit::from(&file.merged));
+        }
+        for (path, entry) in own {
             let mut edit = Edit::from(entry);
-            if let Some(earlier) = self.edits.remove(&entry.path) {
-                edit = Edit {
-                    new: self.merge(&entry.path, [&edit.old, &earlier.new, &edit.new], None)?,
-                    old: earlier.old,
-                };
+            if let Some(earlier) = self.edits.remove(path) {
+                let merged = self.merge(path, [&edit.old, &earlier.new, &edit.new], None);
+                edit.new = self.unless_gone(merged)?.unwrap_or(edit.new);
+                edit.old = earlier.old;
             }
-            if edit.old != edit.new {
-                self.edits.insert(entry.path.clone(), edit);
-            }
+            self.set(path, edit);
         }
         Ok(())
     }
 
-    /// After a merge, a file's change is measured from the other branch's version.
-    fn catch_up(&mut self, file: &MergedFile) -> Result<(), Unproven> {
-        let path = &file.merged.path;
-        // Unless the changes so far are all of our side, the merge holds lines that they do not.
-        if self.edits.remove(path) != Some(Edit::from(&file.ours)) {
-            return Err(Unproven::Content(path.clone()));
+    fn set(&mut self, path: &str, edit: Edit) {
+        match edit.old == edit.new {
+            true => self.edits.remove(path),
+            false => self.edits.insert(path.to_owned(), edit),
+        };
+    }
+
+    /// Notes a blob that is gone and goes on, since another file may yet refute the whole.
+    fn unless_gone<T>(&mut self, step: Result<T, Unproven>) -> Result<Option<T>, Unproven> {
+        match step {
+            Err(Unproven::BlobGone(path)) => self.gone.insert(path),
+            step => return step.map(Some),
+        };
+        Ok(None)
+    }
+
+    /// Repeats what the merges are said to have done. The latest goes first, as it remakes blobs.
+    fn check_merges(&mut self) -> Result<Proof, Unproven> {
+        let mut proof = Proof::SamePatch;
+        while let Some(file) = self.merged_by_git.pop() {
+            let (path, ours, merged) = (
+                &file.merged.path,
+                (&file.ours).into(),
+                (&file.merged).into(),
+            );
+            let Err(why) = self.same_edit(path, &ours, &merged) else {
+                continue;
+            };
+            // A file that one side renamed is absent from the other, and cannot be merged alone.
+            let ids = [&ours.old.id, &merged.old.id, &ours.new.id];
+            let is_trivial = ours.old == merged.old && !ours.old.id.is_absent();
+            if is_trivial || self.versions(path, ids).is_ok() {
+                return Err(why);
+            }
+            proof = Proof::AsRecorded;
         }
-        let edit = Edit::from(&file.merged);
-        if edit.old != edit.new {
-            self.edits.insert(path.clone(), edit);
-        }
-        Ok(())
+        Ok(proof)
     }
 
     /// Succeeds if applying the changes so far to `landed`'s parent gives exactly `landed`.
-    fn prove(mut self, landed: &Change) -> Result<(), Unproven> {
+    fn prove(&mut self, landed: &Change) -> Result<(), Unproven> {
         let mut edits = std::mem::take(&mut self.edits);
         let (mut removed, mut added) = (Vec::new(), Vec::new());
         for entry in &landed.entries {
@@ -136,8 +181,9 @@ impl NetChange<'_> {
                 removed.push((&entry.path, ours.old, theirs.old));
             } else if ours.old.id.is_absent() && theirs.old.id.is_absent() {
                 added.push((&entry.path, ours.new, theirs.new));
-            } else {
-                self.same_edit(&entry.path, &ours, &theirs)?;
+            } else if !self.gone.contains(&entry.path) {
+                let compared = self.same_edit(&entry.path, &ours, &theirs);
+                self.unless_gone(compared)?;
             }
         }
         if let Some(path) = edits.into_keys().next() {
@@ -152,7 +198,8 @@ impl NetChange<'_> {
                         old: old.clone(),
                         new: new.clone(),
                     });
-                self.same_edit(path, &ours, &theirs).is_ok()
+                let compared = self.same_edit(path, &ours, &theirs);
+                self.unless_gone(compared).is_ok()
             };
             let source = removed.iter().filter(|_| is_tractable).position(is_source);
             removed.swap_remove(source.ok_or_else(|| Unproven::Content(path.clone()))?);
@@ -163,14 +210,21 @@ impl NetChange<'_> {
     }
 
     fn same_edit(&mut self, path: &str, ours: &Edit, landed: &Edit) -> Result<(), Unproven> {
+        let mode = trivial_merge(&ours.old.mode, &landed.old.mode, &ours.new.mode);
+        if mode.as_ref() != Some(&landed.new.mode) {
+            return Err(Unproven::Content(path.to_owned()));
+        }
         let needs_merge = trivial_merge(&ours.old.id, &landed.old.id, &ours.new.id).is_none();
         if needs_merge && self.bytes(&ours.new.id).is_none() {
             // The commits may be pruned. Merging the landed change back must then remake their blob.
             let ids = [&landed.old.id, &ours.old.id, &landed.new.id];
             let [base, first, second] = self.versions(path, ids)?;
+            let with_more = |back: Vec<u8>| match ours.new.id.is_of(&back) {
+                true => Some(back),
+                false => remake_between(&ours.new.id, &back, &second),
+            };
             let remade = remake(&ours.new.id, &base, &first, &second)
-                .or_else(|| (self.merge_as_git)([&base, &first, &second]))
-                .filter(|bytes| ours.new.id.is_of(bytes))
+                .or_else(|| with_more((self.merge_as_git)([&base, &first, &second])?))
                 .ok_or_else(|| Unproven::Content(path.to_owned()))?;
             self.made.insert(ours.new.id.clone(), remade);
         }
@@ -232,23 +286,6 @@ impl NetChange<'_> {
     fn bytes(&self, id: &BlobId) -> Option<Vec<u8>> {
         self.made.get(id).cloned().or_else(|| (self.load)(id))
     }
-}
-
-/// The three-way merge of these versions, if it is the blob `wanted`.
-pub fn remake(wanted: &BlobId, base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
-    let is_wanted = |bytes: &Vec<u8>| wanted.is_of(bytes);
-    let merged = diffy::merge_bytes(base, ours, theirs).ok();
-    // The hash checks any guess, and read from the end, like lines are aligned the other way.
-    merged.filter(is_wanted).or_else(|| {
-        let [base, ours, theirs] = [base, ours, theirs].map(upside_down);
-        let merged = diffy::merge_bytes(&base, &ours, &theirs).ok()?;
-        Some(upside_down(&merged)).filter(is_wanted)
-    })
-}
-
-fn upside_down(text: &[u8]) -> Vec<u8> {
-    let lines: Vec<_> = text.rsplit(|byte| *byte == b'\n').collect();
-    lines.join(&b'\n')
 }
 
 fn trivial_merge<T: PartialEq + Clone>(base: &T, ours: &T, theirs: &T) -> Option<T> {

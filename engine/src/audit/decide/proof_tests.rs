@@ -33,7 +33,8 @@ fn prove(sources: &[Change], landed: &Change, present: &[&str]) -> Proof {
         let found = present.iter().find(|text| id.is_of(text.as_bytes()));
         found.map(|text| text.as_bytes().to_vec())
     };
-    super::prove(sources, landed, &load, &|_| None)
+    let merge = |[base, ours, theirs]: [&[u8]; 3]| diffy::merge_bytes(base, ours, theirs).ok();
+    super::prove(&Vec::from_iter(sources), landed, &load, &merge)
 }
 
 #[test]

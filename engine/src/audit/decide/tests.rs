@@ -2,7 +2,7 @@ use std::rc::Rc;
 
 use docket_events::{Actor, Coverage, Disposition, Purpose, Rewrite, Ruling};
 
-use super::proof::Unproven;
+use super::proof::{Proof, Unproven};
 use super::*;
 use crate::gate::decide::{Landed, answer, landing};
 use crate::git::{CommitId, Delta};
@@ -68,16 +68,25 @@ impl Given {
     }
 
     fn assess_as(&self, id: &str, delta: &Delta) -> Assessment {
-        let record = self.commit(id);
-        Assessment::of(Facts {
-            linked: counted_links(&record)
-                .map(|it| self.sources(&it.sources))
-                .collect(),
-            record,
-            object: Some(&commit(id, "Fix")),
-            delta: Some(delta),
+        let mut assessment = Assessment::of(Facts {
+            record: self.commit(id),
+            in_git: Some((&commit(id, "Fix"), delta)),
             reviews: self.reviews_of(&delta.change),
-        })
+        });
+        for link in self.commit(id).rewritten {
+            let found = self.same_patch(&link.sources);
+            found
+                .sources
+                .iter()
+                .for_each(|it| assessment.take_rewrite(it));
+            let _ = link.same_patch.then(|| assessment.take_witnessed(found));
+        }
+        assessment
+    }
+
+    fn same_patch(&self, ids: &[impl AsRef<str>]) -> Match {
+        let (sources, proof) = (self.sources(ids), Proof::SamePatch);
+        Match { sources, proof }
     }
 
     fn sources(&self, ids: &[impl AsRef<str>]) -> Vec<Rc<Assessment>> {
@@ -160,8 +169,8 @@ fn a_second_opinion_on_a_copy_keeps_the_originals_open_finding() {
         .reviewed("a", Purpose::Landed, FLAGS_J3)
         .reviewed("copy", Purpose::Landed, CLEAN);
     let mut then = given.assess("copy");
-    assert_eq!(then.reaches(None), [Reach::Single]);
-    assert!(then.take_match(given.sources(&["a"])).is_break());
+    assert_eq!(reaches(&then, None), [Reach::Single]);
+    assert!(then.take_match(given.same_patch(&["a"])).is_break());
     assert_eq!(
         (then.coverage, problems(&then)),
         (Coverage::Reviewed, vec![ProblemKind::OpenFinding])
@@ -172,15 +181,21 @@ fn a_second_opinion_on_a_copy_keeps_the_originals_open_finding() {
 fn only_a_commit_that_no_hook_saw_is_searched_for_far_and_wide() {
     let mut given = Given::default();
     given.gated("gated", CLEAN).landed("ungated");
-    let reaches = |id| given.assess(id).reaches(Some(&commit(id, "Fix")));
+    let reaches = |id| reaches(&given.assess(id), Some(&commit(id, "Fix")));
     assert_eq!(reaches("gated"), []);
     assert!(matches!(
         reaches("ungated")[..],
-        [Reach::Single, Reach::JustBefore(_)]
+        [Reach::Single, Reach::JustBefore(_), Reach::Folded(_)]
     ));
     assert!(matches!(
         reaches("unseen")[..],
-        [Reach::Single, Reach::JustBefore(_), Reach::Far]
+        [
+            Reach::Single,
+            Reach::JustBefore(_),
+            ..,
+            Reach::Far,
+            Reach::Folded(None)
+        ]
     ));
 }
 
@@ -206,7 +221,7 @@ fn a_search_goes_on_until_it_finds_sources_with_completed_reviews() {
         ("clean", true, None),
     ] {
         assert_eq!(
-            then.take_match(given.sources(&[source])).is_break(),
+            then.take_match(given.same_patch(&[source])).is_break(),
             is_over
         );
         assert_eq!(problems(&then).pop(), left, "{source}");

@@ -1,5 +1,7 @@
 //! Whether what is known of a commit is enough for it to pass an audit.
 
+use std::collections::{BTreeSet, HashSet};
+
 use docket_events::{Coverage, Digest, Outcome, Ruling, Status};
 use docket_projections::{Finding, Review};
 use serde::Serialize;
@@ -53,6 +55,22 @@ pub enum ProblemKind {
     Reworded,
     /// Strict: a dispute has no ruling in the author's favour.
     Disputed,
+    /// Its branch had removed or reworded a question that is asked where it lands.
+    QuestionDropped,
+}
+
+/// Whether a waiver passes the commit that it is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Waivers {
+    Count,
+    Ignored,
+}
+
+/// How a commit with findings is tied to the one under audit.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Tie {
+    SamePatch,
+    Claimed,
 }
 
 impl AuditOptions {
@@ -63,50 +81,71 @@ impl AuditOptions {
         review.is_completed() && self.reviewer.as_ref().is_none_or(is_named)
     }
 
+    fn counts_for(&self, commit: &Assessment, review: &Review) -> bool {
+        self.accepts(review) && !commit.dropped_questions.contains_key(&review.id)
+    }
+
     /// Whether a commit is neither a plain merge nor covered by reviews that count.
     pub(crate) fn needs_review(&self, commit: &Assessment) -> bool {
-        !commit.has_review(|review| self.accepts(review))
+        !commit.has_review(|review| self.counts_for(commit, review))
     }
 
     /// Why a commit fails; nothing if it passes.
-    pub(crate) fn judge(&self, assessment: &Assessment) -> Vec<Problem> {
-        let mut problems = Vec::new();
-        if assessment.coverage == Coverage::Merge {
-            return problems;
+    pub(crate) fn judge(&self, commit: &Assessment) -> Vec<Problem> {
+        let despite_waivers = self.problems(commit, Waivers::Count);
+        if !self.strict {
+            return despite_waivers;
         }
-        problems.extend(self.review_problem(assessment));
-        for commit in assessment.lineage() {
-            for problem in commit
-                .reviews
-                .iter()
-                .flat_map(|review| self.finding_problems(review, &commit.reviews))
-            {
-                if !problems.contains(&problem) {
-                    problems.push(problem);
-                }
-            }
-        }
-        match problems
-            .first_mut()
-            .filter(|_| !assessment.record.waivers.is_empty())
-        {
-            Some(first) if self.strict => {
-                first.kind = ProblemKind::Waived;
-                first.detail = format!("a waiver is not enough under --strict: {}", first.detail);
-            }
-            Some(_) => problems.clear(),
-            None => {}
+        let mut problems = self.problems(commit, Waivers::Ignored);
+        let excused = problems.iter_mut().find(|it| !despite_waivers.contains(it));
+        if let Some(first) = excused {
+            first.kind = ProblemKind::Waived;
+            first.detail = format!("a waiver is not enough under --strict: {}", first.detail);
         }
         problems
     }
 
-    fn review_problem(&self, commit: &Assessment) -> Option<Problem> {
-        let mut resolve = format!("docket review {}", short_commit(&commit.record.id));
+    fn problems(&self, commit: &Assessment, waivers: Waivers) -> Vec<Problem> {
+        let is_waived =
+            |it: &Assessment| waivers == Waivers::Count && !it.record.waivers.is_empty();
+        if commit.coverage == Coverage::Merge || is_waived(commit) {
+            return Vec::new();
+        }
+        let mut problems = Vec::from_iter(self.review_problem(commit, waivers));
+        let (mut left, mut seen) = (vec![(commit, Tie::SamePatch)], HashSet::new());
+        while let Some((source, tie)) = left.pop() {
+            if is_waived(source) || !seen.insert((&source.record.id, tie)) {
+                continue;
+            }
+            for review in &source.reviews {
+                let found = match tie {
+                    Tie::SamePatch => self.finding_problems(review, &source.reviews),
+                    Tie::Claimed => carried_findings(review, source),
+                };
+                for problem in found {
+                    let is_new = problems.iter().all(|it| it.finding != problem.finding);
+                    problems.extend(is_new.then_some(problem));
+                }
+            }
+            left.extend(source.claimed.iter().rev().map(|it| (&**it, Tie::Claimed)));
+            left.extend(source.same_as.iter().rev().map(|it| (&**it, tie)));
+        }
+        problems
+    }
+
+    fn review_problem(&self, commit: &Assessment, waivers: Waivers) -> Option<Problem> {
+        let id = short_commit(&commit.record.id);
+        let is_excused = |source: &Assessment| waivers == Waivers::Count && source.is_waived;
+        let has = |counts: &dyn Fn(&Review) -> bool| commit.has_review_unless(counts, &is_excused);
+        let counts = |review: &Review| self.counts_for(commit, review);
+        let is_settled = |it: &Review| counts(it) && it.outcome != Some(Outcome::Unsettled);
+        if has(if self.strict { &is_settled } else { &counts }) {
+            return None;
+        }
         let quoted = (self.reviewer.as_deref()).and_then(|name| shlex::try_quote(name).ok());
-        resolve.extend(quoted.map(|name| format!(" --reviewer {name}")));
-        let is_settled =
-            |review: &Review| self.accepts(review) && review.outcome != Some(Outcome::Unsettled);
-        let (kind, detail) = if !commit.is_covered() {
+        let by = quoted.map_or(String::new(), |name| format!(" --reviewer {name}"));
+        let mut resolve = format!("docket review {id}{by}");
+        let (kind, detail) = if !has(&|_| true) {
             let mut detail = String::from(match commit.coverage {
                 Coverage::Changed => {
                     "it was rewritten from reviewed commits, but its patch differs"
@@ -116,15 +155,27 @@ impl AuditOptions {
             });
             detail.extend(commit.unproven.iter().map(|why| format!("; {why}")));
             (ProblemKind::NotCovered, detail)
-        } else if self.needs_review(commit) {
+        } else if !has(&|review| self.accepts(review)) {
             let mut detail = "it has no completed review".to_owned();
             detail.extend(self.reviewer.iter().map(|name| format!(" by {name}")));
+            if let Some(path) = never_shown(commit) {
+                detail += &format!(", since {path} cannot be shown to a reviewer");
+                resolve = format!("docket waive {id} -m REASON");
+            }
             (ProblemKind::NotCompleted, detail)
-        } else if self.strict && !commit.has_review(is_settled) {
+        } else if !has(&counts) {
+            if let Some(merge) = commit.merged_by.as_deref().map(short_commit) {
+                resolve = format!("docket review {merge}~1..{merge}{by}");
+            }
+            let dropped = BTreeSet::from_iter(commit.dropped_questions.values().flatten());
+            let labels = Vec::from_iter(dropped.iter().map(ToString::to_string)).join(", ");
+            let detail = format!(
+                "its review does not count, since its branch had removed or reworded {labels}"
+            );
+            (ProblemKind::QuestionDropped, detail)
+        } else {
             resolve += " --again";
             (ProblemKind::Unsettled, "its review is unsettled".to_owned())
-        } else {
-            return None;
         };
         Some(Problem {
             kind,
@@ -136,11 +187,7 @@ impl AuditOptions {
 
     fn finding_problems(&self, review: &Review, of_same_diff: &[Review]) -> Vec<Problem> {
         let problem = |finding: &Finding| {
-            let label = finding
-                .question
-                .map_or("a finding".to_owned(), String::from);
-            let id = short_id(finding.id);
-            let respond = format!("docket respond {id} disputed|accepted -m REASON");
+            let (id, respond) = (short_id(finding.id), how_to_respond(finding));
             let (kind, detail, resolve) = match finding.status {
                 Status::Open => (ProblemKind::OpenFinding, "is open", respond),
                 Status::Fixed | Status::Repeated if still_stands(finding, review, of_same_diff) => {
@@ -172,13 +219,57 @@ impl AuditOptions {
             };
             Some(Problem {
                 kind,
-                detail: format!("{label} {detail}"),
+                detail: format!("{} {detail}", label(finding)),
                 finding: Some(finding.id),
                 resolve,
             })
         };
         review.findings.iter().filter_map(problem).collect()
     }
+}
+
+/// The open findings of a commit that another is only said to be made from.
+fn carried_findings(review: &Review, source: &Assessment) -> Vec<Problem> {
+    let id = short_commit(&source.record.id);
+    let problem = |finding: &Finding| Problem {
+        kind: ProblemKind::OpenFinding,
+        detail: format!(
+            "{} is open on {id}, which this commit was made from",
+            label(finding)
+        ),
+        finding: Some(finding.id),
+        resolve: how_to_respond(finding),
+    };
+    let open = review
+        .findings
+        .iter()
+        .filter(|it| it.status == Status::Open);
+    open.map(problem).collect()
+}
+
+fn label(finding: &Finding) -> String {
+    finding
+        .question
+        .map_or("a finding".to_owned(), String::from)
+}
+
+fn how_to_respond(finding: &Finding) -> String {
+    format!(
+        "docket respond {} disputed|accepted -m REASON",
+        short_id(finding.id)
+    )
+}
+
+/// A file that its own review left unread, and that another review would leave unread too.
+fn never_shown(commit: &Assessment) -> Option<&str> {
+    let is_own = commit.coverage == Coverage::Reviewed;
+    let review = commit.reviews.last().filter(|_| is_own)?;
+    let unread: HashSet<_> = review.unread.iter().collect();
+    let file = review
+        .not_shown
+        .iter()
+        .find(|it| unread.contains(&it.path))?;
+    Some(&file.path)
 }
 
 /// A finding that a different diff fixed or repeated is not thereby answered for its own diff.

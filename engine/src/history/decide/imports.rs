@@ -25,7 +25,10 @@ pub struct ImportedHistory {
 impl ImportedHistory {
     /// Imports and counts the readable responses in a commit's message, unless the log has them.
     pub fn add(&mut self, commit: &CommitObject, held: &Assessment) -> Option<Draft> {
-        let is_gated = (held.covering_reviews()).any(|review| review.purpose == Purpose::Gate);
+        let is_gated = held
+            .covering_reviews()
+            .iter()
+            .any(|review| review.purpose == Purpose::Gate);
         if is_gated || !held.record.message_only.is_empty() {
             self.known += 1;
             return None;

@@ -212,7 +212,12 @@ impl Story<'_> {
         if plot.course == (Course::Ungated { is_waived: true }) {
             let commit = commit.to_owned();
             let text = because("sample waiver: an urgent fix".to_owned());
-            let waived = new!(CommitWaived { commit, text });
+            let change = None;
+            let waived = new!(CommitWaived {
+                commit,
+                change,
+                text
+            });
             self.push(&Actor::new(LEAD), [Draft::new(waived)]);
         }
     }

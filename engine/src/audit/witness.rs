@@ -1,0 +1,42 @@
+//! Records the commits that a forge added to a branch, while they are still there to be read.
+//!
+//! "Update branch" makes a merge, or rebased copies, that no hook sees. Once the branch is squashed
+//! and deleted, only the record can join the commits before the update to those after it.
+
+use docket_events::log::Draft;
+use docket_projections::Snapshot;
+
+use super::Assessor;
+use super::decide::{self, Lines};
+use crate::git::{CommitId, Repo};
+use crate::{Docket, Result};
+
+/// How far down a branch is looked at.
+const BRANCH_COMMITS_MAX: usize = 250;
+
+/// Records each of `tips` and of their first parents that is neither on record nor on the trunk.
+pub fn witness(docket: &Docket, tips: impl IntoIterator<Item = CommitId>) -> Result<()> {
+    let (repo, tips) = (docket.repo()?, Vec::from_iter(tips));
+    if tips.is_empty() {
+        return Ok(());
+    }
+    docket.append(docket.read(|snapshot| sightings(repo, snapshot, &tips))?)
+}
+
+fn sightings(repo: &Repo, snapshot: &Snapshot, tips: &[CommitId]) -> Result<Vec<Draft>> {
+    let is_unrecorded = |id: &CommitId| Result::<_>::Ok(snapshot.commit(id)?.changes.is_empty());
+    let (mut gaps, mut commits) = (Vec::new(), Vec::new());
+    for tip in tips {
+        gaps.extend(is_unrecorded(tip)?.then(|| tip.clone()));
+    }
+    if gaps.is_empty() {
+        return Ok(Vec::new());
+    }
+    for commit in repo.off_trunk(&gaps, BRANCH_COMMITS_MAX)? {
+        let is_wanted = is_unrecorded(&commit.id)? && !repo.is_cut_off(&commit);
+        commits.extend(is_wanted.then_some(commit));
+    }
+    let lines = Lines::of(&commits);
+    let mut assessor = Assessor::new(snapshot, Some(repo), &lines)?.measuring();
+    assessor.each(&commits, |_, commit| Ok(decide::sighting(&commit)))
+}

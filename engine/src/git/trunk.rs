@@ -1,0 +1,68 @@
+//! Where a branch parts from the line that it lands on.
+
+use super::{CommitId, CommitObject, Repo};
+use crate::Result;
+
+impl Repo {
+    /// The tip of the branch that the team's work lands on, if one can be told.
+    pub fn trunk(&self) -> Result<Option<CommitId>> {
+        let tips = |folder: &str, names: &[&str]| {
+            let tip = |name| {
+                self.objects
+                    .commit(&format!("refs/{folder}/{name}"))
+                    .transpose()
+            };
+            let tips = names.iter().filter_map(tip);
+            tips.map(|tip| Ok(tip?.id)).collect::<Result<Vec<_>>>()
+        };
+        // `origin/HEAD` may be any branch, in a clone of someone's worktree. It only breaks a tie.
+        let mut found = tips("remotes/origin", &["main", "master"])?;
+        if found.len() != 1 {
+            found.splice(..0, tips("remotes/origin", &["HEAD"])?);
+        }
+        if found.is_empty() {
+            found = tips("heads", &["main", "master"])?;
+        }
+        Ok(found.into_iter().next())
+    }
+
+    /// Up to `limit` of `tips` and their first parents that are not on the trunk, parents first.
+    pub fn off_trunk(&self, tips: &[CommitId], limit: usize) -> Result<Vec<CommitObject>> {
+        let (trunk, limit) = (self.trunk()?, format!("--max-count={limit}"));
+        let tips = tips.iter().filter(|tip| Some(*tip) != trunk.as_ref());
+        let mut input: String = tips.map(|tip| format!("{tip}\n")).collect();
+        if input.is_empty() {
+            return Ok(Vec::new());
+        }
+        input.extend(trunk.map(|trunk| format!("^{trunk}\n")));
+        self.list(
+            &["--first-parent", &limit, "--ignore-missing", "--stdin"],
+            &input,
+        )
+    }
+
+    /// `tip` and its ancestors, less `below` and theirs.
+    pub fn since(&self, tip: &CommitId, below: &[&CommitId]) -> Result<Vec<CommitObject>> {
+        let input: String = below.iter().map(|id| format!("^{id}\n")).collect();
+        self.list(&["--ignore-missing", tip, "--stdin"], &input)
+    }
+
+    /// The latest ancestor of `commit` that one of `lines` has too.
+    pub fn fork_point(&self, commit: &CommitId, lines: &[CommitId]) -> Option<CommitId> {
+        let commits = [commit].into_iter().chain(lines).map(|id| &**id);
+        let args = Vec::from_iter(["merge-base"].into_iter().chain(commits));
+        self.git.text(&args).ok().map(CommitId::new)
+    }
+
+    /// Whether `commit`, which a record names, is `tip` or one of its ancestors.
+    pub fn is_ancestor(&self, commit: &str, tip: &CommitId) -> bool {
+        let args = [
+            "merge-base",
+            "--is-ancestor",
+            "--end-of-options",
+            commit,
+            tip,
+        ];
+        self.git.run(&args).is_ok()
+    }
+}
