@@ -3,9 +3,15 @@
 mod carried;
 mod everyday;
 mod failing;
+mod histories;
 mod imports;
+mod merges;
 mod model;
+mod origins;
 mod oversight;
+mod planted;
+mod questions;
+mod updates;
 
 use crate::support::{CLEAN, Repo, column, items};
 

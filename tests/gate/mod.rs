@@ -6,4 +6,6 @@ mod landing;
 mod outcomes;
 mod questions;
 mod responses;
+mod shown;
 mod statuses;
+mod ungated;

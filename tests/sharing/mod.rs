@@ -92,14 +92,14 @@ impl Repo {
     }
 
     /// Appends well-formed events in anyone's name, as any program could.
-    fn forge(&self, actor: &str, drafts: impl IntoIterator<Item = Draft>) {
+    pub fn forge(&self, actor: &str, drafts: impl IntoIterator<Item = Draft>) {
         let mut writer = Log::at(self.store()).lock().unwrap();
         writer
             .append(&Actor::new(actor), |text| text.into(), drafts)
             .unwrap();
     }
 
-    fn bodies(&self) -> Vec<(uuid::Uuid, Body)> {
+    pub fn bodies(&self) -> Vec<(uuid::Uuid, Body)> {
         let export = self.docket(&["export"]).ok().stdout;
         let events = export
             .lines()

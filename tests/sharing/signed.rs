@@ -127,9 +127,10 @@ fn an_unsigned_review_or_link_passes_nothing() {
             text: Default::default(),
         }))],
     );
-    audit(&author, &stranger, &[]).ok();
+    audit(&author, &stranger, &[]).exits(1);
     audit(&author, &stranger, &["--signed"]).exits(1);
     record(&stranger, CLEAN);
+    audit(&author, &stranger, &[]).ok();
     audit(&author, &stranger, &["--signed"]).exits(1);
     record(&author, CLEAN);
     audit(&author, &stranger, &["--signed"]).ok();

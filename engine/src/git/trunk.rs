@@ -47,6 +47,23 @@ impl Repo {
         self.list(&["--ignore-missing", tip, "--stdin"], &input)
     }
 
+    /// Whether `commit` is `tip`, or is reached from it by first parents alone.
+    pub fn is_on_line(&self, commit: &CommitId, tip: &CommitId) -> Result<bool> {
+        let args = [
+            "rev-list",
+            "--first-parent",
+            "--parents",
+            tip,
+            &format!("^{commit}"),
+        ];
+        let listed = self.git.text(&args)?;
+        let last_parent = listed
+            .lines()
+            .next_back()
+            .and_then(|it| it.split(' ').nth(1));
+        Ok(last_parent.unwrap_or(tip) == &**commit)
+    }
+
     /// The latest ancestor of `commit` that one of `lines` has too.
     pub fn fork_point(&self, commit: &CommitId, lines: &[CommitId]) -> Option<CommitId> {
         let commits = [commit].into_iter().chain(lines).map(|id| &**id);
