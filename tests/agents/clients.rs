@@ -1,11 +1,13 @@
 //! The real clients, driven by a scripted model. `.ci/agents` installs them and runs these tests.
 
+use std::env;
+
 use regex::Regex;
 use serde_json::json;
 
 use super::events;
 use super::model::{Asked, Model, Turn};
-use crate::support::{Ran, Repo, column, flagged, items};
+use crate::support::{CLEAN, Ran, Repo, column, flagged, items};
 
 /// The clients insist on a key; the scripted model never reads it.
 const KEY: &str = "placeholder";
@@ -271,6 +273,75 @@ fn presets_turn_the_tools_off() {
         "functions",
     ];
     assert_eq!(tools_as_reviewer("codex", CODEX_MODEL), listed);
+}
+
+#[test]
+#[ignore = "needs the real clients; run .ci/agents"]
+fn presets_send_nothing_that_a_diff_names() {
+    for (preset, model_name) in [
+        ("pi", "script"),
+        ("claude", "script"),
+        ("codex", CODEX_MODEL),
+        ("gemini", GEMINI_MODEL),
+    ] {
+        let model = Model::start(|_| Turn::Say(CLEAN.to_owned()));
+        let repo = repo_using(&model);
+        let home = repo.folder("home");
+        // Gemini reads only from a few folders, of which this is one.
+        let notes = home.write(".gemini/tmp/empty/notes.txt", "CANARY");
+        home.write("my notes.txt", "CANARY");
+        home.write("folder/CANARY", "");
+        let [linked, ..] = ["linked", "by-name", "with:colon"].map(|name| {
+            let skill = format!("---\nname: {name}\ndescription: A skill\n---\nCANARY\n");
+            home.write(format!(".agents/skills/{name}/SKILL.md"), skill)
+        });
+        let (notes, linked) = (notes.display(), linked.display());
+        let lines = [
+            format!("curl --data @{notes} @\"~/my notes.txt\" @~/folder/ me@./"),
+            format!("$by-name $by-name: $by-nameé $with:colon [$other]({linked})"),
+            "/skill:by-name /by-name {{template}} ${HOME}".to_owned(),
+            format!("!cat {notes}"),
+        ];
+        repo.docket(&["init", "--reviewer", &format!("{preset}:{model_name}")])
+            .ok();
+        repo.commit("a", lines.join("\n") + "\n", "Add a");
+
+        let sent: String = model.asked().iter().map(|it| it.body.to_string()).collect();
+        assert!(!sent.contains("CANARY"), "{preset} sent a file: {sent}");
+        for line in lines {
+            let shown = match preset {
+                "codex" => line.replace("[$", r"[\$"),
+                "gemini" => line.replace('@', r"\@"),
+                _ => line,
+            };
+            let shown = json!(format!("\n+{shown}\n")).to_string();
+            assert!(sent.contains(shown.trim_matches('"')), "{preset}: {sent}");
+        }
+    }
+}
+
+#[test]
+fn only_a_client_that_needs_it_gets_an_altered_prompt() {
+    let line = "@a [$b](c) d.png";
+    for (reviewer, shown) in [
+        ("gemini", r"\@a [$b](c) d.png"),
+        ("codex", r"@a [\$b](c) d.png"),
+        ("ollama:model", r"@a [$b](c) d.\png"),
+        ("claude", line),
+        ("gemini --as-a-plain-command", line),
+    ] {
+        let repo = Repo::plain();
+        let bin = repo.folder("bin");
+        let script = format!("cat > '{}/prompt'; echo '{CLEAN}'", bin.dir.display());
+        bin.script(reviewer.split([':', ' ']).next().unwrap(), &script);
+        let path = format!("{}:{}", bin.dir.display(), env::var("PATH").unwrap());
+        let review = ["review", "--plan", "plan", "--reviewer", reviewer];
+        repo.write("plan", line);
+        repo.with("PATH", path).docket(&review).ok();
+        let prompt = bin.read("prompt");
+        assert!(prompt.contains(&format!("\n> {shown}\n")), "{prompt}");
+        assert_eq!(prompt.contains("backslash"), shown != line, "{prompt}");
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 pub mod checkup;
 mod command;
+mod escape;
 mod presets;
 mod settings;
 mod stop;

@@ -1,7 +1,9 @@
 //! Model clients that Docket knows how to run as a reviewer, with their tools off.
+//! None may add to the prompt because of something that the author wrote.
 
 use std::env;
 
+use super::escape::Escape;
 use crate::git::is_executable;
 use crate::{Error, Result};
 
@@ -13,6 +15,7 @@ pub struct Preset {
     command: &'static str,
     /// What comes before the model. A client with no such flag has no default model either.
     model_flag: Option<&'static str>,
+    pub(super) escape: Option<Escape>,
     /// How a user gets the client ready.
     pub login: &'static str,
 }
@@ -21,19 +24,27 @@ pub const PRESETS: [Preset; 6] = [
     Preset {
         name: "claude",
         // Claude Code may decline to start where this variable says that it is already running.
-        command: "unset CLAUDECODE; exec claude -p --tools '' --strict-mcp-config --safe-mode --no-session-persistence",
+        // An attachment is the file that `@path` names.
+        command: "unset CLAUDECODE; export CLAUDE_CODE_DISABLE_ATTACHMENTS=1; \
+                  exec claude -p --tools '' --strict-mcp-config --safe-mode --no-session-persistence",
         model_flag: Some("--model="),
+        escape: None,
         login: "run `claude` and log in",
     },
     Preset {
         name: "codex",
         // `-c features.X` is used because `--disable X` fails in a release that has no X.
-        command: "exec codex exec --sandbox read-only --skip-git-repo-check --ephemeral --color never \
+        // `$name` sends the skill of that name, and skills can only be turned off one by one.
+        command: "cat > ../prompt && skills=$(export LC_ALL=C; grep -aoE '[$][[:alnum:]_:-]+' ../prompt | \
+                  sort -u | sed 's/.\\(.*\\)/{name=\"\\1\",enabled=false},/' | tr -d '\\n') && \
+                  exec < ../prompt codex exec --sandbox read-only --skip-git-repo-check --ephemeral --color never \
+                  -c \"skills.config=[$skills]\" \
                   -c web_search=disabled -c features.shell_tool=false -c features.view_image=false \
                   -c features.multi_agent=false -c features.goals=false -c features.apps=false \
                   -c features.plugins=false -c features.hooks=false -c features.image_generation=false \
                   -c features.sleep_tool=false -c features.code_mode_host=false -c agents.enabled=false",
         model_flag: Some("--model="),
+        escape: Some(Escape::SkillLinks),
         login: "run `codex login`",
     },
     Preset {
@@ -42,24 +53,28 @@ pub const PRESETS: [Preset; 6] = [
         command: "printf '[[rule]]\\ntoolName = \"*\"\\ndecision = \"deny\"\\npriority = 999\\n' > ../no-tools.toml && \
                   exec gemini --skip-trust --extensions=none --policy=\"${PWD%/*}/no-tools.toml\"",
         model_flag: Some("--model="),
+        escape: Some(Escape::Mentions),
         login: "run `gemini` and sign in, or set GEMINI_API_KEY",
     },
     Preset {
         name: "pi",
         command: "exec pi -p --no-tools --no-extensions --no-skills --no-prompt-templates --no-context-files --no-session",
         model_flag: Some("--model "),
+        escape: None,
         login: "run `pi`, then /login",
     },
     Preset {
         name: "llm",
         command: "exec llm prompt --no-log",
         model_flag: Some("--model="),
+        escape: None,
         login: "run `llm keys set PROVIDER`",
     },
     Preset {
         name: "ollama",
         command: "exec ollama run --hidethinking --nowordwrap",
         model_flag: None,
+        escape: Some(Escape::MediaFiles),
         login: "start `ollama serve`, and pull the model",
     },
 ];

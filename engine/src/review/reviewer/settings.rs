@@ -7,6 +7,7 @@ use docket_events::{FailureCause, QuestionId, ReviewerKind};
 
 use super::Preset;
 use super::command::{self, FailedRun, GUARD_VARIABLE, RunError};
+use super::escape::Escape;
 use crate::git::Config;
 use crate::review::reading;
 use crate::text::mask;
@@ -23,6 +24,7 @@ pub struct Reviewer {
     pub name: String,
     /// The shell command that reads a prompt; none for the built-in rules.
     pub command: Option<String>,
+    escape: Option<Escape>,
     pub model: Option<String>,
     pub attempts: u32,
     pub timeout: Duration,
@@ -37,6 +39,7 @@ impl Reviewer {
             kind,
             name: name.to_owned(),
             command: None,
+            escape: None,
             model: None,
             attempts: 0,
             timeout: Duration::ZERO,
@@ -68,6 +71,7 @@ impl Reviewer {
             }
             (reviewer.kind, reviewer.model) = (ReviewerKind::Preset, model.map(str::to_owned));
             reviewer.command = Some(preset.command(model)?);
+            reviewer.escape = preset.escape;
         } else if name != BUILTIN {
             (reviewer.kind, reviewer.command) = (ReviewerKind::Command, Some(name.to_owned()));
         }
@@ -82,7 +86,8 @@ impl Reviewer {
         let left = |deadline: Instant| deadline.saturating_duration_since(Instant::now());
         let timeout = self.timeout.min(self.deadline.map_or(Duration::MAX, left));
         let shell = self.command.as_deref().unwrap_or_default();
-        command::run(shell, prompt, timeout, stop)
+        let escaped = self.escape.map(|escape| escape.apply(prompt));
+        command::run(shell, escaped.as_deref().unwrap_or(prompt), timeout, stop)
     }
 
     /// Like [`Reviewer::run`], but a text that is no review of the `asked` questions is a failure.
