@@ -3,6 +3,7 @@
 mod carried;
 mod everyday;
 mod failing;
+mod forge;
 mod histories;
 mod imports;
 mod merges;
