@@ -81,7 +81,14 @@ impl Header {
                     .iter()
                     .zip(&cells)
                     .filter(|(_, cell)| is_ticked(cell));
-                let answer = ticked.filter_map(|(answer, _)| *answer).max()?;
+                // A cross under PASS is no pass.
+                let marked = |cell: &[Token]| cell.iter().find_map(Token::answer);
+                let answer = ticked
+                    .filter_map(|(answer, cell)| match (*answer)? {
+                        Answer::Pass => marked(cell).max(*answer),
+                        other => Some(other),
+                    })
+                    .max()?;
                 let id = tokens.iter().find_map(Token::id)?;
                 Some(vec![Statement {
                     ids: vec![id],
