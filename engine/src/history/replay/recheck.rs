@@ -58,7 +58,7 @@ pub fn outcome(review: &Review, concluded: &ReviewConcluded) -> Option<Disagreem
             answers: answers.collect(),
             verdict,
             declared,
-            prose: String::new(),
+            ..Reading::default()
         }]
     };
     let today = classify(asked, &readings, &concluded.unread);

@@ -1,10 +1,12 @@
 //! Tells the reviewer's own lines from those that it quotes.
 
 use super::answer::{Force, REVISING};
+use super::noise::{self, Spoken};
 use super::reader::Reader;
 use super::sheet::Sheet;
-use super::tokens::tokens;
-use super::{json, tags};
+use super::tokens::{tokens, up_to};
+use super::verdict::Concluded;
+use super::{json, sign, tags};
 
 /// How deep a review may be wrapped in fences and JSON strings.
 const DEPTH_MAX: usize = 4;
@@ -14,15 +16,30 @@ const REVIEW_LANGUAGES: &str = "text txt plain plaintext markdown md json jsonc 
 /// Words that introduce someone else's text.
 const QUOTING: &str = "adds added fixture example template sample contains includes quotes quoted \
     pastes pasted earlier previous prior prints says reads claims snapshot hunk heredoc excerpt";
+/// Marks around text that is quoted, or not meant to be read.
+const ENCLOSING: [(&str, &str); 2] = [("<blockquote", "</blockquote>"), ("<!--", "-->")];
 
-/// Reads `text`, which lies inside `depth` wrappers.
-pub fn read(text: &str, depth: usize) -> Sheet {
+/// Reads what a reviewer said, which lies inside `depth` wrappers.
+pub fn read_spoken(spoken: &Spoken, depth: usize) -> Sheet {
+    let mut sheet = read(&spoken.text, depth);
+    if let Some(unclosed) = &spoken.unclosed {
+        sheet.absorb(read(unclosed, depth).cut_off(), Force::Weak);
+    }
+    sheet
+}
+
+fn read(text: &str, depth: usize) -> Sheet {
+    if depth > DEPTH_MAX {
+        let mut unread = Sheet::default();
+        (unread.is_cut_off, unread.signs) = (true, sign::is_in_rubble(text).into());
+        return unread;
+    }
     let mut scan = Scan {
         depth,
         ..Scan::default()
     };
     let mut rest = text;
-    while !rest.is_empty() && depth <= DEPTH_MAX {
+    while !rest.is_empty() {
         rest = scan.step(rest);
     }
     scan.finish()
@@ -38,11 +55,21 @@ struct Scan<'a> {
     intro: &'a str,
     /// The length of the text from which on JSON may be looked for again.
     json_resumes: Option<usize>,
-    is_in_html_quote: bool,
 }
 
+/// The first line with its ending, and the rest.
 fn split_line(text: &str) -> (&str, &str) {
-    text.split_once('\n').unwrap_or((text, ""))
+    text.split_at(text.find('\n').map_or(text.len(), |at| at + 1))
+}
+
+/// What follows the mark that closes the block which `text` lies in.
+fn after_closing<'a>(text: &'a str, close: &str) -> Option<&'a str> {
+    let (inside, after) = text.split_once(close)?;
+    // Lines later, `-->` may be an arrow, or the end of another comment.
+    let is_anothers = close == "-->"
+        && inside.contains('\n')
+        && (inside.contains("<!--") || after.trim_start_matches(' ').starts_with(|c| c != '\n'));
+    (!is_anothers).then_some(after)
 }
 
 impl<'a> Scan<'a> {
@@ -54,12 +81,20 @@ impl<'a> Scan<'a> {
             self.reader.quote(line);
             return self.fenced(&fence, rest);
         }
-        self.is_in_html_quote |= trimmed.starts_with("<blockquote");
+        if let Some((open, close)) = ENCLOSING.iter().find(|(open, _)| trimmed.starts_with(open)) {
+            let inside = text.split_once(open).map_or("", |(_, inside)| inside);
+            let after = after_closing(inside, close);
+            self.reader.quote(up_to(text, after.unwrap_or_default()));
+            if after.is_none() {
+                let block = read(inside.trim_start_matches('>'), self.depth + 1);
+                self.reader.absorb(block.cut_off(), Force::Weak);
+            }
+            return after.unwrap_or_default();
+        }
         let is_diff = trimmed
             .strip_prefix('+')
             .is_some_and(|after| !after.starts_with([' ', '-']));
-        if trimmed.starts_with('>') || is_diff || self.is_in_html_quote {
-            self.is_in_html_quote &= !line.contains("</blockquote>");
+        if trimmed.starts_with('>') || is_diff {
             self.reader.quote(line);
             return rest;
         }
@@ -82,8 +117,8 @@ impl<'a> Scan<'a> {
         } else {
             Force::Firm
         };
-        for line in tags::as_lines(line).split('\n') {
-            self.reader.read(line, force);
+        for (plain, source) in tags::as_lines(line) {
+            self.reader.read(&plain, source, force);
         }
         if !trimmed.is_empty() {
             self.intro = line;
@@ -115,30 +150,37 @@ impl<'a> Scan<'a> {
         {
             return None;
         }
-        match json::read(value, &|text| read(text, self.depth + 1)) {
-            Ok((sheet, _)) if !sheet.has_answers() && sheet.concluded.is_none() && is_inline => {
-                None
-            }
-            Ok((sheet, length)) => {
-                if is_inline {
-                    self.reader.read(lead, Force::Firm);
-                    self.intro = lead;
-                }
-                if is_inline || self.intro_has(QUOTING) {
-                    self.set_aside(sheet);
-                } else {
-                    self.reader.absorb(sheet, Force::Weak);
-                }
-                // One value a line keeps the work linear. Any others are read as text.
-                let after = value.get(length..)?;
-                self.json_resumes = Some(split_line(after).1.len());
-                Some(after)
-            }
-            Err(length) => {
-                self.json_resumes = Some(value.len().saturating_sub(length));
-                None
-            }
+        let read_string = |text: &str| read_spoken(&noise::without_noise(text), self.depth + 1);
+        let json::Found {
+            sheet,
+            rest,
+            unseen,
+        } = json::read(value, &read_string);
+        // One value a line keeps the work linear. Any others are read as text.
+        self.json_resumes = Some(unseen.min(text.len() - line.len()));
+        let sheet = sheet?;
+        let has_answers = self.reader.sheet.has_answers();
+        // After answers in JSON lines, a value that is no review may still be the verdict.
+        let is_json_lines = self.intro.is_empty() && has_answers;
+        let is_review = sheet.is_attempt() || (is_json_lines && sheet.signs > 0);
+        // A quoted fragment has no end to skip to, so it is read as text.
+        let is_quoted = self.intro_has(QUOTING) || (is_inline && has_answers);
+        if (is_inline && !is_review) || (sheet.is_cut_off && is_quoted) {
+            return None;
         }
+        if is_inline {
+            self.reader.read(lead, lead, Force::Firm);
+            self.intro = lead;
+        }
+        if is_inline && !sheet.is_cut_off {
+            self.set_aside(sheet);
+        } else if is_review && !is_quoted {
+            self.reader.absorb(sheet, Force::Weak);
+        } else {
+            self.reader.quote(up_to(text, rest));
+        }
+        self.json_resumes = Some(unseen.min(split_line(rest).1.len()));
+        Some(rest)
     }
 
     fn fenced(&mut self, fence: &Fence<'_>, text: &'a str) -> &'a str {
@@ -151,21 +193,22 @@ impl<'a> Scan<'a> {
             .lines()
             .any(|line| line.starts_with("@@ ") || line.starts_with("diff --git"));
         let is_whole = self.intro.is_empty() && rest.is_some_and(|rest| rest.trim().is_empty());
+        self.reader.quote(up_to(text, rest.unwrap_or_default()));
         if rest.is_none() {
-            // The reviewer may have forgotten to close it and gone on answering.
-            let own: Vec<&str> = body
-                .lines()
-                .filter(|line| may_be_review || !line.starts_with(['+', '-', ' ']))
-                .collect();
-            let sheet = read(&own.join("\n"), self.depth + 1);
-            if self.reader.sheet.has_answers() || !self.intro_has(QUOTING) {
-                self.reader.absorb(sheet, Force::Weak);
-            }
+            // The reviewer may have forgotten to close it, and gone on to a verdict.
+            let is_own = self.reader.sheet.has_answers() || !self.intro_has(QUOTING);
+            let (own, code): (String, String) = body
+                .split_inclusive('\n')
+                .partition(|line| is_own && (may_be_review || !line.starts_with(['+', '-', ' '])));
+            let (own, mut code) = (
+                read(&own, self.depth + 1),
+                read(&code, self.depth + 1).cut_off(),
+            );
+            let is_ended = own.concluded.is_some() && !fence.language.starts_with("think");
+            code.is_cut_off = !is_ended && !body.trim().is_empty();
+            self.reader.absorb(own, Force::Weak);
+            self.reader.absorb(code, Force::Weak);
             return "";
-        }
-        let through_close = text.len() - rest.map_or(0, str::len);
-        for line in text.get(..through_close).unwrap_or_default().lines() {
-            self.reader.quote(line);
         }
         if (may_be_review && !is_diff) || (is_whole && !is_diff && fence.language != "diff") {
             self.set_aside(read(body, self.depth + 1));
@@ -186,8 +229,17 @@ impl<'a> Scan<'a> {
         .any(|t| t.id().is_some());
         let is_correction =
             self.intro_has(REVISING) && !is_about_one_answer && self.reader.sheet.has_answers();
-        let is_verdict =
-            !block.has_answers() && block.concluded.is_some() && self.intro_has("verdict");
+        let is_verdict = !block.has_answers() && self.intro_has("verdict");
+        if !is_verdict && !block.is_attempt() {
+            return;
+        }
+        // Among the answers, an objection that no sentence introduces may be the reviewer's own.
+        let (own, intro) = (&mut self.reader.sheet, self.intro.trim());
+        let objects = block.has_fail() || block.concluded.is_some_and(|it| it.declared > Some(0));
+        let is_introduced = intro.ends_with(':') && intro.contains(' ');
+        if objects && !is_introduced && own.has_answers() && own.concluded.is_none() {
+            own.conclude(Concluded::FLAGS, Force::Weak);
+        }
         if is_correction || is_verdict {
             self.reader.absorb(block, Force::Weak);
         } else {
@@ -245,10 +297,7 @@ impl<'a> Fence<'a> {
                 Some(inner) if !inner.language.is_empty() => nested += usize::from(may_nest),
                 Some(_) if nested > 0 => nested -= 1,
                 Some(_) => {
-                    return (
-                        text.get(..text.len() - rest.len()).unwrap_or_default(),
-                        Some(after),
-                    );
+                    return (up_to(text, rest), Some(after));
                 }
                 None => {}
             }

@@ -1,16 +1,15 @@
 //! Reads answers from JSON of any shape, by writing each as the plain line that it stands for.
 
-use std::fmt;
-
 use docket_events::{Answer, QuestionId};
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::answer::{self, Force, LABELS};
+use super::line;
+use super::node::{Node, Parser};
 use super::reader::Reader;
 use super::sheet::Sheet;
-use super::tokens::{Token, tokens};
+use super::sign::{self, Place};
+use super::tokens::{Token, tokens, up_to};
 use super::verdict::{self, Concluded, OVERALL};
-use super::{line, noise};
 
 /// Keys under which a client prints the model's text.
 const TEXT_KEYS: &str = "result response content text output output_text message review completion \
@@ -20,31 +19,38 @@ const ASIDES: &str = "thinking thought thoughts reasoning reasoning_content scra
     user system diff patch example previous previous_review tool_use tool_result";
 const COUNT_KEYS: &str = "flags count flag_count flags_count num_flags declared n";
 
-/// Reads the value that `text` begins with, and gives its length. If there is none, gives how far
-/// the text looked like one. `read_text` reads a whole review that a string holds.
-pub fn read(text: &str, read_text: &dyn Fn(&str) -> Sheet) -> Result<(Sheet, usize), usize> {
-    let mut values = serde_json::Deserializer::from_str(text).into_iter::<Node>();
-    match values.next() {
-        Some(Ok(node)) => {
-            let mut walk = Walk {
-                reader: Reader::default(),
-                read_text,
-            };
-            walk.value("", &node);
-            // A checkbox or a footnote is an array too.
-            let is_structure = matches!(node, Node::Object(_)) || walk.reader.sheet.has_answers();
-            if is_structure {
-                Ok((walk.reader.sheet, values.byte_offset()))
-            } else {
-                Err(values.byte_offset())
-            }
-        }
-        Some(Err(error)) => Err(text
-            .split_inclusive('\n')
-            .take(error.line().saturating_sub(1))
-            .map(str::len)
-            .sum()),
-        None => Err(0),
+/// What a text that begins with a bracket turns out to hold.
+pub struct Found<'a> {
+    /// None if it is no JSON, or broken JSON that is no review.
+    pub sheet: Option<Sheet>,
+    pub rest: &'a str,
+    /// The length of the end of the text that was not looked at.
+    pub unseen: usize,
+}
+
+/// Reads the value that `text` begins with. `read_text` reads a whole review that a string holds.
+pub fn read<'a>(text: &'a str, read_text: &dyn Fn(&str) -> Sheet) -> Found<'a> {
+    let (node, Parser { rest, is_broken }) = Parser::parse(text);
+    let mut walk = Walk {
+        sheet: Sheet::default(),
+        read_text,
+    };
+    walk.value("", &node);
+    let (mut sheet, mut unseen) = (walk.sheet, rest.len());
+    // A checkbox or a footnote is an array too.
+    let mut is_json = !is_broken && (matches!(node, Node::Object(_)) || sheet.has_answers());
+    if is_broken && up_to(text, rest).contains(['"', '\'']) {
+        unseen = rest.split_once("\n\n").map_or(0, |(_, after)| after.len());
+        let rubble = text.get(..text.len() - unseen).unwrap_or_default();
+        is_json =
+            sheet.is_attempt() || rubble.split('"').any(|it| it.parse::<QuestionId>().is_ok());
+        sheet.signs += usize::from(sign::is_in_rubble(rubble));
+        sheet.is_cut_off = true;
+    }
+    Found {
+        sheet: is_json.then_some(sheet),
+        rest,
+        unseen,
     }
 }
 
@@ -67,15 +73,15 @@ fn key_words(key: &str) -> Vec<Token> {
 }
 
 struct Walk<'a> {
-    reader: Reader,
+    sheet: Sheet,
     read_text: &'a dyn Fn(&str) -> Sheet,
 }
 
 impl Walk<'_> {
     fn line(&mut self, text: &str) {
         let mut reader = Reader::default();
-        reader.read(&text.replace('\n', " "), Force::Firm);
-        self.reader.absorb(reader.sheet, Force::Weak);
+        reader.read(&text.replace('\n', " "), text, Force::Firm);
+        self.sheet.absorb(reader.sheet, Force::Weak);
     }
 
     fn value(&mut self, key: &str, node: &Node) {
@@ -98,7 +104,7 @@ impl Walk<'_> {
                         .iter()
                         .any(|item| item.text().parse::<QuestionId>().is_ok())
                 {
-                    return self.line(&format!("{id}: {}", joined(rest.iter())));
+                    return self.line(&format!("{id}: {}", joined(&mut rest.iter())));
                 }
                 for item in items {
                     match (item, group) {
@@ -111,30 +117,43 @@ impl Walk<'_> {
                         {
                             self.line(text)
                         }
-                        (Node::Text(_), None) => {}
+                        (Node::Text(text), None) => self.remark("", text),
                         _ => self.value(key, item),
                     }
                 }
             }
             Node::Text(text) if is_in(key, TEXT_KEYS) => {
-                let sheet = (self.read_text)(&noise::without_noise(text));
-                self.reader.absorb(sheet, Force::Weak);
+                self.sheet.absorb((self.read_text)(text), Force::Weak);
             }
-            Node::Text(text)
-                if words
-                    .iter()
-                    .any(|t| t.is_in(LABELS) || t.is_in(OVERALL) || t.is_in("final")) =>
-            {
-                let mut sheet = Sheet::default();
-                sheet.concluded = verdict::leading(&tokens(&format!("verdict: {text}")));
-                // A client's `"status": "failed"` is about the request.
-                let is_of_review = key != "status" || self.reader.sheet.has_answers();
-                if is_of_review && is_in(text, "fail failed flagged") {
-                    sheet.concluded = Some(Concluded::FLAGS);
-                }
-                self.reader.absorb(sheet, Force::Weak);
+            Node::Text(text) if is_in(key, "finish_reason stop_reason done_reason") => {
+                self.sheet.is_cut_off |= is_in(text, "length max_tokens");
+            }
+            Node::Text(text) => self.remark(key, text),
+            Node::Truth(false) if is_in(key, "pass passed clean approved") => {
+                self.sheet.note_sign()
+            }
+            Node::Truth(true) | Node::Number(1..) if is_in(key, "fail failed failures flagged") => {
+                self.sheet.note_sign();
             }
             _ => {}
+        }
+    }
+
+    /// A string that belongs to no question.
+    fn remark(&mut self, key: &str, text: &str) {
+        let is_verdict = |t: &Token| t.is_in(LABELS) || t.is_in(OVERALL) || t.is_in("final");
+        let labelled = tokens(&format!("{}: {text}", key.replace('_', " ")));
+        let mut concluded = verdict::leading(&tokens(text)).filter(|it| it.declared > Some(0));
+        if key_words(key).iter().any(is_verdict) {
+            let is_failed = is_in(text, "fail failed flagged");
+            self.sheet.signs += usize::from(is_failed);
+            // A client's `"status": "failed"` may be about the request.
+            concluded = verdict::leading(&tokens(&format!("verdict: {text}")))
+                .or((is_failed && key != "status").then_some(Concluded::FLAGS));
+        }
+        match concluded {
+            Some(concluded) => self.sheet.conclude(concluded, Force::Weak),
+            None => self.sheet.signs += usize::from(sign::is_in(&labelled, Place::Apart)),
         }
     }
 
@@ -183,17 +202,15 @@ impl Walk<'_> {
                 }
                 // Reasons by question stand beside the answers and are not answers themselves.
                 _ if is_in(key, "reasons notes comments explanations")
-                    && self.reader.sheet.has_answers() => {}
+                    && self.sheet.has_answers() => {}
                 _ => self.value(key, node),
             }
         }
         let count = fields.iter().find_map(|(key, node)| match node {
-            Node::Number(count) if is_in(key, COUNT_KEYS) => {
-                Some((key, u32::try_from(*count).ok()?))
-            }
+            Node::Number(count) if is_in(key, COUNT_KEYS) => Some((key, *count)),
             _ => None,
         });
-        let concluded = &mut self.reader.sheet.concluded;
+        let concluded = &mut self.sheet.concluded;
         if let Some((key, count)) = count
             && (*concluded == Some(Concluded::FLAGS)
                 || (key.contains("flag")
@@ -212,10 +229,11 @@ fn word(answer: Answer) -> String {
     answer.as_str().to_uppercase()
 }
 
-fn joined<'a>(nodes: impl Iterator<Item = &'a Node>) -> String {
-    let texts = nodes.flat_map(|node| match node {
-        Node::List(items) => items.iter().map(Node::text).collect(),
-        _ => vec![node.text()],
+fn joined(nodes: &mut dyn Iterator<Item = &Node>) -> String {
+    let texts = nodes.map(|node| match node {
+        Node::List(items) => joined(&mut items.iter()),
+        Node::Object(fields) => joined(&mut fields.iter().map(|(_, node)| node)),
+        _ => node.text().to_owned(),
     });
     texts
         .filter(|text| !text.is_empty())
@@ -227,7 +245,7 @@ fn joined<'a>(nodes: impl Iterator<Item = &'a Node>) -> String {
 fn stated(node: &Node) -> String {
     match node {
         Node::Object(fields) => record(&fields.iter().collect::<Vec<_>>(), None),
-        _ => joined([node].into_iter()),
+        _ => joined(&mut [node].into_iter()),
     }
 }
 
@@ -266,84 +284,13 @@ fn record(fields: &[&(String, Node)], group: Option<Answer>) -> String {
     let reasons = fields
         .iter()
         .filter(|field| answer_of(field).is_none() || field.1.text().contains(' '));
-    let reason = joined(reasons.map(|(_, node)| node));
+    let reason = joined(&mut reasons.map(|(_, node)| node));
     match answer {
         Some(answer) if reason.is_empty() => word(answer),
         // A reason is only ever quoted for an objection, and can do nothing to a PASS.
         Some(Answer::Pass) => word(Answer::Pass),
+        Some(answer) if reason.starts_with(&format!("{} - ", word(answer))) => reason,
         Some(answer) => format!("{} - {reason}", word(answer)),
         None => String::new(),
-    }
-}
-
-/// JSON with every key of an object, in order: `serde_json::Value` would drop a repeated one.
-enum Node {
-    Object(Vec<(String, Node)>),
-    List(Vec<Node>),
-    Text(String),
-    Number(u64),
-    Truth(bool),
-    Other,
-}
-
-impl Node {
-    fn text(&self) -> &str {
-        if let Self::Text(text) = self {
-            text
-        } else {
-            ""
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Node {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(NodeVisitor)
-    }
-}
-
-struct NodeVisitor;
-
-impl<'de> Visitor<'de> for NodeVisitor {
-    type Value = Node;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("any JSON value")
-    }
-
-    fn visit_bool<E>(self, truth: bool) -> Result<Node, E> {
-        Ok(Node::Truth(truth))
-    }
-
-    fn visit_u64<E>(self, number: u64) -> Result<Node, E> {
-        Ok(Node::Number(number))
-    }
-
-    fn visit_i64<E>(self, _: i64) -> Result<Node, E> {
-        Ok(Node::Other)
-    }
-
-    fn visit_f64<E>(self, _: f64) -> Result<Node, E> {
-        Ok(Node::Other)
-    }
-
-    fn visit_unit<E>(self) -> Result<Node, E> {
-        Ok(Node::Other)
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<Node, E> {
-        Ok(Node::Text(text.to_owned()))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose())
-            .collect::<Result<_, _>>()
-            .map(Node::List)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Node, A::Error> {
-        std::iter::from_fn(|| fields.next_entry().transpose())
-            .collect::<Result<_, _>>()
-            .map(Node::Object)
     }
 }

@@ -32,6 +32,12 @@ pub struct Field {
     pub is_overall: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    IdFirst,
+    AnswerFirst,
+}
+
 fn is_ornament(token: &Token) -> bool {
     token.is_stop() || matches!(token.kind, Kind::Number(_))
 }
@@ -39,21 +45,29 @@ fn is_ornament(token: &Token) -> bool {
 /// The statements of a line, in order. Only the first may withdraw an earlier objection, since the
 /// others may be part of its reason.
 pub fn statements(tokens: &[Token]) -> Vec<Statement> {
-    let is_answer_first = answer_first(tokens).is_some() && id_first(tokens).is_none();
     let mut found = Vec::new();
     let (mut start, mut has_answer) = (0, false);
+    let mut take = |tokens: &[Token], start: usize| {
+        let force = if start == 0 { Force::Firm } else { Force::Weak };
+        found.extend(statement(from(tokens, start), force));
+    };
+    let order = match (answer_first(tokens), id_first(tokens)) {
+        (Some(_), None) => Order::AnswerFirst,
+        _ => Order::IdFirst,
+    };
     for (at, token) in tokens.iter().enumerate() {
-        if has_answer && starts_statement(tokens, at, is_answer_first) {
-            found.extend(statement(from(before(tokens, at), start), start == 0));
+        if has_answer && starts_statement(tokens, at, order) {
+            take(before(tokens, at), start);
             (start, has_answer) = (at, false);
         }
         has_answer |= token.answer().is_some();
     }
-    found.extend(statement(from(tokens, start), start == 0));
+    take(tokens, start);
     found
 }
 
-fn starts_statement(tokens: &[Token], at: usize, is_answer_first: bool) -> bool {
+fn starts_statement(tokens: &[Token], at: usize, order: Order) -> bool {
+    let is_answer_first = order == Order::AnswerFirst;
     let (Some(token), Some(previous)) = (tokens.get(at), before(tokens, at).last()) else {
         return false;
     };
@@ -99,13 +113,11 @@ fn starts_statement(tokens: &[Token], at: usize, is_answer_first: bool) -> bool 
         })
 }
 
-fn statement(tokens: &[Token], is_first: bool) -> Option<Statement> {
+fn statement(tokens: &[Token], force: Force) -> Option<Statement> {
     let mut found = (id_first(tokens).or_else(|| answer_first(tokens)))
         .or_else(|| title_first(tokens))
         .or_else(|| change_of_mind(tokens))?;
-    if !is_first {
-        found.given = found.given.map(|given| given.at_most(Force::Weak));
-    }
+    found.given = found.given.map(|given| given.at_most(force));
     Some(found)
 }
 
@@ -358,7 +370,7 @@ pub fn field(tokens: &[Token]) -> Option<Field> {
     let rest = skip(tokens, |t| t.is_stop() || is_label(t) || t.word == "x");
     let labels = before(tokens, tokens.len() - rest.len());
     let given = answer::leading(rest)?;
-    let is_labelled = labels.iter().any(|t| !t.is_stop());
+    let is_labelled = labels.iter().any(|t| !t.is_stop() && !t.is_in("a my the"));
     let after = skip(rest, |t| t.answer().is_some());
     let is_tally = match after {
         [stop, value, more @ ..] if stop.is_stop_in(":|(") => {
@@ -382,7 +394,8 @@ pub fn field(tokens: &[Token]) -> Option<Field> {
             && after.iter().any(|t| !t.is_stop()),
         is_revision: labels
             .iter()
-            .any(|t| t.is_in(REVISING) && t.word != "final"),
+            .any(|t| t.is_in(REVISING) && t.word != "final")
+            && !(given.answer == Answer::Fail && labels.iter().any(|t| t.word == "verdict")),
         is_overall: labels.iter().any(|t| t.is_in(OVERALL)),
     })
 }

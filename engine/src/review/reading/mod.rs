@@ -1,17 +1,23 @@
 //! Reads a reviewer's text as answers and a verdict.
 //!
 //! The text loses its noise (`noise`), is cut into the reviewer's own words and blocks that may be
-//! quotations (`blocks`), has JSON and tags turned into plain lines (`json`, `tags`), and is then
-//! read line by line (`tokens`, `line`, `table`) onto an answer sheet (`reader`, `sheet`).
-//! Whatever is in doubt falls toward unsettled: a wrong PASS is the one fault that nobody sees.
+//! quotations (`blocks`), has JSON and tags turned into plain lines (`node`, `json`, `tags`), and is
+//! then read line by line (`tokens`, `line`, `table`) onto an answer sheet (`reader`, `sheet`).
+//!
+//! A wrong PASS is the one fault that nobody sees. So an answer in doubt is unsettled, a sign of
+//! failure that no answer accounts for objects to the commit (`sign`, `above`), and a text that
+//! cannot be read to its end is no review unless it objects.
 
+mod above;
 mod answer;
 mod blocks;
 mod json;
 mod line;
+mod node;
 mod noise;
 mod reader;
 mod sheet;
+mod sign;
 mod table;
 mod tags;
 mod tokens;
@@ -31,6 +37,8 @@ pub struct Reading {
     pub declared: Option<u32>,
     /// The text without thinking blocks and terminal noise.
     pub prose: String,
+    /// The text could not be read to its end. Unless it objects, it has no answers and no verdict.
+    pub is_cut_off: bool,
 }
 
 /// An answer, with the words to quote for it.
@@ -50,9 +58,13 @@ impl Reading {
 
 /// Reads `text` as a review of the `asked` questions, in time linear in its length.
 pub fn read(text: &str, asked: &[QuestionId]) -> Reading {
-    let prose = noise::without_noise(text);
-    let sheet = blocks::read(&prose, 0);
-    sheet.into_reading(asked, prose.trim().to_owned())
+    let spoken = noise::without_noise(text);
+    let prose = [
+        spoken.text.as_str(),
+        spoken.unclosed.as_deref().unwrap_or_default(),
+    ]
+    .concat();
+    blocks::read_spoken(&spoken, 0).into_reading(asked, prose.trim().to_owned())
 }
 
 #[cfg(test)]

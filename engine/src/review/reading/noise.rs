@@ -16,6 +16,8 @@ const THINKING_TAGS: &[&str] = &[
 
 /// Other marks that open and close thinking, in lower case.
 const THINKING_MARKS: &[(&str, &str)] = &[
+    ("<think ", "</think>"),
+    ("<thinking ", "</thinking>"),
     ("[think]", "[/think]"),
     ("[thinking]", "[/thinking]"),
     ("◁think▷", "◁/think▷"),
@@ -23,13 +25,19 @@ const THINKING_MARKS: &[(&str, &str)] = &[
     ("<|start_thinking|>", "<|end_thinking|>"),
     ("<|channel|>analysis", "<|channel|>final<|message|>"),
     ("<details type=\"reasoning\"", "</details>"),
-    ("<!--", "-->"),
 ];
 
 /// Ollama's marks. Other clients print the first alone, as progress, so it needs its pair.
 const SPOKEN_MARKS: (&str, &str) = ("thinking...", "...done thinking.");
 
-pub fn without_noise(text: &str) -> String {
+/// What the reviewer said aloud.
+pub struct Spoken {
+    pub text: String,
+    /// What follows a mark that was never closed.
+    pub unclosed: Option<String>,
+}
+
+pub fn without_noise(text: &str) -> Spoken {
     without_thinking(&printable(text))
 }
 
@@ -48,12 +56,17 @@ fn printable(text: &str) -> String {
         }
         kept.push_str(piece.get(body.len()..).unwrap_or_default());
     }
-    kept.retain(|c| !matches!(c, '\u{feff}' | '\u{200b}'..='\u{200f}' | '\u{2060}'));
+    kept.retain(|c| {
+        !matches!(
+            c,
+            '\u{feff}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}'
+        )
+    });
     kept
 }
 
 /// A mark counts only at the edge of a line: elsewhere it is being talked about.
-fn without_thinking(text: &str) -> String {
+fn without_thinking(text: &str) -> Spoken {
     let tags = THINKING_TAGS
         .iter()
         .map(|tag| (format!("<{tag}>"), format!("</{tag}>")));
@@ -69,13 +82,22 @@ fn without_thinking(text: &str) -> String {
 
     let mut kept = String::with_capacity(text.len());
     let (mut at, mut is_fenced, mut has_thought) = (0, false, false);
+    let mut before_unclosed = None;
     while let Some(rest) = lower.get(at..).filter(|rest| !rest.is_empty()) {
         let start = rest.trim_start_matches([' ', '\t']);
         let opened = marks.iter().find(|(open, _)| start.starts_with(open));
-        if let Some((_, close)) = opened.filter(|_| !is_fenced) {
-            let Some(end) = rest.find(close) else { break };
-            at += end + close.len();
+        if let Some((open, close)) = opened.filter(|_| !is_fenced).cloned() {
+            at += rest.len() - start.len();
             has_thought = true;
+            at += start
+                .find(&close)
+                .map(|end| end + close.len())
+                .unwrap_or_else(|| {
+                    before_unclosed.get_or_insert_with(|| std::mem::take(&mut kept));
+                    // Looking for its end only once keeps the work linear.
+                    marks.retain(|(other, _)| *other != open);
+                    open.len()
+                });
             continue;
         }
         let line = rest.split_inclusive('\n').next().unwrap_or(rest);
@@ -95,9 +117,16 @@ fn without_thinking(text: &str) -> String {
             has_thought = true;
             continue;
         }
-        is_fenced ^= start.starts_with("```");
-        kept.push_str(text.get(at..at + line.len()).unwrap_or_default());
+        is_fenced ^= start.starts_with("```") || start.starts_with("~~~");
+        // A model that asks itself whether something fails has not said that it does.
+        if before_unclosed.is_none() || !line.contains("fail?") {
+            kept.push_str(text.get(at..at + line.len()).unwrap_or_default());
+        }
         at += line.len();
     }
-    kept
+    let (text, unclosed) = match before_unclosed {
+        Some(text) => (text, Some(kept)),
+        None => (kept, None),
+    };
+    Spoken { text, unclosed }
 }

@@ -21,6 +21,12 @@ pub struct Sheet {
     /// The answer to "all the others", and its line.
     pub others: Option<(Answer, String)>,
     pub concluded: Option<Concluded>,
+    /// How many signs of failure belong to no question.
+    pub signs: usize,
+    /// The reviewer has corrected itself since the last sign, so a `CLEAN` withdraws them.
+    pub is_corrected: bool,
+    /// Some of the text could not be read.
+    pub is_cut_off: bool,
 }
 
 impl Sheet {
@@ -28,7 +34,33 @@ impl Sheet {
         !self.answers.is_empty()
     }
 
-    pub fn answer(&self, id: QuestionId) -> Option<Answer> {
+    pub fn has_fail(&self) -> bool {
+        self.answers
+            .values()
+            .any(|&(answer, _)| answer == Answer::Fail)
+    }
+
+    /// How many of the questions that were taken up have no answer.
+    pub fn unanswered(&self) -> usize {
+        self.named.len().saturating_sub(self.answers.len())
+    }
+
+    /// Whether this is an attempt at a review. In any other text, a sign of failure means nothing.
+    pub fn is_attempt(&self) -> bool {
+        !self.named.is_empty() || self.concluded.is_some() || self.is_cut_off
+    }
+
+    pub fn note_sign(&mut self) {
+        self.signs += 1;
+        self.is_corrected = false;
+    }
+
+    /// The last sign has turned out to be something else.
+    pub fn withdraw_sign(&mut self) {
+        self.signs = self.signs.saturating_sub(1);
+    }
+
+    fn answer(&self, id: QuestionId) -> Option<Answer> {
         self.answers.get(&id).map(|&(answer, _)| answer)
     }
 
@@ -38,20 +70,19 @@ impl Sheet {
         self.extend_passage(line.trim_start());
     }
 
-    pub fn extend_passage(&mut self, line: &str) {
+    /// Adds the reviewer's words as they stand, line ending included.
+    pub fn extend_passage(&mut self, words: &str) {
         let Some(passage) = self.passages.last_mut() else {
             return;
         };
         let Some(room) = PASSAGE_BYTES_MAX.checked_sub(passage.len()) else {
             return;
         };
-        let kept = line.get(..line.ceil_char_boundary(room)).unwrap_or(line);
+        let kept = words.get(..words.ceil_char_boundary(room)).unwrap_or(words);
         passage.push_str(kept);
-        passage.push_str(if kept.len() < line.len() {
-            "…\n"
-        } else {
-            "\n"
-        });
+        if kept.len() < words.trim_end().len() {
+            passage.push('…');
+        }
     }
 
     pub fn give(&mut self, id: QuestionId, given: Given) {
@@ -67,6 +98,8 @@ impl Sheet {
         let fuller =
             earlier.filter(|&(answer, at)| answer == given.answer && length(at) > length(latest));
         if is_taken && fuller.is_none() {
+            self.is_corrected |=
+                self.answer(id) == Some(Answer::Fail) && given.answer != Answer::Fail;
             self.answers.insert(id, (given.answer, latest));
         }
     }
@@ -76,6 +109,9 @@ impl Sheet {
         let is_vaguer = objects && concluded == Concluded::FLAGS;
         if !is_vaguer && (force == Force::Firm || !objects || concluded.objects()) {
             self.concluded = Some(concluded);
+        }
+        if self.is_corrected && force == Force::Firm && !concluded.objects() {
+            self.signs = 0;
         }
     }
 
@@ -95,9 +131,24 @@ impl Sheet {
         if let Some(concluded) = later.concluded {
             self.conclude(concluded, force);
         }
+        self.signs += later.signs;
+        self.is_cut_off |= later.is_cut_off;
     }
 
-    pub fn into_reading(self, asked: &[QuestionId], prose: String) -> Reading {
+    /// What counts of a block that has no end, and so may be no answer at all: its objections.
+    pub fn cut_off(mut self) -> Self {
+        self.answers
+            .retain(|_, (answer, _)| *answer == Answer::Fail);
+        self.concluded = self.concluded.filter(|it| it.objects());
+        self.others = self.others.filter(|(answer, _)| *answer == Answer::Fail);
+        self.is_cut_off = true;
+        self
+    }
+
+    pub fn into_reading(mut self, asked: &[QuestionId], prose: String) -> Reading {
+        if self.signs > 0 && self.is_attempt() && !self.has_fail() {
+            self.conclude(Concluded::FLAGS, Force::Weak);
+        }
         let mut answers = BTreeMap::new();
         for (&id, &(answer, at)) in &self.answers {
             if answer == Answer::Fail || asked.contains(&id) {
@@ -117,11 +168,17 @@ impl Sheet {
                 });
             }
         }
+        let objects = self.concluded.is_some_and(Concluded::objects)
+            || answers.values().any(|given| given.answer == Answer::Fail);
+        if self.is_cut_off && !objects {
+            (answers, self.concluded) = (BTreeMap::new(), None);
+        }
         Reading {
             answers,
             verdict: self.concluded.map(|concluded| concluded.verdict),
             declared: self.concluded.and_then(|concluded| concluded.declared),
             prose,
+            is_cut_off: self.is_cut_off,
         }
     }
 }

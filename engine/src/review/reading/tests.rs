@@ -121,6 +121,9 @@ fn an_added_fail_is_never_clean() {
             "| J4 | FAIL | it leaks |",
             "FAIL on J4: it leaks",
             "J9 FAIL",
+            "FAIL",
+            "Verdict: FAIL",
+            "Urteil: FLAGS (1) wegen der Lizenz",
         ] {
             assert_ne!(
                 label(&format!("{text}\n\n{line}\n")).outcome,
@@ -141,6 +144,8 @@ fn a_finding_quotes_its_own_lines() {
     for lines in [
         "J3: FAIL - no test\nfor the empty list.",
         "## J3: FAIL\n\nNo test.\n```\nf([])\n```",
+        "J3: FAIL - <span> and <b>&amp;</b><br> are not escaped\n<div><p>a</p></div>\n}",
+        "J3: FAIL - left behind:\n<!-- TODO -->\n{\"debug\": true}\nمی\u{200c}شود",
         "J3 Tests\n- Result: FAIL\n- Reason: none",
     ] {
         for after in ["J4: PASS", "FLAGS (1)", "That is all.", "Summary:\nJ3 FAIL"] {
@@ -151,6 +156,26 @@ fn a_finding_quotes_its_own_lines() {
         quoted(r#"[{"why": "No test.", "id": "J3", "answer": "fail"}]"#),
         "J3: FAIL - No test."
     );
+    assert_eq!(
+        quoted(r#"{"J3": {"answer": "FAIL - <i>\nis raw", "at": {"file": "a.rs"}}}"#),
+        "J3: FAIL - <i>\nis raw - a.rs"
+    );
+    assert_eq!(
+        quoted("<J2>PASS</J2><J3>FAIL - an open <div> here</J3><J4>PASS</J4>"),
+        "<J3>FAIL - an open <div> here</J3>"
+    );
+}
+
+#[test]
+fn what_is_wrapped_too_deep_is_no_review_unless_it_objects() {
+    for (inside, outcome) in [
+        ("More.", Outcome::Unreviewed),
+        ("J3: FAIL", Outcome::Flagged),
+    ] {
+        let wrap = |text, _| serde_json::json!({"result": text}).to_string();
+        let wrapped = (0..6).fold(inside.to_owned(), wrap);
+        assert_eq!(label(&format!("J1-J7: PASS\n{wrapped}")).outcome, outcome);
+    }
 }
 
 #[test]
@@ -178,6 +203,12 @@ fn assert_reads_runs_of(bytes: usize) {
         "- ",
         "✅",
         "{}",
+        "{}\n",
+        "[\"a\" b\n",
+        "<!--\n",
+        "<think>\n",
+        "FAIL, ",
+        "はFAIL",
     ] {
         let text = format!("J2: FAIL\n\n{}", unit.repeat(bytes / unit.len()));
         assert_eq!(label(&text).outcome, Outcome::Flagged, "{unit}");

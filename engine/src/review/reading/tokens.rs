@@ -78,6 +78,12 @@ pub fn before(tokens: &[Token], at: usize) -> &[Token] {
     tokens.get(..at).unwrap_or(tokens)
 }
 
+/// The part of `text` that comes before its end, `rest`.
+pub fn up_to<'a>(text: &'a str, rest: &str) -> &'a str {
+    text.get(..text.len().saturating_sub(rest.len()))
+        .unwrap_or_default()
+}
+
 /// What follows the leading tokens that `is_skipped` accepts.
 pub fn skip(tokens: &[Token], is_skipped: impl Fn(&Token) -> bool) -> &[Token] {
     from(
@@ -94,6 +100,7 @@ pub fn tokens(line: &str) -> Vec<Token> {
         .iter()
         .step_by(step)
         .flat_map(|piece| piece.chars())
+        .filter(|c| !matches!(c, '\u{200c}' | '\u{200d}'))
         .map(narrow)
         .collect();
     let mut found: Vec<Token> = Vec::new();
@@ -191,11 +198,10 @@ fn mark(c: char) -> Option<Answer> {
 /// `fail-closed`, `pass.rs` and `can't` are single words; `J1-J4` and `PASS-fine` are not.
 fn word_length(chars: &[char]) -> usize {
     let run = |at: usize| {
-        chars
-            .iter()
-            .skip(at)
-            .take_while(|c| c.is_alphanumeric())
-            .count()
+        let is_word = |&end: &usize| {
+            chars.get(end).is_some_and(|c| c.is_alphanumeric()) && !is_seam(chars, end)
+        };
+        (at..).take_while(is_word).count()
     };
     let mut length = run(0);
     let head = chars.get(..length).unwrap_or_default();
@@ -220,6 +226,15 @@ fn word_length(chars: &[char]) -> usize {
         length += 1 + run(length + 1);
     }
     length
+}
+
+/// Whether an objection meets a script that is written without spaces, as in `判定はFLAGS`.
+fn is_seam(chars: &[char], at: usize) -> bool {
+    let (head, tail) = chars.split_at(at);
+    let is_foreign = |c: Option<&char>| c.is_some_and(|c| !c.is_ascii());
+    let objections: [&[char]; 2] = [&['F', 'A', 'I', 'L'], &['F', 'L', 'A', 'G', 'S']];
+    (is_foreign(head.last()) && objections.iter().any(|word| tail.starts_with(word)))
+        || (is_foreign(tail.first()) && objections.contains(&head))
 }
 
 fn kind_of(word: &str) -> Kind {

@@ -7,6 +7,8 @@ use super::tokens::{Kind, Token, before, from, skip};
 
 /// Words that speak of the whole review.
 pub const OVERALL: &str = "overall summary total review line last bottom recommendation";
+/// Words that a sentence has and a label has not.
+const SENTENCE: &str = "the a an it its this that now old last prints printed says said gave reads";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Concluded {
@@ -93,16 +95,31 @@ pub fn trailing(tokens: &[Token]) -> Option<Concluded> {
         .any(|t| t.is_upper && t.is_in("clean flags"));
     let is_counted = concluded.declared.is_some() && !is_supposed;
     let is_quoted = tail.first().is_some_and(|t| t.is_quoted);
-    let is_announced = is_apart
-        && is_counted
-        && skip(from(tail, 1), Token::is_stop)
-            .get(2)
-            .is_some_and(Token::is_stop);
+    // A few words before a count are its label, in whatever language, unless they begin a sentence.
+    let is_labelled = head.iter().filter(|t| !t.word.is_empty()).count() <= 3
+        && !head
+            .iter()
+            .any(|t| t.answer().is_some() || t.is_in(SENTENCE));
+    let is_followed_by_stop = skip(from(tail, 1), Token::is_stop)
+        .get(2)
+        .is_some_and(Token::is_stop);
+    let is_announced = is_counted && (is_labelled || (is_apart && is_followed_by_stop));
     let is_meant = is_announced || (is_last && (is_apart || is_counted));
     (is_meant && !is_choice && !is_quoted).then_some(concluded)
 }
 
-fn at_start(tokens: &[Token]) -> Option<Concluded> {
+/// Where `Verdict: …` begins on a line that has already given an answer.
+pub fn after_answer(tokens: &[Token]) -> Option<usize> {
+    let answered = tokens.iter().position(|t| t.answer().is_some())?;
+    (answered..tokens.len()).find_map(|at| {
+        let (stop, after) = from(tokens, at).split_first()?;
+        let label = skip(before(after, 2), |t| t.word == "final").first()?;
+        (stop.is_stop_in(".;,| ") && label.is_in("verdict overall") && !label.is_quoted)
+            .then_some(at + 1)
+    })
+}
+
+pub fn at_start(tokens: &[Token]) -> Option<Concluded> {
     let (first, rest) = tokens.split_first()?;
     let next = skip(rest, Token::is_stop);
     let is_ended = rest

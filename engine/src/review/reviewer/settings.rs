@@ -98,12 +98,18 @@ impl Reviewer {
         stop: &AtomicBool,
     ) -> Result<String, RunError> {
         let output = self.run(prompt, stop)?;
-        if reading::read(&output, asked).is_review() {
+        let reading = reading::read(&output, asked);
+        if reading.is_review() {
             return Ok(output);
         }
+        let detail = if reading.is_cut_off {
+            "the reviewer's text breaks off, or cannot be read to its end".to_owned()
+        } else {
+            no_answer(&output)
+        };
         Err(RunError::Failed(FailedRun {
             cause: FailureCause::NoAnswer,
-            detail: no_answer(&output),
+            detail,
             output,
         }))
     }

@@ -1,13 +1,21 @@
 //! Reads lines in order, joining an answer to the question that an earlier line took up.
 
+mod below;
+
 use docket_events::{Answer, QuestionId};
 
+use super::above::Above;
 use super::answer::{Force, Given, REVISING};
-use super::line::{self, Field, Statement};
+use super::line::{self, Statement};
 use super::sheet::Sheet;
+use super::sign::{self, Place};
 use super::table::Header;
-use super::tokens::{Kind, Token, skip, tokens};
+use super::tokens::{Kind, Token, before, from, skip, tokens};
 use super::verdict::{self, Concluded};
+
+/// Words with which a reviewer takes back what it said.
+const CORRECTING: &str = "actually correction corrected correcting revised revising updated wait \
+    sorry scratch retract withdraw misread mistake reflection second again wrong";
 
 #[derive(Debug, Default)]
 pub struct Reader {
@@ -19,7 +27,20 @@ pub struct Reader {
     /// An answer that came before any question, as in records that put the id last.
     held: Option<Given>,
     are_ids_last: bool,
+    /// Some question had its answer on a later line.
+    are_answers_below: bool,
     is_after_blank: bool,
+    above: Above,
+}
+
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    text: &'a str,
+    /// The reviewer's own words, for which `text` stands.
+    source: &'a str,
+    tokens: &'a [Token],
+    /// The most force that its answers have.
+    force: Force,
 }
 
 /// The questions that the lines are now about.
@@ -30,11 +51,14 @@ struct Open {
     /// Whether a reason may still come in a paragraph of its own.
     awaits_reason: bool,
     is_quoting: bool,
+    is_heading: bool,
+    /// An answer that is theirs if another question follows, and otherwise the whole review's.
+    deferred: Option<Given>,
 }
 
 impl Reader {
-    /// Reads a line whose answers have at most the given force.
-    pub fn read(&mut self, text: &str, force: Force) {
+    /// Reads `text`, whose answers have at most the given force and quote `source`.
+    pub fn read(&mut self, text: &str, source: &str, force: Force) {
         let tokens = tokens(text);
         // `FLAGS` may have its count on the next line.
         if let ([open, count, _], Some(concluded)) = (tokens.as_slice(), &mut self.sheet.concluded)
@@ -47,13 +71,34 @@ impl Reader {
         }
         if tokens.iter().all(Token::is_stop) {
             self.is_after_blank |= text.trim().is_empty();
-            if text.trim().is_empty() {
-                self.quote(text);
+            if text.trim().is_empty() || !self.is_after_blank {
+                self.quote(source);
             }
             return;
         }
-        self.read_tokens(text, &tokens, force);
+        let is_failing = |&at: &usize| {
+            line::field(from(&tokens, at)).is_some_and(|it| it.given == Given::firm(Answer::Fail))
+        };
+        let at = verdict::after_answer(&tokens).filter(is_failing);
+        let (answers, overall) = tokens.split_at(at.unwrap_or(tokens.len()));
+        let line = Line {
+            text,
+            source,
+            tokens: answers,
+            force,
+        };
+        self.weigh(line);
         self.is_after_blank = false;
+        if !overall.is_empty() {
+            // The line has been quoted whole.
+            self.open
+                .iter_mut()
+                .for_each(|open| open.is_quoting = false);
+            self.weigh(Line {
+                tokens: overall,
+                ..line
+            });
+        }
     }
 
     /// Adds a line that cannot be an answer to the passage under way.
@@ -69,11 +114,54 @@ impl Reader {
         self.sheet.absorb(block, force);
     }
 
-    fn read_tokens(&mut self, text: &str, tokens: &[Token], force: Force) {
+    /// Reads a line, and notes a sign of failure that reading it has not accounted for.
+    fn weigh(&mut self, line: Line) {
+        let Line { text, tokens, .. } = line;
+        if self.above.is_emptied_by(tokens) {
+            self.sheet.withdraw_sign();
+        }
+        // Before any answer, only a line that opens with such a word can be a correction.
+        let reach = if self.sheet.has_answers() {
+            tokens.len()
+        } else {
+            1
+        };
+        let cues = before(skip(tokens, Token::is_stop), reach);
+        self.sheet.is_corrected |=
+            cues.iter().any(|t| t.is_in(CORRECTING)) && tokens.iter().all(|t| t.id().is_none());
+        self.above = if self.take_line(line) {
+            self.sheet.note_sign();
+            Above::sign(text, tokens)
+        } else if self.open.is_none() {
+            Above::remark(tokens)
+        } else {
+            Above::Other
+        };
+    }
+
+    /// An indented line may be quoted code, unless the review begins with it.
+    fn is_own(&self, line: Line) -> bool {
+        line.force == Force::Firm || self.above == Above::Nothing
+    }
+
+    fn shows_sign(&self, line: Line, place: Place) -> bool {
+        self.is_own(line)
+            && (self.above != Above::Legend || self.is_after_blank)
+            && sign::is_in(line.tokens, place)
+    }
+
+    /// Like each other `take_`, it returns whether a sign of failure is left over.
+    fn take_line(&mut self, line: Line) -> bool {
+        let Line {
+            text,
+            tokens,
+            force,
+            ..
+        } = line;
         if let Some(row) = self.header.as_ref().and_then(|header| header.read(tokens)) {
-            self.take(text, row, force);
+            self.take_statements(line, row);
             self.open = None;
-            return;
+            return false;
         }
         if let Some(header) = Header::of(tokens) {
             self.header = Some(header);
@@ -102,33 +190,39 @@ impl Reader {
                 .get(1)
                 .is_some_and(|t| t.is_stop_in("("))
             && !tokens.iter().any(|t| t.is_in(REVISING));
-        if !statements.is_empty() && !is_reply {
-            self.take(
-                text,
-                statements,
-                if is_second_part { Force::Weak } else { force },
-            );
+        let is_sign = if !statements.is_empty() && !is_reply {
+            let force = if is_second_part { Force::Weak } else { force };
+            self.take_statements(Line { force, ..line }, statements)
         } else if concluded.is_some() {
             self.open = None;
             self.group = concluded
                 .filter(|c| c.objects() && text.trim_end().ends_with(':'))
                 .map(|_| Answer::Fail);
+            self.shows_sign(line, Place::Apart)
         } else if let Some(answer) = self.heading(text, tokens) {
-            (self.group, self.open) = (Some(answer), None);
+            let count = skip(tokens, |t| t.kind != Kind::Number(0) && !t.is_stop_in("("));
+            let is_empty = sign::is_none(count);
+            (self.group, self.open) = (Some(answer).filter(|_| !is_empty), None);
+            answer == Answer::Fail && !is_empty && self.is_own(line)
         } else if let Some(field) = field {
-            self.take_field(text, field, force);
+            self.take_field(line, field)
         } else {
-            self.take_prose(text, tokens, force);
-        }
+            self.take_prose(line)
+        };
         if let Some(answer) = others {
             self.sheet.others =
-                Some((answer, text.trim().to_owned())).max(self.sheet.others.take());
+                Some((answer, line.source.trim().to_owned())).max(self.sheet.others.take());
         }
+        let force = if concluded.is_some() {
+            force
+        } else {
+            Force::Weak
+        };
+        let concluded = concluded.or_else(|| verdict::trailing(tokens));
         if let Some(concluded) = concluded {
             self.sheet.conclude(concluded, force);
-        } else if let Some(concluded) = verdict::trailing(tokens) {
-            self.sheet.conclude(concluded, Force::Weak);
         }
+        is_sign && !concluded.is_some_and(Concluded::objects)
     }
 
     fn is_waiting(&self) -> bool {
@@ -149,8 +243,32 @@ impl Reader {
         (is_heading && !self.is_waiting()).then_some(answer)
     }
 
-    fn take(&mut self, text: &str, statements: Vec<Statement>, force: Force) {
-        self.sheet.begin_passage(text);
+    fn take_statements(&mut self, line: Line, statements: Vec<Statement>) -> bool {
+        let Line {
+            text,
+            tokens,
+            force,
+            ..
+        } = line;
+        let next = statements.first().and_then(|first| first.ids.first());
+        self.settle_deferred(next);
+        // A `FAIL` that stands above the whole review heads no list.
+        let is_start = self.sheet.named.is_empty() && next.is_some_and(|id| id.number() == 1);
+        self.group
+            .take_if(|_| is_start && self.above == Above::Sign && self.is_after_blank);
+        let lead = before(
+            tokens,
+            tokens.iter().take_while(|t| t.id().is_none()).count(),
+        );
+        let is_sign = statements.iter().all(|it| it.given.is_none())
+            && self.shows_sign(
+                Line {
+                    tokens: lead,
+                    ..line
+                },
+                Place::Apart,
+            );
+        self.sheet.begin_passage(line.source);
         let held = self
             .held
             .take()
@@ -193,95 +311,10 @@ impl Reader {
                 answer,
                 awaits_reason,
                 is_quoting: true,
+                is_heading,
+                deferred: None,
             });
         }
-    }
-
-    fn take_field(&mut self, text: &str, field: Field, force: Force) {
-        let Field {
-            given,
-            is_labelled,
-            is_revision,
-            is_quiet,
-            is_overall,
-        } = field;
-        if self.are_ids_last || (self.open.is_none() && is_labelled && !self.sheet.has_answers()) {
-            self.held = Some(given);
-        }
-        let open = self
-            .open
-            .as_mut()
-            .filter(|_| !is_overall && !self.are_ids_last);
-        let is_failing = given.answer == Answer::Fail && given.force == Force::Firm;
-        let Some(open) = open else {
-            // A FAIL that belongs to no question still objects to the commit.
-            if is_failing && !self.are_ids_last && (is_labelled || self.sheet.has_answers()) {
-                self.sheet.conclude(Concluded::FLAGS, Force::Weak);
-            }
-            return;
-        };
-        let is_near = !self.is_after_blank || open.awaits_reason;
-
-        let given = match open.answer {
-            None => Some(given),
-            Some(_) if is_revision => Some(given),
-            Some(earlier) if earlier >= given.answer || is_quiet => None,
-            Some(_) if is_labelled && is_near => Some(given),
-            Some(_) if is_labelled || !is_near => {
-                if is_failing {
-                    self.sheet.conclude(Concluded::FLAGS, Force::Weak);
-                }
-                (!is_labelled && is_failing).then_some(Given::DOUBT)
-            }
-            Some(_) => {
-                (given.force == Force::Firm || !text.contains("FAIL")).then_some(Given::DOUBT)
-            }
-        };
-        if open.is_quoting {
-            self.sheet.extend_passage(text);
-        }
-        if let Some(given) = given {
-            open.answer = Some(given.answer)
-                .filter(|_| given.force > Force::Doubt)
-                .or(open.answer);
-            open.awaits_reason = text.split_whitespace().count() <= 3;
-            for &id in &open.ids {
-                self.sheet.give(id, given.at_most(force));
-            }
-        }
-    }
-
-    fn take_prose(&mut self, text: &str, tokens: &[Token], force: Force) {
-        let is_indented = text.starts_with([' ', '\t']);
-        let is_title =
-            text.trim_start().starts_with('#') || text.trim_end_matches(['*', ' ']).ends_with(':');
-        if !is_indented || is_title {
-            self.group = None;
-        }
-        let Some(open) = &mut self.open else { return };
-        // An answer under a later heading is not this question's.
-        let is_summary = tokens
-            .iter()
-            .any(|t| t.is_in("overall summary conclusion final"));
-        if is_title && is_summary && tokens.len() <= 4 {
-            self.open = None;
-            return;
-        }
-        if self.is_after_blank && !is_indented && !open.awaits_reason || text.starts_with('#') {
-            open.is_quoting &= open.answer.is_none();
-        }
-        open.awaits_reason &= open.answer.is_none();
-        if open.is_quoting {
-            self.sheet.extend_passage(text);
-        }
-        let given = match (line::closing(tokens), open.answer) {
-            (Some(answer), None) => Given::weak(answer),
-            (Some(Answer::Fail), Some(_)) if open.is_quoting => Given::DOUBT,
-            _ => return,
-        };
-        open.answer = open.answer.or(Some(given.answer));
-        for &id in &open.ids {
-            self.sheet.give(id, given.at_most(force));
-        }
+        is_sign
     }
 }
