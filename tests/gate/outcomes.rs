@@ -197,3 +197,16 @@ fn a_file_past_the_limit_is_named_and_never_clean() {
     assert!(repo.prompts()[0].contains("+++ b/a.txt"));
     assert_eq!(outcomes(&repo), ["unsettled"]);
 }
+
+#[test]
+fn a_text_that_objects_and_then_breaks_off_is_flagged_but_not_completed() {
+    let repo = Repo::gated();
+    repo.reviewer_says("J1-J7: PASS\nJ4: FAIL - it never stops\n<think>\nAnd the other file");
+    repo.stage("a", "a\n");
+    repo.try_commit(&["Add a"]).exits(1).says("it never stops");
+    repo.try_commit(&["Add a", "Review-Response: J4 accepted - later"])
+        .ok();
+    repo.docket(&["audit", "HEAD"])
+        .exits(1)
+        .says("no completed review");
+}

@@ -139,7 +139,7 @@ pub fn begin(started: &ReviewStarted) -> Draft {
 
 /// Classifies the replies to a review whose start is in the log, and raises its findings.
 pub fn conclude(id: Uuid, started: ReviewStarted, replies: Replies) -> NewReview {
-    let (concluded, flagged) = conclusion(id, &started.asked, replies);
+    let (concluded, flagged) = conclusion(id, &started.asked, &started.change, replies);
     let (mut events, mut findings) = (vec![Draft::new(concluded.clone())], Vec::new());
     for (question, finding) in flagged {
         let event = Draft::new(new!(FindingRaised {
@@ -173,7 +173,7 @@ pub fn abandon(review: Uuid) -> Draft {
         is_interrupted: true,
         ..Replies::default()
     };
-    Draft::new(conclusion(review, &[], replies).0)
+    Draft::new(conclusion(review, &[], &Change::default(), replies).0)
 }
 
 /// One try at one part gave no review. Both count from 1.
@@ -195,9 +195,15 @@ pub fn fail(review: Uuid, part: u32, attempt: u32, run: FailedRun, duration_ms: 
 fn conclusion(
     review: Uuid,
     asked: &[QuestionId],
+    change: &Change,
     replies: Replies,
 ) -> (ReviewConcluded, Vec<(Option<QuestionId>, String)>) {
     let (parts, mut unread) = (replies.texts, replies.unread);
+    let readings = Vec::from_iter(parts.iter().map(|text| reading::read(text, asked)));
+    // A text that objects and then breaks off keeps its findings, but is no review of the whole.
+    if readings.iter().any(|it| it.is_cut_off && it.is_review()) {
+        unread.extend(change.paths().map(str::to_owned));
+    }
     unread.sort();
     unread.dedup();
     let classified = if replies.is_interrupted {
@@ -206,8 +212,7 @@ fn conclusion(
             ..Classified::default()
         }
     } else {
-        let readings = parts.iter().map(|text| reading::read(text, asked));
-        classify(asked, &readings.collect::<Vec<_>>(), &unread)
+        classify(asked, &readings, &unread)
     };
     let concluded = new!(ReviewConcluded {
         review,
