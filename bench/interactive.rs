@@ -144,7 +144,7 @@ pub fn audit(stores: &Stores) {
         &format!("`audit` of 3,000 commits, {}", large.name),
         samples[1],
         &times(samples[1], samples[0], "`git log -p`"),
-        "1.5×",
+        "2×",
     );
 }
 

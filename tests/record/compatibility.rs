@@ -9,6 +9,7 @@ use crate::support::{Repo, column, items, text};
 
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/data/format-1");
 const EXPORT: &str = include_str!("../data/format-1/export.jsonl");
+const UPDATED_BRANCH: &str = include_str!("../data/updated-branch/export.jsonl");
 const EXPECTED: &str = include_str!("../data/format-1/expected.jsonl");
 
 /// A later release may add fields to an object, and do nothing else.
@@ -78,9 +79,28 @@ fn an_export_of_format_1_imports() {
 }
 
 #[test]
+fn the_record_of_an_updated_branch_keeps_its_meaning() {
+    let store = auditor(&Repo::plain(), "new");
+    store
+        .docket_fed(&["import", "events", "-"], UPDATED_BRANCH)
+        .ok();
+    let why = |kind: &str| {
+        let event = &store.rows(&["log", "--type", kind])[0];
+        store.why(text(&event["data"]["commit"]))
+    };
+    let (copy, waived) = (why("commit_seen"), why("commit_waived"));
+    assert_eq!(
+        [&copy["coverage"], &waived["coverage"]],
+        ["carried", "waived"]
+    );
+    assert_eq!(column(items(&copy["not_shown"]), "path"), ["logo.png"]);
+}
+
+#[test]
 fn the_samples_and_the_format_page_have_every_event_type() {
     let events: Vec<Value> = EXPORT
         .lines()
+        .chain(UPDATED_BRANCH.lines())
         .map(|line| serde_json::from_str(line).unwrap())
         .collect();
     let sampled = BTreeSet::from_iter(column(&events, "type"));
