@@ -68,7 +68,7 @@ fn an_image_a_pointer_and_a_submodule_are_named_and_hold_nothing_up() {
     );
     repo.docket(&["why"])
         .says("not shown: film.mp4 (lfs), logo.png (binary)");
-    assert!(repo.prompts()[0].contains("+++ b/logo.png\nThis file is binary"));
+    assert!(repo.prompts()[0].contains("+++ b/logo.png\nBinary file"));
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn code_that_cannot_be_shown_is_unread_until_the_printed_command_is_run() {
         repo.stage(path, bytes);
         repo.try_commit(&["Add it"])
             .exits(1)
-            .says(&format!("not read: {path} ({cause})"));
+            .says(&format!("not shown: {path} ({cause})\n  not read: {path}"));
         repo.try_commit(&["Add it"]).ok();
         let printed = repo
             .docket(&["audit", "HEAD"])

@@ -1,7 +1,5 @@
 //! Reviews and findings.
 
-use std::collections::{HashMap, HashSet};
-
 use docket_engine::{Finding, Review};
 use docket_events::{NotShown, Outcome, Purpose, QuestionId, Refusal, ReviewerKind, Status, Via};
 
@@ -208,24 +206,13 @@ pub fn gaps(text: &mut Text, review: &Review) {
         let asked = wording(review, *id);
         say!(text, "  ", bold(id), " ", warning("unsettled"), "  ", asked);
     }
-    let name = |file: &NotShown| format!("{} ({})", file.path, file.cause);
-    let by_path: HashMap<_, _> = review.not_shown.iter().map(|it| (&it.path, it)).collect();
-    let with_cause = |path: &String| {
-        by_path
-            .get(path)
-            .map_or_else(|| path.clone(), |it| name(it))
-    };
+    let with_cause = |file: &NotShown| format!("{} ({})", file.path, file.cause);
     files(
         text,
-        warning("not read: "),
-        review.unread.iter().map(with_cause),
+        dim("not shown: "),
+        review.not_shown.iter().map(with_cause),
     );
-    let unread: HashSet<_> = review.unread.iter().collect();
-    let harmless = review
-        .not_shown
-        .iter()
-        .filter(|it| !unread.contains(&it.path));
-    files(text, dim("not shown: "), harmless.map(name));
+    files(text, warning("not read: "), review.unread.iter().cloned());
 }
 
 fn files(text: &mut Text, label: Span, mut names: impl Iterator<Item = String>) {

@@ -57,14 +57,6 @@ pub fn why(text: &mut Text, why: &Why) {
         }
     );
     problems(text, &why.problems);
-    if why.record_only {
-        say!(
-            text,
-            warning(
-                "This answer rests on the record alone: no repository here has the commit to check it against."
-            )
-        );
-    }
 }
 
 pub fn problems(text: &mut Text, problems: &[Problem]) {

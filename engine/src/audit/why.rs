@@ -83,10 +83,16 @@ impl Docket {
             (Some(repo), Some((file, line))) => Some(repo.blame(file, line)?),
             _ => None,
         };
-        self.read(|snapshot| {
+        let why = self.read(|snapshot| {
             let located = lookup::commit(self, snapshot, blamed.as_deref().unwrap_or(revision))?;
             story(self, snapshot, &located)
-        })
+        })?;
+        if why.record_only {
+            self.warn(
+                "this answer rests on the record alone, since no repository here has the commit",
+            );
+        }
+        Ok(why)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use docket_events::Entry;
+use docket_events::{Entry, NotShownCause};
 
 use super::patch::{Edit, TextPatch};
 use super::shown::Decoded;
@@ -87,10 +87,16 @@ fn header(entry: &Entry, [old, new]: [&Decoded; 2]) -> String {
     };
     let was = old.note.as_ref().filter(|_| old.note != new.note);
     header.extend(was.map(|note| format!("Before, this file was {note}\n")));
-    header.extend(new.note.iter().map(|note| format!("This file is {note}\n")));
-    if to.is_submodule() {
-        let _ = writeln!(header, "It goes from {} to {}", entry.old_id, entry.new_id);
-    }
+    let _ = match (new.not_shown, &new.note) {
+        (Some(NotShownCause::Binary), _) => writeln!(header, "Binary file, now {} bytes", new.size),
+        (Some(NotShownCause::Submodule), _) => writeln!(
+            header,
+            "Submodule, from {} to {}",
+            entry.old_id, entry.new_id
+        ),
+        (_, Some(note)) => writeln!(header, "This file is {note}"),
+        (_, None) => Ok(()),
+    };
     header
 }
 

@@ -25,38 +25,38 @@ pub struct Decoded<'a> {
     /// Empty if there is nothing to show. For Git LFS, the pointer.
     pub text: Cow<'a, str>,
     pub not_shown: Option<NotShownCause>,
-    /// What a reader must know of the text, to follow "This file".
+    pub size: u64,
+    /// What a reader must know of the text, to follow "This file is".
     pub note: Option<String>,
 }
 
 impl<'a> Decoded<'a> {
     pub fn of(content: &'a Content) -> Self {
-        let named = |cause, note| Self {
+        let named = |cause, size, note: &str| Self {
             text: Cow::default(),
             not_shown: Some(cause),
-            note: Some(note),
+            size,
+            note: Some(note.to_owned()),
         };
         let (bytes, size) = match content {
             Content::Absent => return Self::default(),
-            Content::Submodule => return named(NotShownCause::Submodule, "a submodule".into()),
+            Content::Submodule => return named(NotShownCause::Submodule, 0, "a submodule"),
             Content::Blob { start, size } => (start, *size),
         };
-        let (text, note) = match is_binary(bytes) {
-            true => return named(NotShownCause::Binary, format!("binary, {size} bytes")),
-            false => decode(bytes),
-        };
+        if is_binary(bytes) {
+            return named(NotShownCause::Binary, size, "binary");
+        }
+        let (text, note) = decode(bytes);
         let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count();
         if size > bytes.len() as u64 || lines > FILE_LINES_MAX {
-            return named(
-                NotShownCause::Size,
-                format!("too large to show, {size} bytes"),
-            );
+            return named(NotShownCause::Size, size, "too large to show");
         }
         let is_pointer = is_lfs_pointer(&text);
         let pointer = "kept in Git LFS, and only its pointer is shown";
         Self {
             text,
             not_shown: is_pointer.then_some(NotShownCause::Lfs),
+            size,
             note: is_pointer.then(|| pointer.to_owned()).or(note),
         }
     }
