@@ -59,10 +59,11 @@ fn insert_event(connection: &Connection, stored: &Stored) -> Result<()> {
             position,
             commit,
             change.parent(),
+            change.parents.get(1),
             line_sum,
             Vec::from_iter(paths)
         ];
-        connection.execute_cached("INSERT INTO commit_rows VALUES (?, ?, ?, ?, ?)", values)?;
+        connection.execute_cached("INSERT INTO commit_rows VALUES (?, ?, ?, ?, ?, ?)", values)?;
     }
     Ok(())
 }

@@ -136,6 +136,7 @@ impl PullRequest {
 pub struct CommitLink {
     pub commit: String,
     pub parent: Option<String>,
+    pub second_parent: Option<String>,
     pub line_sum: u64,
     pub path_keys: Vec<u32>,
 }

@@ -112,7 +112,7 @@ impl Snapshot<'_> {
 
     /// Up to `limit` recorded commits whose record makes a mention, latest arrival first.
     pub fn links_mentioning(&self, mention: Mention, limit: u32) -> Result<Vec<CommitLink>> {
-        let sql = r#"SELECT "commit", parent, line_sum, paths, position FROM mentions
+        let sql = r#"SELECT "commit", parent, line_sum, paths, position, second_parent FROM mentions
             CROSS JOIN commit_rows USING (position) CROSS JOIN event_rows USING (position)
             WHERE topic = ? AND key = ? AND mentions.position <= ? AND at <= ?
             ORDER BY mentions.position DESC"#;
@@ -128,7 +128,7 @@ impl Snapshot<'_> {
         until: Option<DateTime<Utc>>,
         limit: u32,
     ) -> Result<Vec<CommitLink>> {
-        let sql = r#"SELECT "commit", parent, line_sum, paths, position
+        let sql = r#"SELECT "commit", parent, line_sum, paths, position, second_parent
             FROM path_rows CROSS JOIN commit_rows USING (position)
             WHERE path = ? AND at <= ? AND position <= ? ORDER BY at DESC"#;
         let at = until
@@ -137,7 +137,7 @@ impl Snapshot<'_> {
         self.links(sql, params![path, at, self.horizon.last_position()], limit)
     }
 
-    /// The commits that may have an open finding, each with the paths that its review was of.
+    /// The commits that may have an open finding, latest first, with the paths that its review was of.
     pub fn flagged_commits(&self) -> Result<Vec<(String, Vec<String>)>> {
         // The rows hold today's status, from every event. Any other view must look at them all.
         let is_today = self.horizon.last_time_us() == i64::MAX
@@ -150,7 +150,7 @@ impl Snapshot<'_> {
         };
         let sql = format!(
             r#"SELECT "commit", paths FROM review_rows WHERE "commit" IS NOT NULL
-               AND position IN (SELECT review FROM finding_rows {condition})"#
+               AND position IN (SELECT review FROM finding_rows {condition}) ORDER BY position DESC"#
         );
         let mut select = self.connection.prepare_cached(&sql)?;
         let rows = select.query_map([], |row| {
@@ -215,6 +215,7 @@ impl Snapshot<'_> {
             links.push(CommitLink {
                 commit: row.get(0)?,
                 parent: row.get(1)?,
+                second_parent: row.get(5)?,
                 line_sum: u64_in(row, 2)?,
                 path_keys: paths
                     .as_chunks()

@@ -25,7 +25,7 @@ CREATE TABLE path_rows (
 -- One row per event that records a commit's change.
 CREATE TABLE commit_rows (
     position INTEGER PRIMARY KEY,
-    "commit" TEXT NOT NULL, parent TEXT, line_sum INTEGER NOT NULL,
+    "commit" TEXT NOT NULL, parent TEXT, second_parent TEXT, line_sum INTEGER NOT NULL,
     -- Four bytes of the hash of each.
     paths BLOB NOT NULL
 );

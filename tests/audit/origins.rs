@@ -54,6 +54,8 @@ fn through_a_squash_that_cannot_be_proven() {
         format!("{squash}; echo extra >> shared.txt; git commit -qam 'a hole (#1)'"),
         format!("echo first >> shared.txt; git commit -qam First; {squash}; echo extra >> shared.txt; git commit -qa --no-edit"),
         "echo first >> shared.txt; git commit -qam First; git cherry-pick -x topic; echo extra >> shared.txt; git commit -qa --amend --no-edit".to_owned(),
+        format!("echo first >> shared.txt; git commit -qam First; {squash}; echo extra >> shared.txt; git commit -qam 'Fix (#1)' -m '* a hole'"),
+        format!("{squash}; echo extra >> shared.txt; git commit -qam 'Another title'"),
         format!("git mv shared.txt moved.txt; git commit -qm Move; {SQUASH}"),
     ] {
         let ci = flagged().on_the_forge(&landing);
@@ -68,6 +70,22 @@ fn through_a_squash_that_can_be_proven_and_is_reviewed_anyway() {
     repo.edit(10, "second");
     repo.advance_main(30);
     keeps_the_finding(&repo.on_the_forge(SQUASH), "a plain squash");
+}
+
+#[test]
+fn from_a_head_that_adds_no_lines() {
+    let update = "git -c core.hooksPath=/dev/null merge -q --no-edit main";
+    for head in [update, "git commit -q --allow-empty -m 'Run CI again'"] {
+        for landing in [SQUASH, "git cherry-pick topic~"] {
+            let repo = on_topic();
+            repo.edit(5, "a hole");
+            repo.advance_main(30);
+            repo.sh(&format!("{head}; echo 'J6: FAIL - it is a hole' | docket record review HEAD - --reviewer bot || true")).ok();
+            let ci = repo.on_the_forge(landing);
+            assert_eq!(ci.audited("HEAD^!"), "carried!");
+            keeps_the_finding(&ci, head);
+        }
+    }
 }
 
 #[test]

@@ -109,3 +109,17 @@ fn a_backport_keeps_its_review_whichever_branch_changed_the_questions() {
         assert_eq!(repo.audited("HEAD^!"), "carried", "{changed}");
     }
 }
+
+#[test]
+fn a_release_of_the_line_into_the_trunk_excuses_nothing() {
+    let repo = with_questions_for_a_while(&[("J1", "Is it tidy?")]);
+    repo.sh(&format!("git checkout -qb develop main; {MERGE}"))
+        .ok();
+    let before = repo.audited("develop^-");
+    repo.sh("git checkout -q main; git merge -q --no-ff --no-edit develop")
+        .ok();
+    assert_eq!(
+        [before, repo.audited("develop^-")],
+        ["reviewed reviewed! reviewed! merge"; 2]
+    );
+}

@@ -161,3 +161,36 @@ fn a_pick_is_linked_whichever_way_the_refs_are_stored() {
         .ok();
     assert_eq!(repo.why("HEAD")["sources"][0]["via"], "cherry_pick");
 }
+
+/// `theirs` is what the forge has of the branch, and `topic` has gone on without it.
+fn pulled(on_the_forge: &str) -> Repo {
+    let repo = on_topic();
+    repo.edit(5, "first");
+    repo.advance_main(30);
+    repo.sh(&format!(
+        "git checkout -qb theirs; {on_the_forge}; git checkout -q topic"
+    ))
+    .ok();
+    repo.edit(15, "before the pull");
+    repo.git(&["merge", "--no-edit", "theirs"]).ok();
+    repo.edit(20, "after the pull");
+    repo.advance_main(38);
+    repo.on_the_forge(SQUASH)
+}
+
+#[test]
+fn a_pull_that_merges_two_lines_of_the_branch_is_carried_through_a_squash() {
+    let edit = "sed 's/^line 10$/theirs/' shared.txt > new; mv new shared.txt";
+    for theirs in [
+        format!("{HOOKLESS} {}", UPDATES[0]),
+        format!("{HOOKLESS} {}", UPDATES[1]),
+        format!("{edit}; git commit -qam Theirs"),
+    ] {
+        assert_eq!(pulled(&theirs).audited("HEAD^!"), "carried", "{theirs}");
+    }
+    let moves = "sed '/^first$/{h;d;};/^line 7$/G' shared.txt > new; mv new shared.txt";
+    for edit in [edit, moves] {
+        let theirs = format!("{edit}; {HOOKLESS} commit -qam Theirs");
+        assert_eq!(pulled(&theirs).audited("HEAD^!"), "unknown!", "{theirs}");
+    }
+}

@@ -95,3 +95,16 @@ fn code_that_cannot_be_shown_is_unread_until_the_printed_command_is_run() {
         repo.docket(&["audit", "HEAD"]).ok();
     }
 }
+
+#[test]
+fn moving_a_program_that_cannot_be_shown_holds_nothing_up_unless_it_gains_a_role() {
+    let repo = Repo::plain();
+    repo.commit("tool", PNG, "Add a tool");
+    repo.sh("chmod +x tool; git commit -qam Run; docket init; git mv tool moved")
+        .ok();
+    repo.try_commit(&["Move it"]).ok();
+    repo.sh("git mv moved moved.sh").ok();
+    repo.try_commit(&["Name it"])
+        .exits(1)
+        .says("not read: moved.sh");
+}

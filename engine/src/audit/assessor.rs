@@ -10,8 +10,8 @@ use std::slice;
 use docket_events::{Change, Coverage};
 use docket_projections::{Commit, Snapshot};
 
-use super::decide::proof::Proof;
-use super::decide::{Assessment, Facts, Lines, Match, Reach, claims, every_reach, reaches};
+use super::decide::proof::{self, Proof, Prover};
+use super::decide::{Assessment, Facts, Lines, Match, Reach, claims, reaches};
 use super::flagged::Flagged;
 use super::prove::prove_recorded;
 use super::questions::Questions;
@@ -34,7 +34,7 @@ pub struct Assessor<'a> {
     repo: Option<&'a Repo>,
     lines: &'a Lines,
     runs: Runs<'a>,
-    flagged: Flagged<'a>,
+    flagged: Option<Flagged<'a>>,
     questions: Option<Questions<'a>>,
     covered: HashMap<CommitId, Rc<Assessment>>,
     /// Sources of the commit at hand that are not covered, by the depth that they were sought at.
@@ -56,7 +56,7 @@ impl<'a> Assessor<'a> {
             repo,
             lines,
             runs: Runs::new(snapshot),
-            flagged: Flagged::read(snapshot)?,
+            flagged: repo.map(|repo| Flagged::read(snapshot, repo)).transpose()?,
             questions: repo.map(|repo| Questions::new(snapshot, repo)),
             covered: HashMap::new(),
             uncovered: HashMap::new(),
@@ -166,7 +166,8 @@ impl<'a> Assessor<'a> {
         self.under_way.insert(id.clone());
         self.follow_claims(&mut commit, in_git)?;
         if depth < SEARCH_DEPTH_MAX && !commit.change.entries.is_empty() {
-            self.seek_sources(&mut commit, in_git)?;
+            self.search(&mut commit, in_git)?;
+            self.seek_findings(&mut commit, in_git)?;
         }
         self.under_way.remove(&id);
         if depth == 0 {
@@ -184,7 +185,8 @@ impl<'a> Assessor<'a> {
                 .iter()
                 .for_each(|source| commit.take_rewrite(source));
             if link.same_patch && !is_settled {
-                let proof = self.prove(sources.iter().map(|it| &it.change), commit)?;
+                let proof =
+                    self.prove(proof::prove, sources.iter().map(|it| &it.change), commit)?;
                 let found = self.weighed(Match { sources, proof }, commit, in_git)?;
                 is_settled = commit.take_witnessed(found).is_break();
             }
@@ -195,55 +197,64 @@ impl<'a> Assessor<'a> {
         Ok(())
     }
 
-    /// Looks for sources that nothing names: to cover the commit, or because they have open findings.
-    fn seek_sources(&mut self, commit: &mut Assessment, in_git: InGit) -> Result<()> {
-        let (object, flagged) = (in_git.unzip().0, self.flagged.near(commit, self.lines)?);
-        let reaches = match flagged.is_empty() || !commit.same_as.is_empty() {
-            true => reaches(commit, object),
-            false => every_reach(commit, object),
-        };
-        let is_measured = !commit.change.line_sum.is_empty();
-        if !reaches.is_empty() && (is_measured || self.runs.may_exist(&commit.change)?) {
+    /// Takes in the commits with open findings that it seems to be made from.
+    fn seek_findings(&mut self, commit: &mut Assessment, in_git: InGit) -> Result<()> {
+        for id in self
+            .flagged
+            .as_ref()
+            .map(|it| it.near(commit))
+            .unwrap_or_default()
+        {
             self.measure(commit, in_git)?;
-            self.search(commit, in_git, &reaches)?;
-        }
-        for id in flagged {
-            if let Some(repo) = self.repo
-                && self.flagged.is_held(repo, (commit, object), &id)?
+            let is_known = commit.claimed.iter().any(|it| it.record.id == id);
+            let (landed, graph) = ((&*commit, in_git.unzip().0), &mut self.runs.graph);
+            if let Some(flagged) = self.flagged.as_mut().filter(|_| !is_known)
+                && flagged.is_source(&id, landed, graph, self.lines)?
             {
-                self.carry_findings(repo, commit, &id)?;
+                commit.take_claim(&self.source(&id)?);
             }
         }
         Ok(())
     }
 
     /// Tries each run of recorded commits that has the same lines as the commit.
-    fn search(&mut self, commit: &mut Assessment, in_git: InGit, reaches: &[Reach]) -> Result<()> {
+    fn search(&mut self, commit: &mut Assessment, in_git: InGit) -> Result<()> {
+        let reaches = reaches(commit, in_git.unzip().0);
+        let is_measured = !commit.change.line_sum.is_empty();
+        if reaches.is_empty() || !(is_measured || self.runs.may_exist(&commit.change)?) {
+            return Ok(());
+        }
+        self.measure(commit, in_git)?;
+        let (repo, id) = (self.repo, CommitId::new(&commit.record.id));
+        let has_landed = |other: &str| repo.is_some_and(|repo| repo.is_ancestor(other, &id));
         // Changes that add no line all sum to nothing, so that likeness is not worth a mention.
         let has_lines = commit.change.line_sum.bytes().any(|digit| digit != b'0');
         let mut tried = HashSet::new();
-        for &reach in reaches {
-            let runs = self
-                .runs
-                .adding_up_to(&commit.change, reach, &self.under_way)?;
+        for reach in reaches {
+            let prover = match reach {
+                Reach::Merged(_) => proof::prove_branch,
+                _ => proof::prove,
+            };
+            let runs =
+                self.runs
+                    .adding_up_to(&commit.change, reach, &self.under_way, &has_landed)?;
             for run in runs.into_iter().filter(|run| tried.insert(run.clone())) {
                 // Assessing a source may search in turn, so a run is first tried as it is recorded.
                 let mut recorded = Vec::new();
                 for id in &run {
                     recorded.extend(self.snapshot.commit(id)?.changes.into_iter().next());
                 }
-                let mut proof = self.prove(&recorded, commit)?;
+                let mut proof = self.prove(prover, &recorded, commit)?;
                 if let Proof::Unproven(why) = &proof {
                     if has_lines {
                         commit.note_mismatch(&run, why);
-                        self.carry_findings_of_alike(commit, &run)?;
                     }
                     continue;
                 }
                 let sources = self.sources(run.into_iter())?;
                 let changes = sources.iter().map(|source| &source.change);
                 if changes.clone().ne(&recorded) {
-                    proof = self.prove(changes, commit)?;
+                    proof = self.prove(prover, changes, commit)?;
                 }
                 let found = self.weighed(Match { sources, proof }, commit, in_git)?;
                 if commit.take_match(found).is_break() {
@@ -256,10 +267,12 @@ impl<'a> Assessor<'a> {
 
     fn prove<'c>(
         &self,
+        prover: Prover,
         sources: impl IntoIterator<Item = &'c Change>,
         commit: &Assessment,
     ) -> Result<Proof> {
         prove_recorded(
+            prover,
             self.repo,
             self.snapshot,
             &Vec::from_iter(sources),
@@ -280,32 +293,6 @@ impl<'a> Assessor<'a> {
             && commit.change.line_sum.is_empty()
         {
             commit.change = repo.measure(delta)?;
-        }
-        Ok(())
-    }
-
-    fn carry_findings_of_alike(&mut self, commit: &mut Assessment, run: &[CommitId]) -> Result<()> {
-        for id in run {
-            if let Some(repo) = self.repo
-                && self.flagged.is_of_same_files(repo, commit, id)?
-            {
-                self.carry_findings(repo, commit, id)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// A commit in the same history is no source, however alike: it answers for itself.
-    fn carry_findings(
-        &mut self,
-        repo: &Repo,
-        commit: &mut Assessment,
-        source: &CommitId,
-    ) -> Result<()> {
-        let id = CommitId::new(&commit.record.id);
-        let is_known = commit.claimed.iter().any(|it| it.record.id == *source);
-        if !is_known && !repo.is_ancestor(source, &id) && !repo.is_ancestor(&id, source) {
-            commit.take_claim(&self.source(source)?);
         }
         Ok(())
     }

@@ -1,103 +1,174 @@
-//! Finds the commits with open findings that another commit may have been made from.
+//! Finds the commits with open findings that another commit seems to be made from.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
-use docket_events::Change;
-use docket_projections::{Commit, Snapshot};
+use docket_events::Entry;
+use docket_projections::Snapshot;
 
-use super::decide::{Assessment, Lines, claims};
+use super::decide::claims::{self, FlaggedCommit, NetLines};
+use super::decide::remake::remake_between;
+use super::decide::{Assessment, Lines};
+use super::graph::{Branch, Graph};
 use crate::Result;
-use crate::git::{BlobId, CommitId, CommitObject, Repo};
+use crate::git::{BlobId, CommitId, CommitObject, LineSum, Repo};
+
+/// How many of the latest flagged commits are looked at: for each file, and whatever their files.
+const LATEST_MAX: usize = 100;
 
 /// The few commits that have an open finding. Starting from them spares all others a search.
 pub struct Flagged<'a> {
     snapshot: &'a Snapshot<'a>,
-    by_path: HashMap<String, Vec<CommitId>>,
-    /// Each one's record, once it has been needed.
-    records: HashMap<CommitId, Option<Commit>>,
+    repo: &'a Repo,
+    /// Latest first.
+    ids: Vec<CommitId>,
+    /// Indexes into `ids`.
+    by_path: HashMap<String, Vec<usize>>,
+    known: HashMap<CommitId, Rc<(FlaggedCommit, Branch)>>,
+    /// By the ids of a file before and after. `None` if one of them is gone.
+    net_lines: HashMap<[String; 2], Option<Rc<NetLines>>>,
 }
 
 impl<'a> Flagged<'a> {
-    pub fn read(snapshot: &'a Snapshot<'a>) -> Result<Self> {
-        let (mut by_path, mut records) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
-        for (commit, paths) in snapshot.flagged_commits()? {
-            let commit = CommitId::new(commit);
-            for path in paths {
-                by_path.entry(path).or_default().push(commit.clone());
-            }
-            records.insert(commit, None);
+    pub fn read(snapshot: &'a Snapshot<'a>, repo: &'a Repo) -> Result<Self> {
+        let (mut ids, mut by_path) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+        let (mut flagged, mut seen) = (snapshot.flagged_commits()?, HashSet::new());
+        flagged.retain(|(commit, _)| seen.insert(commit.clone()));
+        for (commit, paths) in flagged {
+            paths
+                .into_iter()
+                .for_each(|path| by_path.entry(path).or_default().push(ids.len()));
+            ids.push(CommitId::new(commit));
         }
+        let (known, net_lines) = Default::default();
         Ok(Self {
             snapshot,
+            repo,
+            ids,
             by_path,
-            records,
+            known,
+            net_lines,
         })
     }
 
-    /// Those that change one of the commit's files, and are worth a closer look.
-    pub fn near(&mut self, commit: &Assessment, audited: &Lines) -> Result<Vec<CommitId>> {
+    /// Those that are worth a look. A forge's squash may also have renamed their files.
+    pub fn near(&self, commit: &Assessment) -> Vec<CommitId> {
         let lists = commit.change.paths().filter_map(|it| self.by_path.get(it));
-        let mut near = Vec::new();
-        for id in BTreeSet::from_iter(lists.flatten().cloned()) {
-            // A gated commit was made in a worktree, from the files that were there.
-            let is_near = commit.record.id != id
-                && ((!commit.is_gated() && !audited.contains(&id))
-                    || self
-                        .changes(&id)?
-                        .iter()
-                        .any(|it| claims::shares_a_version(&commit.change, it)));
-            near.extend(is_near.then_some(id));
-        }
-        Ok(near)
+        let of_paths = lists.flat_map(|list| list.iter().copied().take(LATEST_MAX));
+        let of_any = (0..LATEST_MAX.min(self.ids.len())).filter(|_| !commit.is_gated());
+        let indexes = BTreeSet::from_iter(of_paths.chain(of_any)).into_iter();
+        indexes.filter_map(|at| self.ids.get(at).cloned()).collect()
     }
 
-    /// Whether the content or the message of `commit` shows that it was made from `source`.
-    pub fn is_held(
+    /// Whether the lines or the message of `commit`, which must be measured, show that it was made
+    /// from `id`. A commit in the same history is no source, however alike: it answers for itself.
+    pub fn is_source(
         &mut self,
-        repo: &Repo,
+        id: &CommitId,
         (commit, object): (&Assessment, Option<&CommitObject>),
-        source: &CommitId,
+        graph: &mut Graph,
+        audited: &Lines,
     ) -> Result<bool> {
-        // Only a sign is at stake, so a blob that cannot be read is one that is gone.
-        let load = |id: &BlobId| repo.objects.blob(id).ok()?;
-        let (landed, record) = (&commit.change, self.record(source)?);
-        let subject = record.landing().map_or("", |landing| &landing.subject);
-        let unseen = object.filter(|_| commit.record.landings.is_empty());
-        Ok(record.changes.iter().any(|change| {
-            unseen.is_some_and(|it| claims::is_listed_in(it, landed, change, subject))
-                || claims::holds(landed, change, &load)
-        }))
-    }
-
-    /// Whether `source` is flagged, and `commit` changes each of its files that is still there.
-    /// Lines that are the same in some other file are chance, unless that is the file renamed.
-    pub fn is_of_same_files(
-        &mut self,
-        repo: &Repo,
-        commit: &Assessment,
-        source: &CommitId,
-    ) -> Result<bool> {
-        if !self.records.contains_key(source) {
+        let (landed, known) = (&commit.change, self.known(id, graph)?);
+        let (source, branch) = &*known;
+        if branch.commits.contains(&commit.record.id) {
             return Ok(false);
         }
-        let changes = self.changes(source)?.iter();
-        for (theirs, ours) in changes.flat_map(|it| claims::beside(&commit.change, it)) {
+        let sum = LineSum::recorded(landed);
+        let has_lines_of_run = sum != LineSum::default() && branch.sums.contains(&sum);
+        let unseen = object.filter(|_| commit.record.landings.is_empty());
+        // A gated commit was made in a worktree, from the files that were there.
+        let may_hold = (!commit.is_gated() && !audited.contains(id))
+            || claims::shares_a_version(landed, &source.change);
+        let is_alike = (has_lines_of_run && self.has_files_of(commit, source)?)
+            || unseen.is_some_and(|it| claims::is_listed_in(it, landed, source))
+            || (may_hold && self.holds(commit, source)?);
+        let own = CommitId::new(&commit.record.id);
+        Ok(is_alike && !self.repo.is_ancestor(id, &own) && !self.repo.is_ancestor(&own, id))
+    }
+
+    /// Whether `commit` changes one of the source's files, or none of them is still there.
+    /// Lines that are the same in some other file are chance, unless that is the file renamed.
+    fn has_files_of(&self, commit: &Assessment, source: &FlaggedCommit) -> Result<bool> {
+        let (mut is_any_shared, mut is_each_renamed) = (false, true);
+        for (theirs, ours) in claims::beside(&commit.change, &source.change) {
             let name = format!("{}:{}", commit.record.id, ours.path);
-            let is_new = BlobId::new(&ours.old_id).is_absent();
-            if theirs.is_none() && (is_new || repo.objects.read(&name, 0)?.is_some()) {
+            is_any_shared |= theirs.is_some();
+            is_each_renamed &= !BlobId::new(&ours.old_id).is_absent()
+                && self.repo.objects.read(&name, 0)?.is_none();
+        }
+        Ok(is_any_shared || is_each_renamed)
+    }
+
+    /// Whether `commit` does to each of the source's files all that the source does.
+    fn holds(&mut self, commit: &Assessment, source: &FlaggedCommit) -> Result<bool> {
+        let pairs = claims::beside(&commit.change, &source.change);
+        let pairs: Option<Vec<_>> = pairs.map(|(theirs, ours)| Some((theirs?, ours))).collect();
+        for (theirs, ours) in pairs.iter().flatten() {
+            let is_held = theirs.new_id == ours.new_id
+                || match self.net_lines(ours)? {
+                    Some(ours) => self.net_lines(theirs)?.is_some_and(|it| it.holds(&ours)),
+                    // Its version is gone, but may be the same start with some of the commit's edits.
+                    None if theirs.old_id == ours.old_id => {
+                        self.texts(theirs)?.is_some_and(|[old, new]| {
+                            remake_between(&BlobId::new(&ours.new_id), &old, &new).is_some()
+                        })
+                    }
+                    None => false,
+                };
+            if !is_held {
                 return Ok(false);
             }
         }
-        Ok(true)
+        Ok(pairs.is_some_and(|pairs| !pairs.is_empty()))
     }
 
-    fn changes(&mut self, id: &CommitId) -> Result<&[Change]> {
-        Ok(&self.record(id)?.changes)
+    fn net_lines(&mut self, entry: &Entry) -> Result<Option<Rc<NetLines>>> {
+        let key = [entry.old_id.clone(), entry.new_id.clone()];
+        if let Some(known) = self.net_lines.get(&key) {
+            return Ok(known.clone());
+        }
+        let net = self
+            .texts(entry)?
+            .map(|[old, new]| Rc::new(NetLines::between(&old, &new)));
+        self.net_lines.insert(key, net.clone());
+        Ok(net)
     }
 
-    fn record(&mut self, id: &CommitId) -> Result<&Commit> {
-        let slot = self.records.entry(id.clone()).or_default();
-        let record = slot.take().map_or_else(|| self.snapshot.commit(id), Ok)?;
-        Ok(slot.insert(record))
+    fn texts(&self, entry: &Entry) -> Result<Option<[Vec<u8>; 2]>> {
+        let text = |id: BlobId| match id.is_absent() {
+            true => Ok(Some(Vec::new())),
+            false => self.repo.objects.blob(&id),
+        };
+        let (old, new) = (BlobId::new(&entry.old_id), BlobId::new(&entry.new_id));
+        Ok(text(old)?.zip(text(new)?).map(Into::into))
+    }
+
+    fn known(&mut self, id: &CommitId, graph: &mut Graph) -> Result<Rc<(FlaggedCommit, Branch)>> {
+        if let Some(known) = self.known.get(id) {
+            return Ok(Rc::clone(known));
+        }
+        let record = self.snapshot.commit(id)?;
+        let landed = record
+            .landing()
+            .map(|it| (it.subject.clone(), it.author.clone()));
+        let review = record
+            .later_reviews
+            .first()
+            .map_or(Ok(None), |id| self.snapshot.review(*id))?;
+        let (subject, author) = landed
+            .or(review.map(|it| (it.subject, it.author)))
+            .unwrap_or_default();
+        let change = record.changes.into_iter().next().unwrap_or_default();
+        let known = Rc::new((
+            FlaggedCommit {
+                change,
+                subject,
+                author,
+            },
+            graph.branch_of(id)?,
+        ));
+        self.known.insert(id.clone(), Rc::clone(&known));
+        Ok(known)
     }
 }

@@ -3,6 +3,7 @@
 mod assessor;
 pub mod decide;
 mod flagged;
+mod graph;
 mod oversight;
 mod prove;
 mod questions;

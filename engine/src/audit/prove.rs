@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use docket_events::Change;
 use docket_projections::Snapshot;
 
-use super::decide::proof::{self, Proof, Unproven};
+use super::decide::proof::{Proof, Prover, Unproven};
 use super::decide::remake::remake;
 use crate::Result;
 use crate::git::{BlobId, CommitId, Repo};
@@ -14,8 +14,9 @@ use crate::git::{BlobId, CommitId, Repo};
 /// How many commits back either history is followed to remake a blob.
 const ANCESTORS_MAX: usize = 250;
 
-/// Whether `landed` is the same patch as `sources` applied in turn.
+/// Whether `landed` is the same patch as `sources`.
 pub fn prove(
+    prover: Prover,
     repo: Option<&Repo>,
     sources: &[&Change],
     landed: &Change,
@@ -33,12 +34,13 @@ pub fn prove(
         };
         remade.get(id).cloned().or_else(read)
     };
-    let proof = proof::prove(sources, landed, &load, &|texts| repo?.merge_texts(texts));
+    let proof = prover(sources, landed, &load, &|texts| repo?.merge_texts(texts));
     failure.take().map_or(Ok(proof), Err)
 }
 
 /// Like [`prove`], for a run of commits that may be known only from the record.
 pub fn prove_recorded(
+    prover: Prover,
     repo: Option<&Repo>,
     snapshot: &Snapshot,
     sources: &[&Change],
@@ -46,7 +48,7 @@ pub fn prove_recorded(
 ) -> Result<Proof> {
     let mut remade = HashMap::new();
     loop {
-        let proof = prove(repo, sources, landed, &remade)?;
+        let proof = prove(prover, repo, sources, landed, &remade)?;
         let (Proof::Unproven(Unproven::BlobGone(path)), Some(repo)) = (&proof, repo) else {
             return Ok(proof);
         };

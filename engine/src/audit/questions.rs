@@ -80,13 +80,12 @@ impl<'a> Questions<'a> {
         if !missing.is_empty()
             && let Some(known) = self.latest_in_git(tip.clone())?
         {
-            let mut lines = vec![line.clone()];
-            // The trunk's own tip holds every branch that it has merged, and must not excuse those.
-            if let Some(trunk) = self.repo.trunk()?
-                && !self.repo.is_on_line(line, &trunk)?
-            {
-                lines.push(trunk);
-            }
+            let lines = Vec::from_iter(
+                self.repo
+                    .start_on_trunk(&known)?
+                    .into_iter()
+                    .chain([line.clone()]),
+            );
             let at_fork = match self.repo.fork_point(&known, &lines) {
                 Some(fork) if fork == tip => return Ok(Vec::new()),
                 Some(fork) => self.at(&fork)?,

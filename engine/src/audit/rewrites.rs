@@ -6,7 +6,7 @@ use docket_events::{Coverage, Rewrite};
 use serde::{Deserialize, Serialize};
 
 use super::Assessor;
-use super::decide::proof::Proof;
+use super::decide::proof::{self, Proof};
 use super::decide::{Lines, RewriteLink};
 use super::prove::prove;
 use crate::git::{CommitId, CommitObject, Rebase, RebaseSteps, Repo};
@@ -164,6 +164,7 @@ pub fn link(
     };
     while proven.is_none() && changes.len() >= fewest {
         let proof = prove(
+            proof::prove,
             Some(repo),
             &Vec::from_iter(&changes),
             &landed,

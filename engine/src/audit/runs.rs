@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
 use docket_events::Change;
-use docket_projections::{CommitLink, Mention, Snapshot};
+use docket_projections::{CommitLink, Snapshot};
 
 use super::decide::Reach;
+use super::graph::Graph;
 use crate::Result;
 use crate::git::{CommitId, LineSum};
 
@@ -19,23 +20,19 @@ const UNRELATED_SHARED_MAX: usize = 64;
 /// How far below a fixup the commits that it was folded into are looked for.
 const FOLDED_COMMITS_MAX: usize = 100;
 const COMMITS_MAX: usize = 4000;
-const CHILDREN_MAX: u32 = 64;
 const SAMPLED_PATHS: usize = 8;
 const RUNS_MAX: usize = 64;
 
-type Links = Rc<[Rc<CommitLink>]>;
-
-/// The recorded commit graph, read as far as it is needed and remembered.
 pub struct Runs<'a> {
     snapshot: &'a Snapshot<'a>,
-    by_mention: HashMap<Mention, Links>,
+    pub graph: Graph<'a>,
 }
 
 impl<'a> Runs<'a> {
     pub fn new(snapshot: &'a Snapshot<'a>) -> Self {
         Self {
             snapshot,
-            by_mention: HashMap::new(),
+            graph: Graph::new(snapshot),
         }
     }
 
@@ -51,20 +48,23 @@ impl<'a> Runs<'a> {
     }
 
     /// Candidate runs, each oldest commit first, leaving out any with a commit in `excluded`.
+    ///
+    /// A commit `has_landed` if it is in the history below the change.
     pub fn adding_up_to(
         &mut self,
         change: &Change,
         reach: Reach,
         excluded: &HashSet<CommitId>,
+        has_landed: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<Vec<CommitId>>> {
         let sum = LineSum::recorded(change);
         let paths = &CommitLink::path_keys(change).collect();
         let (until, limit) = match reach {
             Reach::JustBefore(time) => (Some(time), NEAR_SEEDS),
             Reach::Far => (None, FAR_SEEDS),
-            Reach::Folded(until) => (until, NEAR_SEEDS),
+            Reach::Folded(until) | Reach::Merged(until) => (until, NEAR_SEEDS),
             Reach::Single => {
-                let singles = self.links(Mention::line_sum(sum.0))?;
+                let singles = self.graph.with_sum(sum)?;
                 let singles = singles
                     .iter()
                     .filter(|link| !excluded.contains(&*link.commit));
@@ -78,6 +78,13 @@ impl<'a> Runs<'a> {
             let mut links = self.snapshot.links_changing(path, until, limit)?;
             links.retain(|link| !excluded.contains(&*link.commit));
             lists.extend((!links.is_empty()).then_some(links));
+        }
+        if let Reach::Merged(_) = reach {
+            let mut runs = self
+                .graph
+                .merged_branches(lists.concat(), sum, has_landed)?;
+            runs.retain(|run| !run.iter().any(|id| excluded.contains(id)));
+            return Ok(runs);
         }
         if let Reach::Folded(_) = reach {
             let ends = lists
@@ -118,15 +125,9 @@ impl<'a> Runs<'a> {
                     return Ok(Some(run));
                 }
             }
-            next = self.parent(&link)?;
+            next = self.graph.parent(&link)?;
         }
         Ok(None)
-    }
-
-    fn parent(&mut self, link: &CommitLink) -> Result<Option<Rc<CommitLink>>> {
-        let parent = link.parent.as_deref().map(Mention::commit);
-        let records = parent.map(|parent| self.links(parent)).transpose()?;
-        Ok(records.and_then(|records| records.first().cloned()))
     }
 
     /// The seeds with their parents and children, for as long as those stay near the same paths.
@@ -153,28 +154,15 @@ impl<'a> Runs<'a> {
                 continue;
             }
             queue.extend(
-                self.links(Mention::parent(&link.commit))?
+                self.graph
+                    .children(&link.commit)?
                     .iter()
                     .map(|child| (Rc::clone(child), unrelated)),
             );
-            queue.extend(self.parent(&link)?.map(|parent| (parent, unrelated)));
+            queue.extend(self.graph.parent(&link)?.map(|parent| (parent, unrelated)));
             found.push(link);
         }
         Ok(found)
-    }
-
-    fn links(&mut self, mention: Mention) -> Result<Links> {
-        if let Some(links) = self.by_mention.get(&mention) {
-            return Ok(Rc::clone(links));
-        }
-        let links: Links = self
-            .snapshot
-            .links_mentioning(mention, CHILDREN_MAX)?
-            .into_iter()
-            .map(Rc::new)
-            .collect();
-        self.by_mention.insert(mention, Rc::clone(&links));
-        Ok(links)
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{Docket, Result};
 /// How far down a branch is looked at.
 const BRANCH_COMMITS_MAX: usize = 250;
 
-/// Records each of `tips` and of their first parents that is neither on record nor on the trunk.
+/// Records each of `tips` and of their ancestors that is neither on record nor on the trunk.
 pub fn witness(docket: &Docket, tips: impl IntoIterator<Item = CommitId>) -> Result<()> {
     let (repo, tips) = (docket.repo()?, Vec::from_iter(tips));
     if tips.is_empty() {

@@ -72,18 +72,19 @@ pub fn record_landing(
             of_diff: snapshot.reviews_of_diff(&delta.change)?,
         });
         let link = link.iter().flatten().map(|link| link.event());
-        let parent = commit
-            .parents
-            .first()
-            .map(|id| snapshot.commit(id))
-            .transpose()?;
-        let gap = commit
-            .parents
-            .first()
-            .filter(|_| parent.is_some_and(|it| it.changes.is_empty()));
-        Ok(([landing].into_iter().chain(link), gap.cloned()))
+        let mut gaps = Vec::new();
+        for parent in &commit.parents {
+            gaps.extend(
+                snapshot
+                    .commit(parent)?
+                    .changes
+                    .is_empty()
+                    .then(|| parent.clone()),
+            );
+        }
+        Ok(([landing].into_iter().chain(link), gaps))
     };
-    let gap = (docket.store).write(writer, actor, decide, |_| CatchUp::Now)?;
+    let gaps = (docket.store).write(writer, actor, decide, |_| CatchUp::Now)?;
     let is_carried = link.iter().flatten().any(|link| link.same_patch);
     if allowed.is_some() && as_allowed.is_none() {
         docket.warn("what landed is not what was reviewed, so it is recorded as ungated; run `docket review HEAD`");
@@ -96,7 +97,7 @@ pub fn record_landing(
             "`git {command}` runs no gate, so {id} has no review yet; run `docket review {id}`"
         ));
     }
-    link.and(witness(docket, gap))
+    link.and(witness(docket, gaps))
 }
 
 /// The git command under way, if it is one that commits without running `commit-msg`.

@@ -26,7 +26,7 @@ impl Repo {
         Ok(found.into_iter().next())
     }
 
-    /// Up to `limit` of `tips` and their first parents that are not on the trunk, parents first.
+    /// Up to `limit` of `tips` and their ancestors that are not on the trunk, parents first.
     pub fn off_trunk(&self, tips: &[CommitId], limit: usize) -> Result<Vec<CommitObject>> {
         let (trunk, limit) = (self.trunk()?, format!("--max-count={limit}"));
         let tips = tips.iter().filter(|tip| Some(*tip) != trunk.as_ref());
@@ -35,10 +35,7 @@ impl Repo {
             return Ok(Vec::new());
         }
         input.extend(trunk.map(|trunk| format!("^{trunk}\n")));
-        self.list(
-            &["--first-parent", &limit, "--ignore-missing", "--stdin"],
-            &input,
-        )
+        self.list(&[&limit, "--ignore-missing", "--stdin"], &input)
     }
 
     /// `tip` and its ancestors, less `below` and theirs.
@@ -47,21 +44,24 @@ impl Repo {
         self.list(&["--ignore-missing", tip, "--stdin"], &input)
     }
 
-    /// Whether `commit` is `tip`, or is reached from it by first parents alone.
-    pub fn is_on_line(&self, commit: &CommitId, tip: &CommitId) -> Result<bool> {
-        let args = [
+    /// The latest of `commit` and its first parents that is among the trunk's own first parents.
+    pub fn start_on_trunk(&self, commit: &CommitId) -> Result<Option<CommitId>> {
+        let Some(trunk) = self.trunk()? else {
+            return Ok(None);
+        };
+        let flags = [
             "rev-list",
             "--first-parent",
+            "--exclude-first-parent-only",
             "--parents",
-            tip,
-            &format!("^{commit}"),
         ];
-        let listed = self.git.text(&args)?;
-        let last_parent = listed
-            .lines()
-            .next_back()
-            .and_then(|it| it.split(' ').nth(1));
-        Ok(last_parent.unwrap_or(tip) == &**commit)
+        let listed = self
+            .git
+            .text(&[&flags[..], &[commit, &format!("^{trunk}")]].concat())?;
+        Ok(match listed.lines().next_back() {
+            Some(oldest) => oldest.split(' ').nth(1).map(CommitId::new),
+            None => Some(commit.clone()),
+        })
     }
 
     /// The latest ancestor of `commit` that one of `lines` has too.

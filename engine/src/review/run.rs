@@ -41,6 +41,7 @@ impl Run<'_> {
         let (began, mut replies) = (Instant::now(), Replies::default());
         let (mut rules, mut parts, mut left_out) =
             (Builtin::default(), Parts::default(), Vec::new());
+        let moved = shown::only_moved(&delta.change.entries);
         for entry in &delta.change.entries {
             let (old, new) = repo.objects.contents(entry)?;
             let (old, new) = (Decoded::of(&old), Decoded::of(&new));
@@ -58,7 +59,7 @@ impl Run<'_> {
                 (!is_shown).then_some(NotShownCause::Size),
             );
             left_out.extend(too_large.map(|_| path.clone()));
-            if !is_shown || shown::is_unread(entry, &old, &new) {
+            if !is_shown || (shown::is_unread(entry, &old, &new) && !moved.contains(&path)) {
                 replies.unread.push(path.clone());
             }
             let cause = too_large.or(shown::cause(entry, &old, &new));

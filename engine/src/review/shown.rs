@@ -1,11 +1,12 @@
 //! What of a changed file can be put before a reviewer, and what it means when nothing can.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use docket_events::{Entry, NotShownCause};
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::git::{Content, Version, probe};
+use crate::git::{BlobId, Content, Version, probe};
 
 /// Diffing takes memory by the line, so short lines need a limit of their own.
 const FILE_LINES_MAX: usize = 2_000_000;
@@ -73,24 +74,45 @@ pub fn cause(entry: &Entry, old: &Decoded, new: &Decoded) -> Option<NotShownCaus
 pub fn is_unread(entry: &Entry, old: &Decoded, new: &Decoded) -> bool {
     let [before, after] = Version::both(entry);
     let was_text = !before.id.is_absent() && old.not_shown.is_none() && !old.text.is_empty();
-    let ending = entry.path.trim_end_matches('"').rsplit(['/', '.']).next();
-    let is_source = |ending: &str| {
-        let mut known = SOURCE_ENDINGS.split(' ');
-        known.any(|known| known.eq_ignore_ascii_case(ending))
-    };
     match new.not_shown {
         None => false,
         Some(NotShownCause::Size) => true,
         // A submodule's name, such as `three.js`, says nothing of what this commit holds.
         Some(NotShownCause::Submodule) => was_text,
-        Some(_) => was_text || after.mode.is_executable() || ending.is_some_and(is_source),
+        Some(_) => was_text || after.mode.is_executable() || is_source(&entry.path),
     }
 }
 
-/// UTF-16 with its byte-order mark. Without a NUL it has no line break, so the mark is a disguise.
+/// The new paths that a deleted file was moved to as it was, and so hold nothing new.
+pub fn only_moved(entries: &[Entry]) -> HashSet<&String> {
+    let deleted = entries
+        .iter()
+        .filter(|it| BlobId::new(&it.new_id).is_absent());
+    let deleted: HashSet<_> = deleted
+        .map(|it| (&it.old_id, &it.old_mode, is_source(&it.path)))
+        .collect();
+    let added = entries
+        .iter()
+        .filter(|it| BlobId::new(&it.old_id).is_absent());
+    let moved = added.filter(|it| {
+        !deleted.is_empty() && deleted.contains(&(&it.new_id, &it.new_mode, is_source(&it.path)))
+    });
+    moved.map(|entry| &entry.path).collect()
+}
+
+fn is_source(path: &str) -> bool {
+    let ending = path.trim_end_matches('"').rsplit(['/', '.']).next();
+    let mut known = SOURCE_ENDINGS.split(' ');
+    ending.is_some_and(|ending| known.any(|known| known.eq_ignore_ascii_case(ending)))
+}
+
+/// UTF-16 with its byte-order mark. If it then has no line break and next to no ASCII, the mark
+/// is only a disguise.
 fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
-    let (encoding, _) = Encoding::for_bom(bytes)?;
-    (encoding != UTF_8 && probe(bytes).contains(&0)).then_some(encoding)
+    let (encoding, _) = Encoding::for_bom(bytes).filter(|(it, _)| *it != UTF_8)?;
+    let (start, _) = encoding.decode_with_bom_removal(probe(bytes));
+    let ascii = start.chars().filter(char::is_ascii).count();
+    (start.contains('\n') || ascii * 4 >= start.chars().count()).then_some(encoding)
 }
 
 /// Git takes one NUL for proof. Here there must be many, or much else that no text has.
@@ -155,6 +177,10 @@ mod tests {
             (units().flat_map(u16::to_le_bytes).collect(), "größe = 1\n"),
             (units().flat_map(u16::to_be_bytes).collect(), "größe = 1\n"),
             (b"\xff\xfe\nrm -r /\n".to_vec(), "<FF><FE>\nrm -r /\n"),
+            (
+                b"\xff\xfe\n#\0\nrm -r /srv/uploads/and/everything\n".to_vec(),
+                "<FF><FE>\n#<00>\nrm -r /srv/uploads/and/everything\n",
+            ),
         ] {
             let content = Content::of(bytes);
             let decoded = Decoded::of(&content);

@@ -25,7 +25,7 @@ impl History {
     }
 
     fn everyday_step(&mut self) {
-        match self.rng.u8(..14) {
+        match self.rng.u8(..15) {
             0..=2 => drop(self.commit(None)),
             3 => drop(self.edit_and_run(None, "git commit -qa --amend --no-edit")),
             4..=8 => {
@@ -50,6 +50,7 @@ impl History {
                 self.commit(None);
                 self.flag("docket respond $(docket findings --status open --json | tail -1 | cut -d'\"' -f4) disputed -m No");
             }
+            13 => self.pull(),
             _ => drop(self.run(
                 "git reset -q --soft $(git merge-base main topic); git commit -qm 'All in one'",
             )),
@@ -131,6 +132,20 @@ impl History {
             _ => local_merge(),
         };
         self.run(&script);
+    }
+
+    /// The forge's copy of the branch gets an update or a teammate's commit, and the author merges it.
+    fn pull(&mut self) {
+        self.advance_main();
+        self.run("git checkout -qB theirs");
+        match self.rng.u8(..3) {
+            0 => drop(self.commit(None)),
+            1 => drop(self.run("$HOOKLESS merge -q --no-edit main || git merge --abort")),
+            _ => drop(self.run("$HOOKLESS rebase -q main || git rebase --abort")),
+        }
+        self.run("git checkout -q topic");
+        self.commit(None);
+        self.run("git merge -q --no-edit theirs || git merge --abort");
     }
 
     fn fold_a_fixup(&mut self, git: &str, [first, between, fixup]: [Option<usize>; 3]) {

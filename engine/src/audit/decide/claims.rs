@@ -1,6 +1,7 @@
 //! Signs that one commit was made from another. None is proof, so each only carries findings.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use docket_events::{Change, Entry};
 use docket_projections::Commit;
@@ -35,60 +36,56 @@ pub fn shares_a_version(landed: &Change, source: &Change) -> bool {
     })
 }
 
-/// Whether `landed` changes each file of `source` from the same version, and its message has the
-/// source's subject as a line, as a forge's squash does.
-pub fn is_listed_in(
-    commit: &CommitObject,
-    landed: &Change,
-    source: &Change,
-    subject: &str,
-) -> bool {
-    let is_subject = |line: &str| {
-        let rest = line
-            .trim_start_matches(['*', '-', ' '])
-            .strip_prefix(subject);
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" (#"))
-    };
-    !subject.is_empty()
-        && commit.message.lines().any(is_subject)
-        && beside(landed, source)
-            .all(|(theirs, ours)| theirs.is_some_and(|it| it.old_id == ours.old_id))
+/// A commit with an open finding.
+pub struct FlaggedCommit {
+    pub change: Change,
+    pub subject: String,
+    pub author: String,
 }
 
-/// Whether `landed` does all that `source` does: to each of its files, it adds the same lines or,
-/// where the source adds none, removes the same.
-pub fn holds(landed: &Change, source: &Change, load: &dyn Fn(&BlobId) -> Option<Vec<u8>>) -> bool {
-    let net_lines = |entry: &Entry| {
-        let mut net: HashMap<Vec<u8>, i64> = HashMap::new();
-        for (id, step) in [(&entry.old_id, -1), (&entry.new_id, 1)] {
-            let id = BlobId::new(id);
-            let bytes = if id.is_absent() {
-                Vec::new()
-            } else {
-                load(&id)?
-            };
+/// Whether a commit's message lists `source` as a forge's squash does, and they share a file.
+///
+/// A subject such as "Fix typo" is common, so they must also share an author or a file's version.
+pub fn is_listed_in(commit: &CommitObject, landed: &Change, source: &FlaggedCommit) -> bool {
+    let (subject, author) = (&source.subject, &source.author);
+    let is_bullet_or_title = |line: &str| {
+        line.strip_prefix("* ") == Some(subject) || line.starts_with(&format!("{subject} (#"))
+    };
+    let is_by_author = commit.author.eq_ignore_ascii_case(author)
+        || commit.message.contains(&format!("<{author}>"));
+    let shares_version = || shares_a_version(landed, &source.change);
+    let is_listed = |line: &str| match is_bullet_or_title(line) {
+        true => is_by_author || shares_version(),
+        false => line == subject && shares_version(),
+    };
+    !subject.is_empty()
+        && commit.message.lines().any(is_listed)
+        && beside(landed, &source.change).any(|(theirs, _)| theirs.is_some())
+}
+
+/// The hash of each line that a change to a file adds or removes, and how many more times it adds it.
+pub struct NetLines(HashMap<u64, i64>);
+
+impl NetLines {
+    pub fn between(old: &[u8], new: &[u8]) -> Self {
+        let (mut net, hasher) = (
+            HashMap::new(),
+            BuildHasherDefault::<DefaultHasher>::default(),
+        );
+        for (bytes, step) in [(old, -1), (new, 1)] {
             for line in bytes.split_inclusive(|byte| *byte == b'\n') {
-                *net.entry(line.to_vec()).or_default() += step;
+                *net.entry(hasher.hash_one(line)).or_default() += step;
             }
         }
-        Some(net)
-    };
-    let has_lines = |theirs: &Entry, ours: &Entry| {
-        let (ours, theirs) = (net_lines(ours)?, net_lines(theirs)?);
-        let sign = ours
-            .values()
-            .map(|net| net.signum())
-            .filter(|sign| *sign != 0)
-            .max()?;
-        let mut lines = ours.iter().filter(|(_, net)| net.signum() == sign);
-        Some(lines.all(|(line, _)| theirs.get(line).is_some_and(|net| net.signum() == sign)))
-    };
-    let is_held = |(theirs, ours): (Option<&Entry>, &Entry)| {
-        theirs.is_some_and(|it| it.new_id == ours.new_id || has_lines(it, ours) == Some(true))
-    };
-    !source.entries.is_empty()
-        && beside(landed, source).all(|(theirs, _)| theirs.is_some())
-        && beside(landed, source).all(is_held)
+        Self(net.into_iter().filter(|(_, net)| *net != 0).collect())
+    }
+
+    /// Whether it adds each line that `other` adds or, if that adds none, removes each that it removes.
+    pub fn holds(&self, other: &Self) -> bool {
+        let sign = other.0.values().map(|net| net.signum()).max();
+        let mut lines = other.0.iter().filter(|(_, net)| Some(net.signum()) == sign);
+        sign.is_some() && lines.all(|(line, _)| self.0.get(line).map(|net| net.signum()) == sign)
+    }
 }
 
 /// Each entry of `source`, after the one that `landed` has for the same path.

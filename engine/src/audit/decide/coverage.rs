@@ -4,7 +4,7 @@
 //! come in afterwards: through [`Assessment::take_match`] with what a proof found, and through
 //! [`Assessment::take_claim`] with no proof at all. A claim covers nothing, but carries findings.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
@@ -71,12 +71,17 @@ impl Match {
     /// Whether `change` has just the lines of the sources' reviews and waivers.
     ///
     /// The first sources may be left out: a branch that was stacked on another has those already.
+    /// So may a second copy of a source, which a pull after a forge's rebase merges in.
     fn has_lines_of(&self, change: &Change) -> bool {
-        let mut sum = LineSum::default();
-        self.sources.iter().rev().any(|source| {
-            sum = sum + source.vouched_lines();
-            sum.to_string() == change.line_sum
-        })
+        let sums = || self.sources.iter().map(|source| source.vouched_lines());
+        let of_last = sums().rev().scan(LineSum::default(), |total, sum| {
+            *total = *total + sum;
+            Some(*total)
+        });
+        let of_distinct = HashSet::<_>::from_iter(sums()).into_iter().sum();
+        of_last
+            .chain([of_distinct])
+            .any(|sum| sum.to_string() == change.line_sum)
     }
 }
 

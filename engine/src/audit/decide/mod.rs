@@ -14,7 +14,7 @@ pub use coverage::{Assessment, Facts, Match, is_external_review_of, is_message_a
 pub use lines::Lines;
 pub use link::{RewriteLink, sighting};
 pub use oversight::{ruling, waiver};
-pub use reach::{Reach, every_reach, reaches};
+pub use reach::{Reach, reaches};
 pub use verdict::{AuditOptions, Problem, ProblemKind};
 
 #[cfg(test)]

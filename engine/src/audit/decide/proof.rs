@@ -47,27 +47,18 @@ impl From<&Entry> for Edit {
     }
 }
 
+/// A blob's bytes, if they can be had.
+pub type Load<'a> = &'a dyn Fn(&BlobId) -> Option<Vec<u8>>;
+/// [`prove`] or [`prove_branch`].
+pub type Prover = fn(&[&Change], &Change, Load, MergeAsGit) -> Proof;
 /// Git's own merge of a base, our and their text; `None` if they conflict.
 pub type MergeAsGit<'a> = &'a dyn Fn([&[u8]; 3]) -> Option<Vec<u8>>;
 
 /// Proves that `landed` is the same patch as `sources` applied in turn.
-/// `load` gives a blob's bytes, if they can be had.
 ///
 /// [`Unproven::BlobGone`] means that all else agrees.
-pub fn prove(
-    sources: &[&Change],
-    landed: &Change,
-    load: &dyn Fn(&BlobId) -> Option<Vec<u8>>,
-    merge_as_git: MergeAsGit,
-) -> Proof {
-    let mut net = NetChange {
-        load,
-        merge_as_git,
-        made: HashMap::new(),
-        edits: BTreeMap::new(),
-        merged_by_git: Vec::new(),
-        gone: BTreeSet::new(),
-    };
+pub fn prove(sources: &[&Change], landed: &Change, load: Load, merge_as_git: MergeAsGit) -> Proof {
+    let mut net = NetChange::new(load, merge_as_git);
     let mut prove = || {
         for source in sources {
             // A merge's own change is measured from the automatic merge, on both sides of the proof.
@@ -83,9 +74,51 @@ pub fn prove(
     prove().unwrap_or_else(Proof::Unproven)
 }
 
+/// Proves that `landed` is what a whole branch comes to, given its commits with parents first.
+///
+/// Commits side by side cannot be applied in turn. So each file's last version is compared from
+/// each version that the branch had, and only the line sum can show that the right one was found.
+pub fn prove_branch(
+    commits: &[&Change],
+    landed: &Change,
+    load: Load,
+    merge_as_git: MergeAsGit,
+) -> Proof {
+    let mut files: BTreeMap<&String, Vec<Edit>> = BTreeMap::new();
+    for commit in commits {
+        let merged = commit.both_sides.iter().map(|file| &file.merged);
+        for entry in commit.entries.iter().chain(merged) {
+            let (edits, edit) = (files.entry(&entry.path).or_default(), Edit::from(entry));
+            edits
+                .iter_mut()
+                .for_each(|earlier| earlier.new = edit.new.clone());
+            edits.push(edit);
+        }
+    }
+    let mut net = NetChange::new(load, merge_as_git);
+    for entry in &landed.entries {
+        let (edits, theirs) = (
+            files.remove(&entry.path).unwrap_or_default(),
+            Edit::from(entry),
+        );
+        if !edits
+            .iter()
+            .any(|ours| net.same_edit(&entry.path, ours, &theirs).is_ok())
+        {
+            return Proof::Unproven(Unproven::Content(entry.path.clone()));
+        }
+    }
+    let left_out = files
+        .iter()
+        .find(|(_, edits)| edits.iter().all(|it| it.old != it.new));
+    left_out.map_or(Proof::AsRecorded, |(path, _)| {
+        Proof::Unproven(Unproven::Paths((*path).clone()))
+    })
+}
+
 /// What several changes come to: each path's first old and last new version.
 struct NetChange<'a> {
-    load: &'a dyn Fn(&BlobId) -> Option<Vec<u8>>,
+    load: Load<'a>,
     merge_as_git: MergeAsGit<'a>,
     /// Blobs that exist only as the result of a merge here.
     made: HashMap<BlobId, Vec<u8>>,
@@ -97,6 +130,18 @@ struct NetChange<'a> {
 }
 
 impl<'a> NetChange<'a> {
+    fn new(load: Load<'a>, merge_as_git: MergeAsGit<'a>) -> Self {
+        let (made, edits, merged_by_git, gone) = Default::default();
+        Self {
+            load,
+            merge_as_git,
+            made,
+            edits,
+            merged_by_git,
+            gone,
+        }
+    }
+
     /// Adds the next change. After a merge, a file is measured from the other branch's version.
     fn apply(&mut self, change: &Change, both_sides: &'a [MergedFile]) -> Result<(), Unproven> {
         let mut own: BTreeMap<_, _> = change.entries.iter().map(|it| (&it.path, it)).collect();

@@ -17,6 +17,8 @@ pub enum Reach {
     Far,
     /// Runs that end at one of the last few commits, and pass over commits to other files.
     Folded(Option<DateTime<Utc>>),
+    /// Whole branches around those few, which merge commits of their own.
+    Merged(Option<DateTime<Utc>>),
 }
 
 /// The searches that could show more. Each is tried only if those before it settle nothing.
@@ -31,17 +33,21 @@ pub fn reaches(commit: &Assessment, object: Option<&CommitObject>) -> Vec<Reach>
     }
 }
 
-pub fn every_reach(commit: &Assessment, object: Option<&CommitObject>) -> Vec<Reach> {
+fn every_reach(commit: &Assessment, object: Option<&CommitObject>) -> Vec<Reach> {
     // Git's times are whole seconds, rounded down.
     let made_by = object.and_then(|it| it.committed_at.checked_add_signed(TimeDelta::seconds(1)));
     let landed_at = commit.record.landing().map(|landing| landing.at);
     let mut reaches = vec![Reach::Single];
     if let Some(time) = landed_at.or(made_by) {
-        reaches.extend([Reach::JustBefore(time), Reach::Folded(Some(time))]);
+        reaches.extend([
+            Reach::JustBefore(time),
+            Reach::Folded(Some(time)),
+            Reach::Merged(Some(time)),
+        ]);
     }
     // A commit that a hook saw land was made here, from what had just been committed.
     if landed_at.is_none() {
-        reaches.extend([Reach::Far, Reach::Folded(None)]);
+        reaches.extend([Reach::Far, Reach::Folded(None), Reach::Merged(None)]);
     }
     reaches
 }

@@ -185,17 +185,16 @@ fn only_a_commit_that_no_hook_saw_is_searched_for_far_and_wide() {
     assert_eq!(reaches("gated"), []);
     assert!(matches!(
         reaches("ungated")[..],
-        [Reach::Single, Reach::JustBefore(_), Reach::Folded(_)]
-    ));
-    assert!(matches!(
-        reaches("unseen")[..],
         [
             Reach::Single,
             Reach::JustBefore(_),
-            ..,
-            Reach::Far,
-            Reach::Folded(None)
+            Reach::Folded(_),
+            Reach::Merged(_)
         ]
+    ));
+    assert!(matches!(
+        reaches("unseen")[..],
+        [Reach::Single, Reach::JustBefore(_), .., Reach::Far, _, _]
     ));
 }
 

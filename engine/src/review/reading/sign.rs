@@ -10,6 +10,9 @@ const REJECTING: &str = "failure failing reject rejected block blocked blocker n
 /// Words after which the rest of a sentence is supposed or reported.
 const REPORTING: &str = "would if unless earlier previous previously prior old before last initial \
     draft example e.g expected without test said says prints reads was";
+/// Words that make the one before them the subject of a sentence.
+const DEFINING: &str = "is are was were means marks requires needs would should applies and or only \
+    answer answers verdict verdicts line lines count";
 /// Labels under which any word is a judgement of the commit.
 const DECIDING: &str = "verdict overall recommendation decision conclusion";
 
@@ -44,6 +47,10 @@ pub fn is_in_rubble(text: &str) -> bool {
 /// Whether `tokens`, which follow a word of failure, say that there was none.
 pub fn is_none(tokens: &[Token]) -> bool {
     match skip(tokens, |t| t.is_stop_in(":|(-")) {
+        // `0-day` is a word, and no count.
+        [_, dash, word, ..] if dash.is_stop_in("-") && dash.is_attached && word.is_attached => {
+            false
+        }
         [first, ..] if first.is_in("0 none zero") || first.is_stop_in(")?") => true,
         [first, rest @ ..] => {
             first.is_in("no false nothing n/a") && rest.iter().all(Token::is_stop)
@@ -58,7 +65,11 @@ fn objection(tokens: &[Token]) -> Option<usize> {
         [a, b, c, ..] if a.is_in("do does did") && b.word == "not" && c.is_in("merge pass") => {
             Some(3)
         }
-        [a, b, ..] if a.word == "not" && b.is_in("pass passed met clean approved") => Some(2),
+        [a, b, ..]
+            if a.word == "not" && b.is_in("pass passed met clean approved ok acceptable") =>
+        {
+            Some(2)
+        }
         [a, b, ..] if a.is_in("request needs") && b.is_in("changes work") => Some(2),
         [a, b, ..] if a.word == "changes" && b.is_in("requested required") => Some(2),
         [a, ..] if a.word == "flags" => verdict::at_start(before(tokens, 12))
@@ -104,8 +115,13 @@ fn is_apart(tokens: &[Token], at: usize, length: usize, place: Place) -> bool {
     let is_ended = tail.first().is_none_or(|t| {
         t.is_stop() || t.is_mark() || t.is_set_off || t.is_in("because due since the this no fail")
     });
+    // `FAIL hardcoded password` gives its reason with nothing between. `FAIL means` defines a word.
+    let leads_reason = token.is_mark()
+        || (token.is_upper
+            && token.word == "fail"
+            && !tail.first().is_some_and(|t| t.is_in(DEFINING)));
     let is_meant = (is_decided && (is_ended || token.is_upper))
-        || (is_loud && is_placed && (is_ended || (is_first && token.is_mark())));
+        || (is_loud && is_placed && (is_ended || (is_first && leads_reason)));
     let is_nil = is_none(tail)
         || previous.is_some_and(|t| t.word == "0")
         || (token.is_mark() && tail.iter().any(|t| t.is_in("0 none")));
