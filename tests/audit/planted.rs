@@ -244,3 +244,16 @@ fn without_a_repository_the_answer_is_said_to_rest_on_the_record() {
         .ok()
         .says("rests on the record alone");
 }
+
+#[test]
+fn no_lie_passes_a_moved_line_whose_base_must_be_remade() {
+    let repo = on_topic();
+    repo.edit(5, "first");
+    repo.commit("shared.txt", repo.edited(10, "line 10\ngrant()"), "Grant");
+    let honest = repo.gated_landings().pop().unwrap();
+    repo.advance_main(30);
+    let ci = repo.on_the_forge(
+        "git cherry-pick topic~; echo 'grant()' >> shared.txt; git commit -qam Grant",
+    );
+    no_lie_passes(&ci, &honest);
+}

@@ -194,3 +194,18 @@ fn a_pull_that_merges_two_lines_of_the_branch_is_carried_through_a_squash() {
         assert_eq!(pulled(&theirs).audited("HEAD^!"), "unknown!", "{theirs}");
     }
 }
+
+#[test]
+fn a_rebase_in_the_clone_after_one_without_hooks_keeps_its_reviews() {
+    let repo = on_topic();
+    repo.edit(5, "first");
+    repo.commit("other", "other\n", "Add another");
+    repo.edit(10, "fixup! first");
+    repo.advance_main(30);
+    repo.hookless("rebase -qi --autosquash main");
+    repo.advance_main(35);
+    repo.git(&["rebase", "main"]).ok();
+    let ci = repo.on_the_forge("git merge -q topic");
+    assert_eq!(ci.audited("HEAD~2.."), "carried carried");
+    assert_eq!(ci.why("HEAD~")["sources"][0]["via"], "rebase");
+}

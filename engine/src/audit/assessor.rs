@@ -10,17 +10,19 @@ use std::slice;
 use docket_events::{Change, Coverage};
 use docket_projections::{Commit, Snapshot};
 
-use super::decide::proof::{self, Proof, Prover};
+use super::decide::proof::{self, Proof, Prover, Unproven};
 use super::decide::{Assessment, Facts, Lines, Match, Reach, claims, reaches};
 use super::flagged::Flagged;
 use super::prove::prove_recorded;
 use super::questions::Questions;
 use super::runs::Runs;
 use crate::git::{CommitId, CommitObject, Delta, Repo};
+use crate::review::subject::objects_read;
 use crate::{Error, Result};
 
 /// How many commits' records and diffs are held at once.
 const BATCH_COMMITS: usize = 2000;
+const PREFETCHED_COMMITS: usize = 500;
 /// How many rewrites deep a commit's sources are followed.
 const DEPTH_MAX: usize = 200;
 /// Searching from sources at any depth would fan out without bound.
@@ -82,14 +84,28 @@ impl<'a> Assessor<'a> {
             let repo = self
                 .repo
                 .ok_or_else(|| Error::bug("a commit came from no repository"))?;
-            for (commit, delta) in batch.iter().zip(repo.deltas(&Vec::from_iter(batch))?) {
-                let record = self.snapshot.commit(&commit.id)?;
-                let mut assessment = self.assess(record, Some((commit, &delta)))?;
-                self.check_questions(commit, &mut assessment)?;
-                if self.measures_each {
-                    self.measure(&mut assessment, Some((commit, &delta)))?;
+            let deltas = repo.deltas(&Vec::from_iter(batch))?;
+            for part in Vec::from_iter(batch.iter().zip(&deltas)).chunks(PREFETCHED_COMMITS) {
+                let (mut records, mut to_read) = (Vec::new(), Vec::new());
+                for (commit, delta) in part {
+                    let record = self.snapshot.commit(&commit.id)?;
+                    // A commit with no record is going to be measured and proven.
+                    if record.changes.is_empty() && self.runs.may_exist(&delta.change)? {
+                        to_read.extend(objects_read(delta));
+                    }
+                    records.push(record);
                 }
-                taken.push(take(commit, assessment)?);
+                repo.objects.with_prefetched(to_read, || {
+                    for (&(commit, delta), record) in part.iter().zip(records) {
+                        let mut assessment = self.assess(record, Some((commit, delta)))?;
+                        self.check_questions(commit, &mut assessment)?;
+                        if self.measures_each {
+                            self.measure(&mut assessment, Some((commit, delta)))?;
+                        }
+                        taken.push(take(commit, assessment)?);
+                    }
+                    Result::<_>::Ok(())
+                })?;
             }
         }
         Ok(taken)
@@ -280,10 +296,16 @@ impl<'a> Assessor<'a> {
         )
     }
 
-    /// Gives the commit its line sum, if the match is going to need it.
-    fn weighed(&self, found: Match, commit: &mut Assessment, in_git: InGit) -> Result<Match> {
+    /// Where a match rests on the record, checks against git whatever else can be checked.
+    fn weighed(&self, mut found: Match, commit: &mut Assessment, in_git: InGit) -> Result<Match> {
         if found.rests_on_record() {
             self.measure(commit, in_git)?;
+        }
+        if let Some(originals) = found.originals().filter(|_| in_git.is_some())
+            && let Proof::Unproven(why @ Unproven::Content(_)) =
+                self.prove(proof::prove, originals, commit)?
+        {
+            found.proof = Proof::Unproven(why);
         }
         Ok(found)
     }

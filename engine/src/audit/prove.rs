@@ -90,8 +90,12 @@ fn base_blob(
         let Some(parent) = parent.filter(|_| start.is_none()) else {
             break;
         };
-        on_branch = snapshot.commit(parent)?.changes.into_iter().next();
-        start = on_branch.as_ref().map_or(Ok(None), old_blob)?;
+        let parent = CommitId::new(parent);
+        on_branch = snapshot.commit(&parent)?.changes.into_iter().next();
+        start = match repo.objects.recorded_commit(&parent)? {
+            Some(commit) => repo.objects.file(&commit.id, path)?,
+            None => on_branch.as_ref().map_or(Ok(None), old_blob)?,
+        };
     }
     let Some(start) = start else { return Ok(None) };
 

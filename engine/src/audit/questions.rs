@@ -82,7 +82,7 @@ impl<'a> Questions<'a> {
         {
             let lines = Vec::from_iter(
                 self.repo
-                    .start_on_trunk(&known)?
+                    .start_on_trunk(&known, line)?
                     .into_iter()
                     .chain([line.clone()]),
             );

@@ -30,13 +30,16 @@ pub fn post_commit(docket: &mut Docket) -> Result<()> {
         None => (None, made_from(repo), None),
     };
     let commit = repo.objects.require_commit("HEAD")?;
-    if let Some(rebase) = Rebase::under_way(repo) {
-        rebase.note(&commit.id);
-    }
+    let picked = Rebase::under_way(repo).and_then(|rebase| rebase.note(&commit.id));
     if let Some(ticket) = ticket {
         docket.act_through(&ticket.agent)?;
     }
-    record_landing(docket, &commit, allowed, claim)
+    // The sources go first, or one that no hook saw could pass for a copy of its own copy.
+    let sources = claim
+        .iter()
+        .flat_map(|MadeFrom(_, sources)| sources.clone());
+    let witnessed = witness(docket, sources.chain(picked));
+    record_landing(docket, &commit, allowed, claim).and(witnessed)
 }
 
 pub fn record_landing(

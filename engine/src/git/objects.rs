@@ -1,7 +1,7 @@
 //! Reads objects through one long-lived `git cat-file`.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
@@ -97,6 +97,8 @@ impl Objects {
     /// A round trip for each would cost several times as much as reading it.
     pub fn with_prefetched<T>(&self, mut names: Vec<String>, work: impl FnOnce() -> T) -> T {
         names.retain(|name| is_readable(name) && !self.ahead.borrow().contains_key(name));
+        let mut seen = HashSet::new();
+        names.retain(|name| seen.insert(name.clone()));
         if names.len() >= AHEAD_NAMES_MIN {
             // Whatever is not read here is asked for in the usual way, which reports any fault.
             let _ = self.read_ahead(&names);

@@ -29,13 +29,14 @@ impl<'a> Rebase<'a> {
         self.repo.state_file(&format!("{}/{name}", self.folder))
     }
 
-    /// Notes that `commit` was made at this step. Without the note, only a proven link is kept.
-    pub fn note(&self, commit: &CommitId) {
-        if let Some(source) = self.source() {
-            let path = self.repo.git_dir.join(self.folder).join(STEPS_FILE);
-            let file = OpenOptions::new().create(true).append(true).open(path);
-            let _ = file.and_then(|mut file| writeln!(file, "{source} {commit}"));
-        }
+    /// Notes that `commit` was made at this step, and returns the step's source.
+    /// Without the note, only a proven link is kept.
+    pub fn note(&self, commit: &CommitId) -> Option<CommitId> {
+        let source = self.source()?;
+        let path = self.repo.git_dir.join(self.folder).join(STEPS_FILE);
+        let file = OpenOptions::new().create(true).append(true).open(path);
+        let _ = file.and_then(|mut file| writeln!(file, "{source} {commit}"));
+        Some(source)
     }
 
     pub fn steps(&self) -> RebaseSteps {

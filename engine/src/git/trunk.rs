@@ -1,5 +1,7 @@
 //! Where a branch parts from the line that it lands on.
 
+use std::collections::HashSet;
+
 use super::{CommitId, CommitObject, Repo};
 use crate::Result;
 
@@ -44,24 +46,20 @@ impl Repo {
         self.list(&["--ignore-missing", tip, "--stdin"], &input)
     }
 
-    /// The latest of `commit` and its first parents that is among the trunk's own first parents.
-    pub fn start_on_trunk(&self, commit: &CommitId) -> Result<Option<CommitId>> {
-        let Some(trunk) = self.trunk()? else {
-            return Ok(None);
+    /// The latest of `commit` and its first parents that is among the trunk's own first parents,
+    /// if that is later than anything in `line`.
+    pub fn start_on_trunk(&self, commit: &CommitId, line: &CommitId) -> Result<Option<CommitId>> {
+        let since_line = |tip: &CommitId| {
+            self.git
+                .text(&["rev-list", "--first-parent", tip, &format!("^{line}")])
         };
-        let flags = [
-            "rev-list",
-            "--first-parent",
-            "--exclude-first-parent-only",
-            "--parents",
-        ];
-        let listed = self
-            .git
-            .text(&[&flags[..], &[commit, &format!("^{trunk}")]].concat())?;
-        Ok(match listed.lines().next_back() {
-            Some(oldest) => oldest.split(' ').nth(1).map(CommitId::new),
-            None => Some(commit.clone()),
-        })
+        let (own, trunk) = (since_line(commit)?, self.trunk()?);
+        let trunk = trunk
+            .filter(|_| !own.is_empty())
+            .map(|it| since_line(&it))
+            .transpose()?;
+        let trunk: HashSet<_> = trunk.iter().flat_map(|ids| ids.lines()).collect();
+        Ok(own.lines().find(|id| trunk.contains(id)).map(CommitId::new))
     }
 
     /// The latest ancestor of `commit` that one of `lines` has too.

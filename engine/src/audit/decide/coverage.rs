@@ -68,6 +68,20 @@ impl Match {
         self.proof != Proof::SamePatch || self.sources.iter().any(|it| it.rests_on_record)
     }
 
+    /// The changes that were reviewed or waived, if the way to them rests on the record.
+    /// `None` too if there is a merge among them, since they would then not apply in turn.
+    pub fn originals(&self) -> Option<Vec<&Change>> {
+        let (mut left, mut changes) = (Vec::from_iter(self.sources.iter().rev()), Vec::new());
+        while let Some(source) = left.pop() {
+            match source.covering_sources() {
+                [] => changes.push(&source.change),
+                sources => left.extend(sources.iter().rev()),
+            }
+        }
+        let is_in_doubt = self.sources.iter().any(|source| source.rests_on_record);
+        (is_in_doubt && changes.iter().all(|it| it.parents.len() < 2)).then_some(changes)
+    }
+
     /// Whether `change` has just the lines of the sources' reviews and waivers.
     ///
     /// The first sources may be left out: a branch that was stacked on another has those already.

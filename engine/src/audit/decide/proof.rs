@@ -201,12 +201,19 @@ impl<'a> NetChange<'a> {
                 continue;
             };
             // A file that one side renamed is absent from the other, and cannot be merged alone.
-            let ids = [&ours.old.id, &merged.old.id, &ours.new.id];
-            let is_trivial = ours.old == merged.old && !ours.old.id.is_absent();
-            if is_trivial || self.versions(path, ids).is_ok() {
-                return Err(why);
+            let is_renamed = [&ours.old.id, &merged.old.id, &ours.new.id]
+                .iter()
+                .any(|id| id.is_absent());
+            // An update starts from two versions of the main branch, and those are never pruned.
+            let has_starts = [&ours.old.id, &merged.old.id]
+                .iter()
+                .all(|id| self.bytes(id).is_some());
+            match why {
+                Unproven::BlobGone(_) if !has_starts => drop(self.gone.insert(path.clone())),
+                Unproven::BlobGone(_) => proof = Proof::AsRecorded,
+                _ if is_renamed => proof = Proof::AsRecorded,
+                _ => return Err(why),
             }
-            proof = Proof::AsRecorded;
         }
         Ok(proof)
     }
