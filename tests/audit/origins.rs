@@ -73,6 +73,14 @@ fn through_a_squash_that_can_be_proven_and_is_reviewed_anyway() {
 }
 
 #[test]
+fn through_a_squash_by_hand_of_which_only_the_result_is_shared() {
+    let repo = flagged();
+    repo.advance_main(30);
+    repo.sh("git rebase -q main; git reset -q --soft main; echo more >> shared.txt; git commit -qam 'All in one'").ok();
+    keeps_the_finding(&repo.on_the_forge("git merge -q topic"), "reset --soft");
+}
+
+#[test]
 fn from_a_head_that_adds_no_lines() {
     let update = "git -c core.hooksPath=/dev/null merge -q --no-edit main";
     for head in [update, "git commit -q --allow-empty -m 'Run CI again'"] {

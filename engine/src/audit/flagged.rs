@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use docket_events::Entry;
+use docket_events::{Change, Entry};
 use docket_projections::Snapshot;
 
 use super::decide::claims::{self, FlaggedCommit, NetLines};
@@ -52,12 +52,35 @@ impl<'a> Flagged<'a> {
     }
 
     /// Those that are worth a look. A forge's squash may also have renamed their files.
-    pub fn near(&self, commit: &Assessment) -> Vec<CommitId> {
-        let lists = commit.change.paths().filter_map(|it| self.by_path.get(it));
-        let of_paths = lists.flat_map(|list| list.iter().copied().take(LATEST_MAX));
-        let of_any = (0..LATEST_MAX.min(self.ids.len())).filter(|_| !commit.is_gated());
-        let indexes = BTreeSet::from_iter(of_paths.chain(of_any)).into_iter();
-        indexes.filter_map(|at| self.ids.get(at).cloned()).collect()
+    pub fn near(&self, commit: &Assessment) -> BTreeSet<CommitId> {
+        let any = self
+            .ids
+            .iter()
+            .take(LATEST_MAX)
+            .filter(|_| !commit.is_gated());
+        let mut near = self.changing_files_of(&commit.change);
+        near.extend(any.cloned());
+        near
+    }
+
+    /// Those outside its history whose whole change a new commit holds, as after `reset --soft`.
+    pub fn held_by(&mut self, commit: &CommitId, change: &Change) -> Result<Vec<CommitId>> {
+        let mut held = Vec::new();
+        for id in self.changing_files_of(change) {
+            let source = self.snapshot.commit(&id)?.changes.into_iter().next();
+            let is_held = self.holds(change, &source.unwrap_or_default())?;
+            held.extend((is_held && !self.repo.is_ancestor(&id, commit)).then_some(id));
+        }
+        Ok(held)
+    }
+
+    fn changing_files_of(&self, change: &Change) -> BTreeSet<CommitId> {
+        let lists = change.paths().filter_map(|it| self.by_path.get(it));
+        let indexes = BTreeSet::from_iter(lists.flat_map(|list| list.iter().take(LATEST_MAX)));
+        indexes
+            .into_iter()
+            .filter_map(|at| self.ids.get(*at).cloned())
+            .collect()
     }
 
     /// Whether the lines or the message of `commit`, which must be measured, show that it was made
@@ -82,7 +105,7 @@ impl<'a> Flagged<'a> {
             || claims::shares_a_version(landed, &source.change);
         let is_alike = (has_lines_of_run && self.has_files_of(commit, source)?)
             || unseen.is_some_and(|it| claims::is_listed_in(it, landed, source))
-            || (may_hold && self.holds(commit, source)?);
+            || (may_hold && self.holds(landed, &source.change)?);
         let own = CommitId::new(&commit.record.id);
         Ok(is_alike && !self.repo.is_ancestor(id, &own) && !self.repo.is_ancestor(&own, id))
     }
@@ -100,9 +123,9 @@ impl<'a> Flagged<'a> {
         Ok(is_any_shared || is_each_renamed)
     }
 
-    /// Whether `commit` does to each of the source's files all that the source does.
-    fn holds(&mut self, commit: &Assessment, source: &FlaggedCommit) -> Result<bool> {
-        let pairs = claims::beside(&commit.change, &source.change);
+    /// Whether `landed` does to each of the source's files all that the source does.
+    fn holds(&mut self, landed: &Change, source: &Change) -> Result<bool> {
+        let pairs = claims::beside(landed, source);
         let pairs: Option<Vec<_>> = pairs.map(|(theirs, ours)| Some((theirs?, ours))).collect();
         for (theirs, ours) in pairs.iter().flatten() {
             let is_held = theirs.new_id == ours.new_id

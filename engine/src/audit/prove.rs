@@ -13,6 +13,7 @@ use crate::git::{BlobId, CommitId, Repo};
 
 /// How many commits back either history is followed to remake a blob.
 const ANCESTORS_MAX: usize = 250;
+const LATER_VERSIONS_MAX: usize = 5;
 
 /// Whether `landed` is the same patch as `sources`.
 pub fn prove(
@@ -99,17 +100,25 @@ fn base_blob(
     }
     let Some(start) = start else { return Ok(None) };
 
-    // One of main's earlier versions is the one that the branch's first commits were put on.
-    let (mut ancestor, mut last_tried) = (landed.parent().map(CommitId::new), None);
+    // One of main's earlier versions is the one that the branch's first commits were put on. The
+    // latest ones may hold commits that were made beside this one, and so were not below it.
+    let (mut ancestor, mut later) = (landed.parent().map(CommitId::new), vec![on_main]);
+    let mut last_tried = None;
     for _ in 0..ANCESTORS_MAX {
         let Some(commit) = ancestor.map_or(Ok(None), |id| repo.objects.commit(&id))? else {
             break;
         };
         let version = repo.objects.file(&commit.id, path)?;
-        let untried = version.as_ref().filter(|_| version != last_tried);
-        if let Some(bytes) = untried.and_then(|version| remake(&wanted, version, &start, &on_main))
-        {
-            return Ok(Some((wanted, bytes)));
+        if let Some(version) = version.as_ref().filter(|_| version != last_tried) {
+            if later.len() < LATER_VERSIONS_MAX && !later.contains(version) {
+                later.push(version.clone());
+            }
+            if let Some(bytes) = later
+                .iter()
+                .find_map(|later| remake(&wanted, version, &start, later))
+            {
+                return Ok(Some((wanted, bytes)));
+            }
         }
         (ancestor, last_tried) = (commit.parents.into_iter().next(), version);
     }

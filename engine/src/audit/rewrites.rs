@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use docket_events::{Coverage, Rewrite};
+use docket_events::{Change, Coverage, Rewrite};
+use docket_projections::Snapshot;
 use serde::{Deserialize, Serialize};
 
 use super::Assessor;
 use super::decide::proof::{self, Proof};
 use super::decide::{Lines, RewriteLink};
+use super::flagged::Flagged;
 use super::prove::prove;
-use crate::git::{CommitId, CommitObject, Rebase, RebaseSteps, Repo};
+use crate::git::{CommitId, CommitObject, Invocation, Rebase, RebaseSteps, Repo};
 use crate::text::short_commit;
 use crate::{Docket, Result};
 
@@ -29,6 +31,31 @@ pub fn made_from(repo: &Repo) -> Option<MadeFrom> {
     // A rebase picks too, but reports its work at the end.
     let is_rebasing = repo.git_dir.join("rebase-merge").exists();
     (!is_rebasing).then(|| MadeFrom(Rewrite::CherryPick, vec![picked]))
+}
+
+/// Links a new commit to those with open findings that it holds, although git names no source.
+///
+/// Only this clone can tell, since nobody else may ever have those commits' files.
+pub fn link_to_flagged(
+    repo: &Repo,
+    snapshot: &Snapshot,
+    commit: &CommitObject,
+    change: &Change,
+) -> Result<Option<RewriteLink>> {
+    let sources = Flagged::read(snapshot, repo)?.held_by(&commit.id, change)?;
+    // Git itself reports an amend or a rebase, a moment later.
+    let is_amend = || {
+        Invocation::find()
+            .and_then(|it| it.commit_args())
+            .is_some_and(|it| it.has("amend"))
+    };
+    let is_new = !sources.is_empty() && Rebase::under_way(repo).is_none() && !is_amend();
+    Ok(is_new.then(|| RewriteLink {
+        commit: commit.id.clone(),
+        sources,
+        via: Rewrite::Squash,
+        same_patch: false,
+    }))
 }
 
 /// `post-rewrite`: `pairs` holds a line of `old new` for each rewritten commit.

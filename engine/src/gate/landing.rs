@@ -74,7 +74,16 @@ pub fn record_landing(
             attempts: earlier_attempts(docket, snapshot, &delta.change)?,
             of_diff: snapshot.reviews_of_diff(&delta.change)?,
         });
-        let link = link.iter().flatten().map(|link| link.event());
+        // This link is only a precaution, and must not cost the landing.
+        let to_flagged = matches!(link, Ok(None))
+            .then(|| rewrites::link_to_flagged(repo, snapshot, commit, &delta.change).ok()?);
+        let to_flagged = to_flagged.flatten();
+        let link = link
+            .iter()
+            .flatten()
+            .chain(&to_flagged)
+            .map(|link| link.event());
+        let link = Vec::from_iter(link);
         let mut gaps = Vec::new();
         for parent in &commit.parents {
             gaps.extend(

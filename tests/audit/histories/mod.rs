@@ -26,6 +26,8 @@ struct History {
     weakly_reviewed: HashSet<String>,
     /// Those of the commits with an open finding.
     flagged: HashSet<String>,
+    /// Those that were amended into a merge. A rebase drops them.
+    in_merges: Vec<String>,
     /// What was done, to print with a wrong verdict.
     story: Vec<String>,
 }
@@ -38,6 +40,10 @@ struct Tally {
     red: u64,
     false_passes: Vec<String>,
     false_failures: Vec<String>,
+    /// The green histories in which a rebase dropped an edit, and how many of them failed.
+    /// Later commits were then made on a file that no fresh clone can know.
+    lossy: u64,
+    lossy_failures: u64,
 }
 
 impl History {
@@ -56,6 +62,7 @@ impl History {
             vouched,
             weakly_reviewed,
             flagged,
+            in_merges: Vec::new(),
             story: vec![format!("seed {seed}")],
         }
     }
@@ -137,13 +144,17 @@ impl History {
             }
         }
         tally.commits += commits.len() as u64;
-        *(if is_green {
-            &mut tally.green
-        } else {
-            &mut tally.red
-        }) += 1;
         tally.false_passes.extend(passed);
-        tally.false_failures.extend(failed);
+        let is_lost = |line| commits.iter().all(|(_, lines)| !lines.contains(line));
+        if !is_green {
+            tally.red += 1;
+        } else if self.in_merges.iter().any(is_lost) {
+            tally.lossy += 1;
+            tally.lossy_failures += u64::from(failed.is_some());
+        } else {
+            tally.green += 1;
+            tally.false_failures.extend(failed);
+        }
     }
 }
 
@@ -218,6 +229,11 @@ fn random_histories_get_the_right_verdict() {
         "{commits} commits; {} false passes in {red} histories; {} false failures in {green}",
         passes.len(),
         failures.len()
+    );
+    println!(
+        "a rebase dropped an edit in {} more, and {} of those failed",
+        sum(|it| it.lossy),
+        sum(|it| it.lossy_failures)
     );
     assert!(passes.is_empty() && failures.len() as u64 * 200 <= green);
 }

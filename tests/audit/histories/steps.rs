@@ -90,6 +90,9 @@ impl History {
         let file = file.unwrap_or_else(|| self.rng.usize(..FILES.len()));
         self.insert(file, &line);
         self.run(&format!("LINE='Add {}'; {script}", line.trim()));
+        if script.contains("--amend") && self.repo.git(&["rev-parse", "HEAD^2"]).code == Some(0) {
+            self.in_merges.push(line.clone());
+        }
         line
     }
 
