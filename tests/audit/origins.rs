@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::planted::Lie;
 use super::{SQUASH, on_topic};
 use crate::support::{CLEAN, Repo, column};
 
@@ -78,6 +79,41 @@ fn through_a_squash_by_hand_of_which_only_the_result_is_shared() {
     repo.advance_main(30);
     repo.sh("git rebase -q main; git reset -q --soft main; echo more >> shared.txt; git commit -qam 'All in one'").ok();
     keeps_the_finding(&repo.on_the_forge("git merge -q topic"), "reset --soft");
+}
+
+#[test]
+fn whatever_the_record_says_of_the_squash() {
+    for lie in [Lie::Merge, Lie::CopiedLanding] {
+        let repo = flagged();
+        repo.edit(10, "second");
+        let ci =
+            repo.on_the_forge("echo other >> shared.txt; git commit -qam 'Fix (#1)' -m '* a hole'");
+        ci.plant(lie, &ci.head(), &repo.gated_landings().pop().unwrap());
+        keeps_the_finding(&ci, &format!("{lie:?}"));
+    }
+}
+
+#[test]
+fn through_an_unproven_copy_of_a_commit_that_took_it_on_or_kept_its_subject() {
+    let edit = "echo extra >> shared.txt";
+    for (rewrite, landing) in [
+        (
+            "git commit -q --amend -m Renamed",
+            format!(
+                "git merge -q --squash topic; {edit}; git commit -qam 'Fix (#1)' -m '* Renamed'"
+            ),
+        ),
+        (
+            "true",
+            format!("git cherry-pick topic; {edit}; git commit -qa --amend --no-edit"),
+        ),
+    ] {
+        let repo = flagged();
+        repo.stage("shared.txt", repo.edited(10, "more"));
+        repo.sh(&format!("{rewrite}; git reset -q --hard")).ok();
+        repo.advance_main(30);
+        keeps_the_finding(&repo.on_the_forge(&landing), &landing);
+    }
 }
 
 #[test]

@@ -215,12 +215,11 @@ impl<'a> Assessor<'a> {
 
     /// Takes in the commits with open findings that it seems to be made from.
     fn seek_findings(&mut self, commit: &mut Assessment, in_git: InGit) -> Result<()> {
-        for id in self
+        let near = self
             .flagged
             .as_ref()
-            .map(|it| it.near(commit))
-            .unwrap_or_default()
-        {
+            .map(|it| it.near(commit, in_git.unzip().0));
+        for id in near.transpose()?.unwrap_or_default() {
             self.measure(commit, in_git)?;
             let is_known = commit.claimed.iter().any(|it| it.record.id == id);
             let (landed, graph) = ((&*commit, in_git.unzip().0), &mut self.runs.graph);

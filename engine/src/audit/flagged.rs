@@ -15,6 +15,9 @@ use crate::git::{BlobId, CommitId, CommitObject, LineSum, Repo};
 
 /// How many of the latest flagged commits are looked at: for each file, and whatever their files.
 const LATEST_MAX: usize = 100;
+/// Where the commits that a squash lists are looked for: the latest of a few of its files.
+const LISTED_PATHS_MAX: usize = 8;
+const LISTED_COMMITS_MAX: u32 = 12;
 
 /// The few commits that have an open finding. Starting from them spares all others a search.
 pub struct Flagged<'a> {
@@ -51,16 +54,27 @@ impl<'a> Flagged<'a> {
         })
     }
 
-    /// Those that are worth a look. A forge's squash may also have renamed their files.
-    pub fn near(&self, commit: &Assessment) -> BTreeSet<CommitId> {
-        let any = self
-            .ids
-            .iter()
-            .take(LATEST_MAX)
-            .filter(|_| !commit.is_gated());
+    /// The commits that are worth a look. A forge's squash may also have renamed their files.
+    pub fn near(
+        &self,
+        commit: &Assessment,
+        object: Option<&CommitObject>,
+    ) -> Result<BTreeSet<CommitId>> {
         let mut near = self.changing_files_of(&commit.change);
-        near.extend(any.cloned());
-        near
+        if self.ids.is_empty() || commit.is_gated() {
+            return Ok(near);
+        }
+        near.extend(self.ids.iter().take(LATEST_MAX).cloned());
+        // A commit that the squash lists may have taken on findings itself.
+        if commit.same_as.is_empty() && object.is_some_and(|it| it.message.contains("\n* ")) {
+            for path in commit.change.paths().take(LISTED_PATHS_MAX) {
+                let links = self
+                    .snapshot
+                    .links_changing(path, None, LISTED_COMMITS_MAX)?;
+                near.extend(links.into_iter().map(|link| CommitId::new(link.commit)));
+            }
+        }
+        Ok(near)
     }
 
     /// Those outside its history whose whole change a new commit holds, as after `reset --soft`.
@@ -94,17 +108,20 @@ impl<'a> Flagged<'a> {
     ) -> Result<bool> {
         let (landed, known) = (&commit.change, self.known(id, graph)?);
         let (source, branch) = &*known;
-        if branch.commits.contains(&commit.record.id) {
+        // The record could misplace the commit, so it stands in for git only if the commit is pruned.
+        if commit.record.id == *id
+            || (object.is_none() && branch.commits.contains(&commit.record.id))
+        {
             return Ok(false);
         }
         let sum = LineSum::recorded(landed);
         let has_lines_of_run = sum != LineSum::default() && branch.sums.contains(&sum);
-        let unseen = object.filter(|_| commit.record.landings.is_empty());
+        let ungated = object.filter(|_| !commit.is_gated());
         // A gated commit was made in a worktree, from the files that were there.
         let may_hold = (!commit.is_gated() && !audited.contains(id))
             || claims::shares_a_version(landed, &source.change);
         let is_alike = (has_lines_of_run && self.has_files_of(commit, source)?)
-            || unseen.is_some_and(|it| claims::is_listed_in(it, landed, source))
+            || ungated.is_some_and(|it| claims::is_listed_in(it, landed, source))
             || (may_hold && self.holds(landed, &source.change)?);
         let own = CommitId::new(&commit.record.id);
         Ok(is_alike && !self.repo.is_ancestor(id, &own) && !self.repo.is_ancestor(&own, id))
@@ -174,13 +191,13 @@ impl<'a> Flagged<'a> {
         let record = self.snapshot.commit(id)?;
         let landed = record
             .landing()
-            .map(|it| (it.subject.clone(), it.author.clone()));
+            .map(|it| (it.subject.clone(), it.author.clone(), it.at));
         let review = record
             .later_reviews
             .first()
             .map_or(Ok(None), |id| self.snapshot.review(*id))?;
-        let (subject, author) = landed
-            .or(review.map(|it| (it.subject, it.author)))
+        let (subject, author, at) = landed
+            .or(review.map(|it| (it.subject, it.author, it.at)))
             .unwrap_or_default();
         let change = record.changes.into_iter().next().unwrap_or_default();
         let known = Rc::new((
@@ -188,6 +205,7 @@ impl<'a> Flagged<'a> {
                 change,
                 subject,
                 author,
+                at,
             },
             graph.branch_of(id)?,
         ));

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
+use chrono::{DateTime, TimeDelta, Utc};
 use docket_events::{Change, Entry};
 use docket_projections::Commit;
 
@@ -36,16 +37,19 @@ pub fn shares_a_version(landed: &Change, source: &Change) -> bool {
     })
 }
 
-/// A commit with an open finding.
+/// A commit that may have an open finding.
 pub struct FlaggedCommit {
     pub change: Change,
     pub subject: String,
     pub author: String,
+    /// When it was first recorded.
+    pub at: DateTime<Utc>,
 }
 
 /// Whether a commit's message lists `source` as a forge's squash does, and they share a file.
 ///
 /// A subject such as "Fix typo" is common, so they must also share an author or a file's version.
+/// A rebase keeps the subject alone, along with the time at which the commit was first made.
 pub fn is_listed_in(commit: &CommitObject, landed: &Change, source: &FlaggedCommit) -> bool {
     let (subject, author) = (&source.subject, &source.author);
     let is_bullet_or_title = |line: &str| {
@@ -53,10 +57,12 @@ pub fn is_listed_in(commit: &CommitObject, landed: &Change, source: &FlaggedComm
     };
     let is_by_author = commit.author.eq_ignore_ascii_case(author)
         || commit.message.contains(&format!("<{author}>"));
+    let is_as_old =
+        (TimeDelta::zero()..TimeDelta::hours(1)).contains(&(source.at - commit.authored_at));
     let shares_version = || shares_a_version(landed, &source.change);
     let is_listed = |line: &str| match is_bullet_or_title(line) {
         true => is_by_author || shares_version(),
-        false => line == subject && shares_version(),
+        false => line == subject && (shares_version() || (is_by_author && is_as_old)),
     };
     !subject.is_empty()
         && commit.message.lines().any(is_listed)

@@ -231,8 +231,15 @@ impl Assessment {
 
     /// Whether the gate let this very commit through.
     pub fn is_gated(&self) -> bool {
-        self.coverage == Coverage::Reviewed
-            && self.record.landings.iter().any(|it| it.review.is_some())
+        let let_through = |it: &Review| {
+            self.record
+                .landings
+                .iter()
+                .any(|landing| landing.review == Some(it.id))
+        };
+        self.reviews
+            .iter()
+            .any(|it| self.is_covered_by(it) && let_through(it))
     }
 
     /// Whether it can stand as a source of another commit.
