@@ -24,6 +24,8 @@ struct History {
     vouched: HashSet<String>,
     /// Those that were reviewed only while the branch had weakened the questions.
     weakly_reviewed: HashSet<String>,
+    /// Whether each commit landed on main itself, and so is judged by the questions just before it.
+    is_fast_forwarded: bool,
     /// Those of the commits with an open finding.
     flagged: HashSet<String>,
     /// Those that were amended into a merge. A rebase drops them.
@@ -62,6 +64,7 @@ impl History {
             vouched,
             weakly_reviewed,
             flagged,
+            is_fast_forwarded: false,
             in_merges: Vec::new(),
             story: vec![format!("seed {seed}")],
         }
@@ -77,6 +80,9 @@ impl History {
                 true => self.vouched.extend(added(prompt)),
                 false => self.weakly_reviewed.extend(added(prompt)),
             }
+        }
+        if self.is_fast_forwarded {
+            self.vouched.extend(self.weakly_reviewed.drain());
         }
         self.repo.write("../prompts", "");
         ran.stdout

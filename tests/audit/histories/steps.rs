@@ -188,8 +188,7 @@ impl History {
         let is_rebased = style < 2 && self.run("$HOOKLESS rebase -q main >/dev/null || { git rebase --abort; echo conflicts; }").is_empty();
         match style {
             0 if is_rebased => {
-                // Each commit is now on main itself, and is judged by the questions before it.
-                self.vouched.extend(self.weakly_reviewed.drain());
+                self.is_fast_forwarded = true;
                 self.run(&format!("{merge} topic"));
             }
             0..=2 => drop(self.run(&format!("{merge} --no-ff topic"))),
