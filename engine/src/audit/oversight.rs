@@ -68,7 +68,7 @@ pub fn waive(
         witness(
             docket,
             waived.iter().filter_map(|it| it.parents.first().cloned()),
-        )?;
+        );
     }
     Ok(waived.into_iter().map(|commit| commit.id.clone()).collect())
 }

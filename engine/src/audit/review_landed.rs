@@ -95,7 +95,7 @@ pub fn review_landed(
         .reviews
         .iter()
         .filter_map(|it| it.record.started.change.parent());
-    witness(docket, parents.map(CommitId::new))?;
+    witness(docket, parents.map(CommitId::new));
     Ok(done)
 }
 

@@ -15,12 +15,17 @@ use crate::{Docket, Result};
 const BRANCH_COMMITS_MAX: usize = 250;
 
 /// Records each of `tips` and of their ancestors that is neither on record nor on the trunk.
-pub fn witness(docket: &Docket, tips: impl IntoIterator<Item = CommitId>) -> Result<()> {
-    let (repo, tips) = (docket.repo()?, Vec::from_iter(tips));
-    if tips.is_empty() {
-        return Ok(());
+///
+/// A failure is only a warning, since the caller's own events stand without these.
+pub fn witness(docket: &Docket, tips: impl IntoIterator<Item = CommitId>) {
+    let tips = Vec::from_iter(tips);
+    let Some(repo) = docket.repo_if_any().filter(|_| !tips.is_empty()) else {
+        return;
+    };
+    let events = docket.read(|snapshot| sightings(repo, snapshot, &tips));
+    if let Err(error) = events.and_then(|events| docket.append(events)) {
+        docket.warn(&format!("the branch's earlier commits could not be recorded, so its squash may need a new review: {error}"));
     }
-    docket.append(docket.read(|snapshot| sightings(repo, snapshot, &tips))?)
 }
 
 fn sightings(repo: &Repo, snapshot: &Snapshot, tips: &[CommitId]) -> Result<Vec<Draft>> {

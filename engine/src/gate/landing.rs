@@ -38,8 +38,8 @@ pub fn post_commit(docket: &mut Docket) -> Result<()> {
     let sources = claim
         .iter()
         .flat_map(|MadeFrom(_, sources)| sources.clone());
-    let witnessed = witness(docket, sources.chain(picked));
-    record_landing(docket, &commit, allowed, claim).and(witnessed)
+    witness(docket, sources.chain(picked));
+    record_landing(docket, &commit, allowed, claim)
 }
 
 pub fn record_landing(
@@ -109,7 +109,8 @@ pub fn record_landing(
             "`git {command}` runs no gate, so {id} has no review yet; run `docket review {id}`"
         ));
     }
-    link.and(witness(docket, gaps))
+    witness(docket, gaps);
+    link.map(drop)
 }
 
 /// The git command under way, if it is one that commits without running `commit-msg`.

@@ -136,7 +136,8 @@ pub fn record_batch(docket: &Docket, input: impl Read) -> Result<BatchCounts> {
         .values()
         .flatten()
         .filter(|id| !parents.contains_key(*id));
-    witness(docket, outside.cloned()).map(|()| counts)
+    witness(docket, outside.cloned());
+    Ok(counts)
 }
 
 fn read_chunk(input: &mut impl BufRead, number: &mut u64) -> Result<Vec<(u64, Line)>> {

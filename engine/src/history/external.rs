@@ -31,7 +31,7 @@ impl Docket {
             }
             Ok((Vec::new(), held.id))
         })?;
-        witness(self, review.started.change.parent().map(CommitId::new))?;
+        witness(self, review.started.change.parent().map(CommitId::new));
         self.read(|snapshot| recorded(snapshot, id))
     }
 }
