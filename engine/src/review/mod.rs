@@ -10,6 +10,7 @@ pub mod plan;
 pub mod prompt;
 pub mod questions;
 pub mod reading;
+pub mod reported;
 mod response;
 pub mod reviewer;
 pub mod run;

@@ -21,6 +21,22 @@ words! {
 }
 
 words! {
+    /// How much a finding matters, from most to least.
+    Severity {
+        /// It must not ship.
+        Critical = "critical",
+        /// A serious fault.
+        High = "high",
+        /// A fault.
+        Medium = "medium",
+        /// A small fault.
+        Low = "low",
+        /// A remark.
+        Note = "note",
+    }
+}
+
+words! {
     /// An author's answer to a finding.
     Disposition {
         /// The finding is wrong.

@@ -58,6 +58,35 @@ words! {
 }
 
 words! {
+    /// The form in which a reviewer or a tool gave its findings.
+    ReportFormat {
+        /// Answers to the questions, as text or as JSON.
+        Text = "text",
+        /// SARIF 2.1.0.
+        Sarif = "sarif",
+        /// Reviewdog's diagnostic format, as one object.
+        Rdjson = "rdjson",
+        /// The same, with one diagnostic on each line.
+        Rdjsonl = "rdjsonl",
+        /// A GitLab Code Quality report.
+        Gitlab = "gitlab",
+        /// Codex's review JSON.
+        Codex = "codex",
+        /// CodeRabbit's agent stream.
+        Coderabbit = "coderabbit",
+        /// GitHub's review comments, as its REST API lists them.
+        Github = "github",
+    }
+}
+
+impl ReportFormat {
+    /// Whether it comes from a check, which adds findings but covers no commit.
+    pub fn is_check(self) -> bool {
+        !matches!(self, Self::Text | Self::Codex | Self::Coderabbit)
+    }
+}
+
+words! {
     /// Why one run of the reviewer gave no review.
     FailureCause {
         /// Its text had neither an answer nor a verdict.
