@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use docket_events::{Answer, Outcome, QuestionId, Verdict};
 
 use super::reading::Reading;
+use super::reported::Reported;
 
 /// What a review comes to.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,13 +20,13 @@ pub struct Classified {
     /// The asked questions that neither failed nor passed in every part.
     pub unsettled: Vec<QuestionId>,
     /// The reviewer's words for each failed question, or for a FLAGS that names none.
-    pub findings: Vec<(Option<QuestionId>, String)>,
+    pub findings: Vec<Reported>,
 }
 
 impl Classified {
     /// The questions that failed.
     pub fn flagged(&self) -> Vec<QuestionId> {
-        self.findings.iter().filter_map(|(id, _)| *id).collect()
+        self.findings.iter().filter_map(|it| it.question).collect()
     }
 }
 
@@ -80,10 +81,7 @@ fn worst_answers(reviews: &[&Reading]) -> BTreeMap<QuestionId, Answer> {
     ids.into_iter().filter_map(worst).collect()
 }
 
-fn findings(
-    reviews: &[&Reading],
-    answers: &BTreeMap<QuestionId, Answer>,
-) -> Vec<(Option<QuestionId>, String)> {
+fn findings(reviews: &[&Reading], answers: &BTreeMap<QuestionId, Answer>) -> Vec<Reported> {
     let failed = answers
         .iter()
         .filter(|(_, answer)| **answer == Answer::Fail);
@@ -110,7 +108,12 @@ fn findings(
     if !bare.is_empty() {
         findings.push((None, joined(bare.into_iter())));
     }
-    findings
+    let reported = |(question, text)| Reported {
+        question,
+        text,
+        ..Reported::default()
+    };
+    findings.into_iter().map(reported).collect()
 }
 
 fn joined<'a>(texts: impl Iterator<Item = &'a str>) -> String {

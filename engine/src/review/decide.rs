@@ -11,6 +11,7 @@ use uuid::Uuid;
 
 use super::classify::{Classified, classify};
 use super::questions::{self, Question};
+use super::reported::Reported;
 use super::reviewer::FailedRun;
 use super::{Message, Response, Reviewer, builtin, reading};
 use crate::git::CommitId;
@@ -141,7 +142,12 @@ pub fn begin(started: &ReviewStarted) -> Draft {
 pub fn conclude(id: Uuid, started: ReviewStarted, replies: Replies) -> NewReview {
     let (concluded, flagged) = conclusion(id, &started.asked, &started.change, replies);
     let (mut events, mut findings) = (vec![Draft::new(concluded.clone())], Vec::new());
-    for (question, finding) in flagged {
+    for Reported {
+        question,
+        text: finding,
+        ..
+    } in flagged
+    {
         let event = Draft::new(new!(FindingRaised {
             review: id,
             question,
@@ -197,7 +203,7 @@ fn conclusion(
     asked: &[QuestionId],
     change: &Change,
     replies: Replies,
-) -> (ReviewConcluded, Vec<(Option<QuestionId>, String)>) {
+) -> (ReviewConcluded, Vec<Reported>) {
     let (parts, mut unread) = (replies.texts, replies.unread);
     let readings = Vec::from_iter(parts.iter().map(|text| reading::read(text, asked)));
     // A text that objects and then breaks off keeps its findings, but is no review of the whole.

@@ -7,6 +7,7 @@ mod message;
 mod parts;
 mod patch;
 pub mod plan;
+mod present;
 pub mod prompt;
 pub mod questions;
 pub mod reading;

@@ -2,25 +2,18 @@
 
 use std::time::Instant;
 
-use docket_events::{Digest, NotShown, NotShownCause, ReviewStarted, new};
+use docket_events::{Digest, ReviewStarted};
 use docket_projections::{Review, Snapshot};
 use uuid::Uuid;
 
-use super::builtin::{self, Builtin};
 use super::decide::{self, Replies};
-use super::parts::Parts;
-use super::patch::TextPatch;
-use super::prompt::CommitPrompt;
+use super::present::{Prompt, present};
 use super::reviewer::{RunError, Stop};
-use super::shown::{self, Decoded};
-use super::{NewReview, Reviewer, plan, questions};
-use crate::git::{BlobId, Content, Delta, Repo};
+use super::{NewReview, Reviewer, builtin, plan};
+use crate::git::Delta;
 use crate::store::KeyLock;
 use crate::text::mask;
 use crate::{Docket, Error, Result};
-
-/// A prompt, and the paths that go unread if it gets no review.
-type Prompt = (String, Vec<String>);
 
 /// Each method needs the lock on the key of what it reviews.
 pub struct Run<'a> {
@@ -38,38 +31,11 @@ impl Run<'_> {
     ) -> Result<NewReview> {
         let repo = self.docket.repo()?;
         started.change = repo.measure(delta)?;
-        let (began, mut replies) = (Instant::now(), Replies::default());
-        let (mut rules, mut parts, mut left_out) =
-            (Builtin::default(), Parts::default(), Vec::new());
-        let moved = shown::only_moved(&delta.change.entries);
-        for entry in &delta.change.entries {
-            let (old, new) = repo.objects.contents(entry)?;
-            let (old, new) = (Decoded::of(&old), Decoded::of(&new));
-            let mut is_shown = new.not_shown != Some(NotShownCause::Size);
-            if is_shown {
-                let patch = TextPatch::between(&entry.path, &old.text, &new.text);
-                replies.lines_changed += patch.lines_changed();
-                match self.reviewer.command {
-                    Some(_) => is_shown = parts.add(entry, [&old, &new], &patch).is_ok(),
-                    None => rules.inspect(&patch),
-                }
-            }
-            let (path, too_large) = (
-                entry.path.clone(),
-                (!is_shown).then_some(NotShownCause::Size),
-            );
-            left_out.extend(too_large.map(|_| path.clone()));
-            if !is_shown || (shown::is_unread(entry, &old, &new) && !moved.contains(&path)) {
-                replies.unread.push(path.clone());
-            }
-            let cause = too_large.or(shown::cause(entry, &old, &new));
-            (replies.not_shown).extend(cause.map(|cause| new!(NotShown { path, cause })));
-        }
+        let began = Instant::now();
+        let (prompts, mut replies) = present(repo, &started, delta, self.reviewer)?;
         let new = if self.reviewer.command.is_some() {
-            let prompts = prompts(repo, &started, delta, parts, &left_out)?;
             self.ask(started, prompts, replies, lock)?
         } else {
-            replies.texts.push(rules.finish());
             replies.duration_ms = Some(elapsed_ms(began));
             decide::begin_and_conclude(started, replies)
         };
@@ -135,35 +101,6 @@ impl Run<'_> {
         replies.duration_ms = Some(elapsed_ms(began));
         Ok(decide::conclude(id, started, replies))
     }
-}
-
-/// The reviewer is shown what the start of its review records, and the diff.
-fn prompts(
-    repo: &Repo,
-    started: &ReviewStarted,
-    delta: &Delta,
-    parts: Parts,
-    too_large: &[String],
-) -> Result<Vec<Prompt>> {
-    let mut context = Vec::new();
-    for file in &started.context {
-        let gone = || Error::input(format!("object {} of {} is missing", file.id, file.path));
-        let bytes = repo.objects.blob(&BlobId::new(&file.id))?;
-        let content = Content::of(bytes.ok_or_else(gone)?);
-        context.push((file.path.clone(), Decoded::of(&content).text.into()));
-    }
-    let prompt = CommitPrompt {
-        questions: &questions::of(started),
-        message: &started.text.message,
-        context: &context,
-        paths: &Vec::from_iter(started.change.paths().map(str::to_owned)),
-        unread: too_large,
-        is_merge: delta.base.is_merge,
-    };
-    let (count, numbered) = (parts.parts.len(), (1..).zip(parts.parts));
-    Ok(numbered
-        .map(|(number, part)| (prompt.render(&part, number, count), part.paths))
-        .collect())
 }
 
 /// This store's running reviews whose process is gone, and any that the caller runs under `held`.

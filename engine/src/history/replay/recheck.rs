@@ -68,7 +68,7 @@ pub fn outcome(review: &Review, concluded: &ReviewConcluded) -> Option<Disagreem
     };
     let flagged = questions_flagged(review);
     let recorded = describe(concluded.outcome, flagged, &concluded.unsettled);
-    let flagged = today.findings.iter().map(|(id, _)| *id).collect();
+    let flagged = today.findings.iter().map(|it| it.question).collect();
     let today = describe(today.outcome, flagged, &today.unsettled);
     compare("outcome", recorded, today)
 }

@@ -1,0 +1,85 @@
+//! Puts a change before a reviewer: as prompts for a command, or file by file to the built-in rules.
+
+use docket_events::{NotShown, NotShownCause, ReviewStarted, new};
+
+use super::builtin::Builtin;
+use super::decide::Replies;
+use super::parts::Parts;
+use super::patch::TextPatch;
+use super::prompt::CommitPrompt;
+use super::shown::{self, Decoded};
+use super::{Reviewer, questions};
+use crate::git::{BlobId, Content, Delta, Repo};
+use crate::{Error, Result};
+
+/// A prompt, and the paths that go unread if it gets no review.
+pub type Prompt = (String, Vec<String>);
+
+/// The built-in reviewer needs no prompt: its text is among the replies already.
+pub fn present(
+    repo: &Repo,
+    started: &ReviewStarted,
+    delta: &Delta,
+    reviewer: &Reviewer,
+) -> Result<(Vec<Prompt>, Replies)> {
+    let mut replies = Replies::default();
+    let (mut rules, mut parts, mut left_out) = (Builtin::default(), Parts::default(), Vec::new());
+    let moved = shown::only_moved(&delta.change.entries);
+    for entry in &delta.change.entries {
+        let (old, new) = repo.objects.contents(entry)?;
+        let (old, new) = (Decoded::of(&old), Decoded::of(&new));
+        let mut is_shown = new.not_shown != Some(NotShownCause::Size);
+        if is_shown {
+            let patch = TextPatch::between(&entry.path, &old.text, &new.text);
+            replies.lines_changed += patch.lines_changed();
+            match reviewer.command {
+                Some(_) => is_shown = parts.add(entry, [&old, &new], &patch).is_ok(),
+                None => rules.inspect(&patch),
+            }
+        }
+        let (path, too_large) = (
+            entry.path.clone(),
+            (!is_shown).then_some(NotShownCause::Size),
+        );
+        left_out.extend(too_large.map(|_| path.clone()));
+        if !is_shown || (shown::is_unread(entry, &old, &new) && !moved.contains(&path)) {
+            replies.unread.push(path.clone());
+        }
+        let cause = too_large.or(shown::cause(entry, &old, &new));
+        (replies.not_shown).extend(cause.map(|cause| new!(NotShown { path, cause })));
+    }
+    if reviewer.command.is_some() {
+        return Ok((prompts(repo, started, delta, parts, &left_out)?, replies));
+    }
+    replies.texts.push(rules.finish());
+    Ok((Vec::new(), replies))
+}
+
+/// The reviewer is shown what the start of its review records, and the diff.
+fn prompts(
+    repo: &Repo,
+    started: &ReviewStarted,
+    delta: &Delta,
+    parts: Parts,
+    too_large: &[String],
+) -> Result<Vec<Prompt>> {
+    let mut context = Vec::new();
+    for file in &started.context {
+        let gone = || Error::input(format!("object {} of {} is missing", file.id, file.path));
+        let bytes = repo.objects.blob(&BlobId::new(&file.id))?;
+        let content = Content::of(bytes.ok_or_else(gone)?);
+        context.push((file.path.clone(), Decoded::of(&content).text.into()));
+    }
+    let prompt = CommitPrompt {
+        questions: &questions::of(started),
+        message: &started.text.message,
+        context: &context,
+        paths: &Vec::from_iter(started.change.paths().map(str::to_owned)),
+        unread: too_large,
+        is_merge: delta.base.is_merge,
+    };
+    let (count, numbered) = (parts.parts.len(), (1..).zip(parts.parts));
+    Ok(numbered
+        .map(|(number, part)| (prompt.render(&part, number, count), part.paths))
+        .collect())
+}
