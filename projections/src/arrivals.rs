@@ -31,18 +31,18 @@ impl<'a> Arrivals<'a> {
     pub fn history(&self, mention: Mention) -> Result<Vec<Cow<'a, Stored>>> {
         let last = self.last_earlier().cast_signed();
         let earlier = snapshot::mentioning(self.connection, mention, last)?;
-        let from = self.mentions.partition_point(|(held, _)| *held < mention);
-        let new = self
-            .mentions
-            .iter()
-            .skip(from)
-            .take_while(|(held, _)| *held == mention);
-        let new = new
-            .filter_map(|(_, index)| self.events.get(*index))
-            .map(Cow::Borrowed);
+        let new = self.mentioning(mention).map(Cow::Borrowed);
         let mut history: Vec<_> = earlier.into_iter().map(Cow::Owned).chain(new).collect();
         history.sort_by_key(|stored| stored.order());
         Ok(history)
+    }
+
+    /// The new events that make a mention.
+    pub fn mentioning(&self, mention: Mention) -> impl Iterator<Item = &'a Stored> {
+        let from = self.mentions.partition_point(|(held, _)| *held < mention);
+        (self.mentions.iter().skip(from))
+            .take_while(move |(held, _)| *held == mention)
+            .filter_map(|(_, index)| self.events.get(*index))
     }
 
     /// The position of the last event that was folded in before these.

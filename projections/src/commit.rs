@@ -17,7 +17,7 @@ pub struct Commit {
     pub id: String,
     /// Each time that git was seen making it. The same id can be made twice within a second.
     pub landings: Vec<Landing>,
-    /// Reviews of it that were made once it existed.
+    /// Reviews and checks of it that were made once it existed.
     pub later_reviews: Vec<Uuid>,
     pub rewritten: Vec<Rewritten>,
     pub waivers: Vec<Waiver>,

@@ -11,6 +11,7 @@ mod arrivals;
 mod commit;
 mod compare;
 mod error;
+mod finding;
 mod listing;
 mod lookup;
 mod mention;
@@ -29,6 +30,7 @@ mod views;
 pub use commit::{Commit, CommitLink, Landing, MessageOnly, PullRequest, Rewritten, Waiver};
 pub use compare::Difference;
 pub use error::{Result, ViewError};
+pub use finding::{Finding, Followed};
 pub use listing::{EventFilter, Filter};
 pub use mention::Mention;
 pub use reason::{
@@ -36,7 +38,7 @@ pub use reason::{
     Payload, ReasonCounts, Seed, Suggestion, Update, UpdateFilter, UpdateMove, WorkerAnswer,
     import_digest,
 };
-pub use review::{Failure, Finding, GateDecision, Review};
+pub use review::{Failure, GateDecision, Review};
 pub use sharing::Redaction;
 pub use snapshot::{Horizon, Snapshot, Trust, Unsigned};
 pub use sql::{Cell, QUERY_SECONDS_MAX};

@@ -3,10 +3,12 @@
 //! SQL narrows the rows by what never changes. What can change is checked on the folded review,
 //! so that the same code answers for any horizon.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use chrono::{DateTime, Utc};
-use docket_events::{Answer, Outcome, Purpose, QuestionId, Ruling, Status};
+use docket_events::{Answer, Outcome, Purpose, QuestionId, Ruling, Severity, Status};
 use rusqlite::types::Value;
 use rusqlite::{Row, params_from_iter};
 use uuid::Uuid;
@@ -31,6 +33,10 @@ pub struct Filter {
     pub questions: Vec<QuestionId>,
     /// The ruling on the finding, or on one of the review's findings.
     pub rulings: Vec<Ruling>,
+    /// The severity of the finding, or of one of the review's findings.
+    pub severities: Vec<Severity>,
+    /// The rule of the finding, or of one of the review's findings.
+    pub rules: Vec<String>,
     /// Keep only findings that have a disposition or a ruling.
     #[doc(hidden)]
     pub is_answered: bool,
@@ -41,6 +47,7 @@ pub struct Filter {
     /// The coding agent's name.
     pub agent: Option<String>,
     /// A changed file, a folder above one, or a glob, from the top of the repository.
+    /// A finding that has a place goes by that file alone.
     pub paths: Vec<String>,
     /// The earliest time.
     pub since: Option<DateTime<Utc>>,
@@ -127,18 +134,34 @@ impl Conditions {
         self.add("r.agent = ?", filter.agent.clone());
     }
 
+    /// Alternatives, one of which holds if the column `path` is among `paths`.
+    fn of_paths(paths: &[String]) -> Self {
+        let mut any = Self::default();
+        for path in paths.iter().map(|path| path.trim_end_matches('/')) {
+            // `0` is the character after `/`, so the range is everything below the folder.
+            any.add("path = ?", Some(path.to_owned()));
+            any.add("(path > ? AND path < ?)", Some(format!("{path}/")));
+            any.values.push(format!("{path}0").into());
+            any.add("path GLOB ?", is_glob(path).then(|| path.to_owned()));
+        }
+        any
+    }
+
+    /// Keeps the findings that are in one of `paths` or, if they have no place, whose review touches one.
+    fn placed_in(&mut self, snapshot: &Snapshot, paths: &[String]) -> Result<()> {
+        self.touching(snapshot, paths)?;
+        if let Some(touching) = self.clauses.last_mut().filter(|_| !paths.is_empty()) {
+            let own = Self::of_paths(paths);
+            *touching = format!("iif(path IS NULL, {touching}, {})", own.clauses.join(" OR "));
+            self.values.extend(own.values);
+        }
+        Ok(())
+    }
+
     /// Keeps the reviews that touch one of `paths`.
     fn touching(&mut self, snapshot: &Snapshot, paths: &[String]) -> Result<()> {
+        let by_index = Self::of_paths(paths);
         let paths = paths.iter().map(|path| path.trim_end_matches('/'));
-        let is_glob = |path: &str| path.contains(['*', '?', '[']);
-        let mut by_index = Self::default();
-        for path in paths.clone() {
-            // `0` is the character after `/`, so the range is everything below the folder.
-            by_index.add("path = ?", Some(path.to_owned()));
-            by_index.add("(path > ? AND path < ?)", Some(format!("{path}/")));
-            by_index.values.push(format!("{path}0").into());
-            by_index.add("path GLOB ?", is_glob(path).then(|| path.to_owned()));
-        }
         if by_index.clauses.is_empty() {
             return Ok(());
         }
@@ -171,11 +194,22 @@ impl Conditions {
     }
 }
 
+fn is_glob(path: &str) -> bool {
+    path.contains(['*', '?', '['])
+}
+
 impl Filter {
+    /// Whether only a review with findings can match.
+    fn is_about_findings(&self) -> bool {
+        self.statuses.len() + self.rulings.len() + self.severities.len() + self.rules.len() > 0
+    }
+
     fn allows_finding(&self, finding: &Finding) -> bool {
         allows(&self.statuses, Some(finding.status))
             && allows(&self.questions, finding.question)
             && allows(&self.rulings, finding.ruling)
+            && allows(&self.severities, finding.severity)
+            && allows(&self.rules, finding.rule.clone())
             && (!self.is_answered || finding.reason.is_some() || finding.ruling.is_some())
     }
 
@@ -185,7 +219,7 @@ impl Filter {
             |id| review.answers.get(id) == Some(&Answer::Fail) || review.unsettled.contains(id);
         review.outcome.is_some()
             && (review.purpose.is_on_ledger() || !self.purposes.is_empty())
-            && if self.statuses.is_empty() && self.rulings.is_empty() {
+            && if !self.is_about_findings() {
                 self.questions.is_empty() || self.questions.iter().any(not_passed)
             } else {
                 review.findings.iter().any(is_allowed)
@@ -218,8 +252,8 @@ impl Snapshot<'_> {
         conditions.between("r.at", filter.since, filter.until);
         conditions.about_review(filter);
         conditions.touching(self, &filter.paths)?;
-        if !(filter.statuses.is_empty() && filter.rulings.is_empty()) {
-            conditions.one_of("r.outcome", &[Outcome::Flagged]);
+        if filter.is_about_findings() {
+            conditions.clauses.push("r.has_findings".to_owned());
         } else if !filter.questions.is_empty() {
             conditions.clauses.push("r.outcome <> 'clean'".to_owned());
         }
@@ -248,8 +282,10 @@ impl Snapshot<'_> {
         conditions.within("f", self.horizon);
         conditions.between("f.at", filter.since, filter.until);
         conditions.about_review(filter);
-        conditions.touching(self, &filter.paths)?;
+        conditions.placed_in(self, &filter.paths)?;
         conditions.one_of("f.question", &filter.questions);
+        conditions.one_of("f.severity", &filter.severities);
+        conditions.one_of("f.rule", &filter.rules);
         if filter.is_answered {
             conditions
                 .clauses
@@ -267,14 +303,19 @@ impl Snapshot<'_> {
             limit: filter.limit,
             newest_first: filter.newest_first,
         };
+        // Neighbours mostly share a review, which may have a great many findings.
+        let folded = RefCell::new((Uuid::nil(), HashMap::new()));
         let load = |row: &Row| {
             if self.horizon == Horizon::Now {
                 let cached = serde_json::from_str(&row.get::<_, String>(2)?);
                 return cached.map(Some).map_err(ViewError::undecodable);
             }
-            let (review, id) = (self.review(id_in(row, 0)?)?, id_in(row, 1)?);
-            let mut findings = review.into_iter().flat_map(|review| review.findings);
-            Ok(findings.find(|finding| finding.id == id && filter.allows_finding(finding)))
+            let (review, (held, findings)) = (id_in(row, 0)?, &mut *folded.borrow_mut());
+            if *held != review {
+                let all = self.review(review)?.into_iter().flat_map(|it| it.findings);
+                (*held, *findings) = (review, all.map(|it| (it.id, it)).collect());
+            }
+            Ok((findings.remove(&id_in(row, 1)?)).filter(|it| filter.allows_finding(it)))
         };
         self.page(page, load, each)
     }

@@ -9,11 +9,19 @@ use uuid::Uuid;
 
 use crate::mention::{Topic, keys_beginning};
 use crate::statements::{Statements, u64_in};
-use crate::{Commit, CommitLink, Landing, Mention, Result, Review, Snapshot, Stored, ViewError};
+use crate::{Commit, CommitLink, Finding, Landing, Mention, Result, Review, Snapshot, Stored, ViewError};
 
 impl Snapshot<'_> {
     pub fn event(&self, id: Uuid) -> Result<Option<Stored>> {
-        let mentioning = self.mentioning(Mention::id(id))?;
+        // An event nearly always arrives before its steps, which may be a great many.
+        let (sql, mention) = ("SELECT min(position) FROM mentions WHERE topic = ? AND key = ?", Mention::id(id));
+        if let Some(Some(first)) = self.connection.value::<Option<i64>>(sql, [mention.topic as i64, mention.key])? {
+            let first = self.event_at(first.cast_unsigned())?;
+            if first.event.id == id && self.is_within_horizon(&first) && self.is_trusted(&first)? {
+                return Ok(Some(first));
+            }
+        }
+        let mentioning = self.mentioning(mention)?;
         Ok(mentioning.into_iter().find(|stored| stored.event.id == id))
     }
 
@@ -27,6 +35,15 @@ impl Snapshot<'_> {
             Some(Body::FindingRaised(raised)) => self.review(raised.review),
             _ => Ok(None),
         }
+    }
+
+    /// The promises that are placed in a file, as they stand now.
+    pub fn promises_in(&self, path: &str) -> Result<Vec<Finding>> {
+        let sql = "SELECT finding FROM finding_rows INDEXED BY promises
+                   WHERE status = 'accepted' AND path IS NOT NULL AND path = ?";
+        let rows = self.connection.column::<String>(sql, [path])?;
+        let read = |row: &String| serde_json::from_str(row).map_err(ViewError::undecodable);
+        rows.iter().map(read).collect()
     }
 
     /// The reviews whose start makes a mention, oldest first.

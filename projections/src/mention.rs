@@ -34,10 +34,11 @@ pub(crate) enum Topic {
     CalledOn,
     Signed,
     Redaction,
+    CheckedBy,
 }
 
 impl Mention {
-    /// An event by its id, and the later steps of the review that it starts.
+    /// An event by its id, and the later steps of the review or finding that it starts.
     pub fn id(id: Uuid) -> Self {
         Self::new(Topic::Id, id.as_u64_pair().0)
     }
@@ -58,6 +59,11 @@ impl Mention {
     /// The gate reviews made on top of a commit.
     pub fn gate_parent(parent: Option<&str>) -> Self {
         Self::new(Topic::GateParent, parent.map_or(0, leading_bits))
+    }
+
+    /// The checks by a reviewer whose run had any result.
+    pub fn checked_by(reviewer: &Digest) -> Self {
+        Self::new(Topic::CheckedBy, reviewer.leading_u64())
     }
 
     /// The recorded children of a commit.
@@ -151,6 +157,7 @@ pub(crate) fn keys_beginning(hex: &str) -> Option<RangeInclusive<i64>> {
 pub(crate) fn mentions(stored: &Stored) -> Vec<Mention> {
     let mut found = vec![Mention::id(stored.event.id)];
     found.extend(stored.reviews().into_iter().map(Mention::id));
+    found.extend(stored.findings().iter().copied().map(Mention::id));
     found.extend(stored.commits().into_iter().map(Mention::commit));
     found.extend(stored.beliefs().into_iter().map(Mention::belief));
     found.extend(stored.call().map(Mention::id));
@@ -164,6 +171,9 @@ pub(crate) fn mentions(stored: &Stored) -> Vec<Mention> {
             found.push(Mention::diff(&started.change));
             if started.purpose == Purpose::Gate {
                 found.push(Mention::gate_parent(started.change.parent()));
+            }
+            if started.check.as_ref().is_some_and(|run| run.results > 0) {
+                found.push(Mention::checked_by(&started.reviewer_digest));
             }
             if started.purpose == Purpose::Plan {
                 found.push(Mention::worktree(stored.event.origin, &started.worktree));

@@ -13,7 +13,9 @@ WHERE outcome IS NOT NULL AND purpose NOT IN ('plan', 'trial');
 
 CREATE TEMP VIEW findings AS
 SELECT f.id, r.id AS review, r."commit", r.author, r.agent, r.reviewer, finding ->> 'at' AS at,
-       question, finding ->> 'text' AS text, status, finding ->> 'reason' AS reason, ruling
+       question, finding ->> 'text' AS text, status, finding ->> 'reason' AS reason, ruling,
+       finding ->> 'label' AS label, path, finding ->> 'line' AS line,
+       finding ->> 'end_line' AS end_line, severity, rule, finding ->> 'resolved_by' AS resolved_by
 FROM finding_rows AS f JOIN review_rows AS r ON r.position = f.review;
 
 CREATE TEMP VIEW review_paths AS

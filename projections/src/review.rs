@@ -1,16 +1,21 @@
 //! A review and its findings, folded from their events.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use docket_events::{
     Answer, Body, CommitLanded, Digest, Event, FailureCause, NotShown, Outcome, Purpose,
-    QuestionId, Refusal, ReviewConcluded, ReviewStarted, Ruling, Status, Via,
+    QuestionId, Refusal, ReviewConcluded, ReviewStarted, Status,
 };
-use serde::{Deserialize, Serialize, Serializer};
+use foldhash::HashMap;
+use serde::{Serialize, Serializer};
 use uuid::Uuid;
 
-use crate::Stored;
+use crate::{Finding, Followed, Stored};
+
+/// The index of each finding, by id. A check may have a great many.
+type Indexes = HashMap<Uuid, usize>;
 
 /// One review: what was asked of whom, how it ended, and what became of its findings.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -76,6 +81,8 @@ pub struct ReviewRecord {
     pub concluded: Option<ReviewConcluded>,
     /// How many gate reviews its first landing took, itself included.
     pub attempts_to_land: Option<u32>,
+    /// The message that the gate last let through, if its trailers are not those reviewed.
+    pub allowed_message: Option<Digest>,
 }
 
 /// One run of a reviewer that gave no review.
@@ -101,54 +108,6 @@ pub struct GateDecision {
     pub questions: Vec<QuestionId>,
 }
 
-/// Something that a review flagged, and what was done about it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Finding {
-    /// The id of its `finding_raised` event.
-    pub id: Uuid,
-    /// The review that raised it.
-    pub review: Uuid,
-    /// The commit that it landed in; none if it never landed.
-    pub commit: Option<String>,
-    /// The email address of the change's author.
-    pub author: String,
-    /// The reviewer that raised it.
-    pub reviewer: String,
-    /// When it was raised.
-    #[serde(serialize_with = "timestamp")]
-    pub at: DateTime<Utc>,
-    /// The question that failed; none for FLAGS without a readable FAIL.
-    pub question: Option<QuestionId>,
-    /// The reviewer's lines.
-    pub text: String,
-    /// Where it stands.
-    pub status: Status,
-    /// The reason given with its disposition.
-    pub reason: Option<String>,
-    /// Who gave the disposition.
-    pub answered_by: Option<String>,
-    /// The coding agent that gave the disposition.
-    pub answered_by_agent: Option<String>,
-    /// How the disposition was given.
-    pub via: Option<Via>,
-    /// Whether the disposition was written before the review ran.
-    pub preempted: bool,
-    /// The later review that settled it.
-    pub settled_by: Option<Uuid>,
-    /// For `repeated`, the finding that takes its place.
-    pub successor: Option<Uuid>,
-    /// The latest independent ruling.
-    pub ruling: Option<Ruling>,
-    /// Who gave that ruling.
-    pub ruled_by: Option<String>,
-    /// The reason given with that ruling.
-    pub ruling_reason: Option<String>,
-    #[doc(hidden)]
-    #[serde(skip)]
-    pub position: u64,
-}
-
 pub(crate) fn timestamp<S: Serializer>(at: &DateTime<Utc>, to: S) -> Result<S::Ok, S::Error> {
     to.serialize_str(&docket_events::timestamp(*at))
 }
@@ -164,22 +123,23 @@ impl Review {
             }
             _ => None,
         })?;
+        let mut indexes = Indexes::default();
         for stored in events {
-            review.evolve(stored);
+            review.evolve(stored, &mut indexes);
         }
         for finding in &mut review.findings {
-            finding.commit.clone_from(&review.commit);
+            finding.finish(review.commit.as_deref());
         }
         Some(review)
     }
 
-    /// Whether the reviewer read the whole change and answered.
+    /// Whether the reviewer read the whole change and answered. A check never has.
     pub fn is_completed(&self) -> bool {
         let answered = matches!(
             self.outcome,
             Some(Outcome::Clean | Outcome::Unsettled | Outcome::Flagged)
         );
-        answered && self.unread.is_empty()
+        answered && self.unread.is_empty() && self.purpose != Purpose::Check
     }
 
     /// The store that made this review.
@@ -230,11 +190,12 @@ impl Review {
                 started: started.clone(),
                 concluded: None,
                 attempts_to_land: None,
+allowed_message: None,
             },
         }
     }
 
-    fn evolve(&mut self, stored: &Stored) {
+    fn evolve(&mut self, stored: &Stored, indexes: &mut Indexes) {
         let (event, Some(body)) = (&stored.event, &stored.body) else {
             return;
         };
@@ -242,14 +203,15 @@ impl Review {
             self.land(landed);
         } else if stored.review() == Some(self.id) {
             // Anyone may answer or judge a finding. The rest is known only where the review ran.
-            self.evolve_response(event, body);
+            self.evolve_response(event, body, indexes);
             if event.origin == self.origin() {
-                self.evolve_local(stored.position, event, body);
+                self.evolve_local(stored, body, indexes);
             }
         }
     }
 
-    fn evolve_local(&mut self, position: u64, event: &Event, body: &Body) {
+    fn evolve_local(&mut self, stored: &Stored, body: &Body, indexes: &mut Indexes) {
+        let event = &stored.event;
         match body {
             Body::AttemptFailed(failed) => self.failures.push(Failure {
                 cause: failed.cause,
@@ -264,30 +226,12 @@ impl Review {
                 self.duration_ms = concluded.duration_ms;
                 self.record.concluded = Some((**concluded).clone());
             }
-            Body::FindingRaised(raised) => self.findings.push(Finding {
-                id: event.id,
-                review: self.id,
-                commit: None,
-                author: self.author.clone(),
-                reviewer: self.reviewer.clone(),
-                at: event.at,
-                question: raised.question,
-                text: raised.text.finding.clone(),
-                status: Status::Open,
-                reason: None,
-                answered_by: None,
-                answered_by_agent: None,
-                via: None,
-                preempted: false,
-                settled_by: None,
-                successor: None,
-                ruling: None,
-                ruled_by: None,
-                ruling_reason: None,
-                position,
-            }),
+            Body::FindingRaised(raised) => {
+                indexes.entry(event.id).or_insert(self.findings.len());
+                self.findings.push(Finding::raise(self, stored, raised));
+            }
             Body::FindingSettled(settled) => {
-                let finding = self.finding_mut(settled.finding);
+                let finding = self.finding_mut(settled.finding, indexes);
                 if let Some(finding) = finding.filter(|finding| finding.status == Status::Open) {
                     finding.status = settled.settlement.into();
                     finding.settled_by = Some(settled.by_review);
@@ -299,19 +243,22 @@ impl Review {
                 refusal: Some(refused.refusal),
                 questions: refused.questions.clone(),
             }),
-            Body::CommitAllowed(_) => self.decisions.push(GateDecision {
-                at: event.at,
-                refusal: None,
-                questions: Vec::new(),
-            }),
+            Body::CommitAllowed(allowed) => {
+                self.decisions.push(GateDecision {
+                    at: event.at,
+                    refusal: None,
+                    questions: Vec::new(),
+                });
+                self.record.allowed_message = allowed.message_digest;
+            }
             _ => {}
         }
     }
 
-    fn evolve_response(&mut self, event: &Event, body: &Body) {
+    fn evolve_response(&mut self, event: &Event, body: &Body, indexes: &Indexes) {
         match body {
             Body::DispositionRecorded(recorded) => {
-                if let Some(finding) = self.finding_mut(recorded.finding) {
+                if let Some(finding) = self.finding_mut(recorded.finding, indexes) {
                     finding.status = recorded.disposition.into();
                     finding.reason = Some(recorded.text.reason.clone());
                     finding.answered_by = Some(event.actor.clone());
@@ -320,8 +267,21 @@ impl Review {
                     finding.preempted = recorded.preempted;
                 }
             }
+            Body::FindingsFollowed(followed) => {
+                let word = Arc::new(Followed {
+                    follow_up: followed.follow_up,
+                    commit: followed.commit.clone(),
+                    by_review: followed.by_review,
+                    actor: event.actor.clone(),
+                });
+                for id in &followed.findings {
+                    if let Some(finding) = self.finding_mut(*id, indexes) {
+                        finding.record.followed.push(Arc::clone(&word));
+                    }
+                }
+            }
             Body::FindingRuled(ruled) => {
-                if let Some(finding) = self.finding_mut(ruled.finding) {
+                if let Some(finding) = self.finding_mut(ruled.finding, indexes) {
                     finding.ruling = Some(ruled.ruling);
                     finding.ruled_by = Some(event.actor.clone());
                     finding.ruling_reason = Some(ruled.text.reason.clone());
@@ -343,7 +303,7 @@ impl Review {
         }
     }
 
-    fn finding_mut(&mut self, id: Uuid) -> Option<&mut Finding> {
-        self.findings.iter_mut().find(|finding| finding.id == id)
+    fn finding_mut(&mut self, id: Uuid, indexes: &Indexes) -> Option<&mut Finding> {
+        self.findings.get_mut(*indexes.get(&id)?)
     }
 }

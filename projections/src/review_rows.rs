@@ -1,30 +1,35 @@
 //! Keeps a review's cached rows equal to the fold of its events.
 
-use docket_events::{Outcome, Ruling};
+use docket_events::{Body, Outcome, Ruling, Severity};
 use rusqlite::{Connection, params};
 use uuid::Uuid;
 
 use crate::arrivals::Arrivals;
 use crate::statements::{Statements, pack};
 use crate::stats::Tally;
-use crate::{Mention, Result, Review, ViewError};
+use crate::{Mention, Result, Review, Stored, ViewError};
 
 pub(crate) fn refold(arrivals: &Arrivals, id: Uuid) -> Result<()> {
+    if is_only_raising(arrivals, id)? {
+        return Ok(());
+    }
     let history = arrivals.history(Mention::id(id))?;
     let events = || history.iter().map(|stored| &**stored);
     let earlier = events().filter(|stored| stored.position <= arrivals.last_earlier());
     if let Some(before) = Review::fold(id, earlier) {
         delete(arrivals.connection, &before)?;
     }
-    if let Some(after) = Review::fold(id, events()) {
-        let steps = events().filter(|stored| stored.reviews().contains(&id));
-        let touched = steps
-            .map(|stored| stored.position)
-            .max()
-            .unwrap_or_default();
-        insert(arrivals.connection, &after, touched)?;
-    }
-    Ok(())
+    let after = Review::fold(id, events());
+    drop(history);
+    after.map_or(Ok(()), |after| insert(arrivals.connection, &after))
+}
+
+/// Findings have no rows until their review ends, so a large check is folded once, at its end.
+fn is_only_raising(arrivals: &Arrivals, id: Uuid) -> Result<bool> {
+    let raises = |stored: &Stored| matches!(stored.body, Some(Body::FindingRaised(_)));
+    let sql = "SELECT 1 FROM review_rows INDEXED BY running_reviews WHERE outcome IS NULL AND id = ?";
+    Ok(arrivals.mentioning(Mention::id(id)).all(raises)
+        && (arrivals.connection.value::<bool>(sql, [id.to_string()])?).is_some())
 }
 
 fn delete(connection: &Connection, review: &Review) -> Result<()> {
@@ -32,13 +37,13 @@ fn delete(connection: &Connection, review: &Review) -> Result<()> {
     connection.execute_cached("DELETE FROM review_rows WHERE position = ?", position)?;
     connection.execute_cached("DELETE FROM tally_rows WHERE position = ?", position)?;
     let mut delete = connection.prepare_cached("DELETE FROM finding_rows WHERE position = ?")?;
-    for finding in &review.findings {
+    for finding in review.findings.iter().filter(|_| review.outcome.is_some()) {
         delete.execute([finding.position.cast_signed()])?;
     }
     Ok(())
 }
 
-fn insert(connection: &Connection, review: &Review, touched: u64) -> Result<()> {
+fn insert(connection: &Connection, review: &Review) -> Result<()> {
     let position = review.record.position.cast_signed();
     let clock = review.record.order.0.cast_signed();
     connection
@@ -59,7 +64,7 @@ fn insert(connection: &Connection, review: &Review, touched: u64) -> Result<()> 
             review.outcome.map(Outcome::as_str),
             review.duration_ms.map(u64::cast_signed),
             format!("\0{}\0", review.paths.join("\0")).as_bytes(),
-            touched.cast_signed(),
+            !review.findings.is_empty(),
         ])?;
     let Some(tally) = Tally::of(review) else {
         return Ok(());
@@ -68,7 +73,7 @@ fn insert(connection: &Connection, review: &Review, touched: u64) -> Result<()> 
     insert.execute(params![position, pack(&tally)?])?;
     for finding in &review.findings {
         connection
-            .prepare_cached("INSERT INTO finding_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .prepare_cached("INSERT INTO finding_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
             .execute(params![
                 finding.position.cast_signed(),
                 position,
@@ -78,6 +83,9 @@ fn insert(connection: &Connection, review: &Review, touched: u64) -> Result<()> 
                 finding.question.map(String::from),
                 finding.status.as_str(),
                 finding.ruling.map(Ruling::as_str),
+                finding.path,
+                finding.severity.map(Severity::as_str),
+                finding.rule,
                 serde_json::to_string(finding).map_err(ViewError::internal)?,
             ])?;
     }

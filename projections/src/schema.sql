@@ -37,8 +37,7 @@ CREATE TABLE review_rows (
     agent TEXT, "commit" TEXT, outcome TEXT, duration_ms INTEGER,
     -- Each between two NULs.
     paths BLOB NOT NULL,
-    -- The last arrival that changed this review or its findings.
-    touched INTEGER NOT NULL
+    has_findings INTEGER NOT NULL
 );
 CREATE INDEX running_reviews ON review_rows (position) WHERE outcome IS NULL;
 
@@ -46,6 +45,7 @@ CREATE TABLE finding_rows (
     position INTEGER PRIMARY KEY,
     review INTEGER NOT NULL, clock INTEGER NOT NULL, at INTEGER NOT NULL,
     id TEXT NOT NULL, question TEXT, status TEXT NOT NULL, ruling TEXT,
+    path TEXT, severity TEXT, rule TEXT,
     -- The whole finding as JSON, so that a page of them needs no folding.
     finding TEXT NOT NULL
 );

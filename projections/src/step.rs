@@ -19,8 +19,16 @@ impl Snapshot<'_> {
     /// What `stored` changed, in fold order.
     pub fn step(&self, stored: &Stored) -> Result<Step> {
         let (before, after) = if let Some(id) = stored.review() {
-            self.before_and_after(stored, Mention::id(id), |events| {
-                Review::fold(id, events).map_or(Value::Null, |review| json!({ "review": review }))
+            let state = |review: Review| json!({ "review": review });
+            // A check may have a great many findings, so a step of one shows that one alone.
+            let (start, mention) = match (self.event(id)?, stored.findings()) {
+                (Some(start), [finding]) if matches!(&start.body, Some(Body::ReviewStarted(it)) if it.check.is_some()) => {
+                    (Some(start), Mention::id(*finding))
+                }
+                _ => (None, Mention::id(id)),
+            };
+            self.before_and_after(stored, mention, |events| {
+                Review::fold(id, start.iter().chain(events)).map_or(Value::Null, state)
             })?
         } else if let Some(id) = stored.commits().first() {
             self.before_and_after(stored, Mention::commit(id), |events| match events {

@@ -36,6 +36,7 @@ impl Stored {
             Body::ReviewConcluded(concluded) => Some(concluded.review),
             Body::FindingRaised(raised) => Some(raised.review),
             Body::FindingSettled(settled) => Some(settled.review),
+            Body::FindingsFollowed(followed) => Some(followed.review),
             Body::DispositionRecorded(recorded) => Some(recorded.review),
             Body::FindingRuled(ruled) => Some(ruled.review),
             Body::CommitRefused(refused) => refused.review,
@@ -44,15 +45,16 @@ impl Stored {
         }
     }
 
-    /// The finding that this event is a step of.
-    pub fn finding(&self) -> Option<Uuid> {
-        match self.body.as_ref()? {
-            Body::FindingRaised(_) => Some(self.event.id),
-            Body::FindingSettled(settled) => Some(settled.finding),
-            Body::DispositionRecorded(recorded) => Some(recorded.finding),
-            Body::FindingRuled(ruled) => Some(ruled.finding),
-            _ => None,
-        }
+    /// The findings that this event is a step of.
+    pub fn findings(&self) -> &[Uuid] {
+        std::slice::from_ref(match &self.body {
+            Some(Body::FindingRaised(_)) => &self.event.id,
+            Some(Body::FindingSettled(settled)) => &settled.finding,
+            Some(Body::DispositionRecorded(recorded)) => &recorded.finding,
+            Some(Body::FindingRuled(ruled)) => &ruled.finding,
+            Some(Body::FindingsFollowed(followed)) => return &followed.findings,
+            _ => return &[],
+        })
     }
 
     /// Every review whose state this event can change.

@@ -29,13 +29,21 @@ macro_rules! bodies {
             }
 
             /// The envelope's `version`.
+            ///
+            /// It is 2 only where a reader of version 1 would take the event for something else.
             pub fn version(&self) -> u32 {
-                1
+                match self {
+                    Self::ReviewStarted(started) if started.purpose == Purpose::Check => 2,
+                    Self::FindingRaised(raised) if raised.noted => 2,
+                    _ => 1,
+                }
             }
 
             /// Whether an audit could be wrong for not understanding this event.
             pub fn is_critical(&self) -> bool {
                 match self {
+                    Self::ReviewStarted(started) if started.check.as_ref().is_some_and(|run| run.to_answer == 0) => false,
+                    Self::FindingRaised(raised) if raised.noted => false,
                     $(Self::$type(_) => $critical,)*
                 }
             }
@@ -53,12 +61,12 @@ macro_rules! bodies {
             /// Reads stored JSON. `None` is an event that this release cannot read.
             #[doc(hidden)]
             pub fn decode(kind: &str, version: u32, data: &str, text: &str) -> Option<Self> {
-                match (kind, version) {
-                    $(($name, 1) => {
+                match kind {
+                    $($name => {
                         let mut body: $type = serde_json::from_str(data).ok()?;
                         // Erasing words must never erase the facts beside them.
                         body.text = serde_json::from_str(text).unwrap_or_default();
-                        Some(body.into())
+                        Some(Self::from(body)).filter(|body| body.version() == version)
                     })*
                     _ => None,
                 }
@@ -73,6 +81,7 @@ bodies! {
     ReviewConcluded = "review_concluded", critical: true;
     FindingRaised = "finding_raised", critical: true;
     FindingSettled = "finding_settled", critical: true;
+    FindingsFollowed = "findings_followed", critical: false;
     DispositionRecorded = "disposition_recorded", critical: true;
     CommitRefused = "commit_refused", critical: false;
     CommitAllowed = "commit_allowed", critical: true;

@@ -1,6 +1,6 @@
 use uuid::Uuid;
 
-use crate::{Digest, NoText, QuestionId, ReasonText};
+use crate::{Digest, Label, NoText, QuestionId, ReasonText};
 
 words! {
     /// Where a finding stands.
@@ -11,12 +11,14 @@ words! {
         Disputed = "disputed",
         /// The author agrees, and lands the change anyway.
         Accepted = "accepted",
-        /// A later attempt changed what was flagged, and passed.
+        /// A later attempt or commit changed what was flagged, and the problem was gone.
         Fixed = "fixed",
-        /// A later attempt passed, though only the message changed.
+        /// A later attempt passed, though only the message or blank lines changed.
         Reworded = "reworded",
-        /// A later attempt failed the same question; its finding takes this one's place.
+        /// The same problem came back; the later finding takes this one's place.
         Repeated = "repeated",
+        /// It is a remark that needs no answer.
+        Noted = "noted",
     }
 }
 
@@ -49,12 +51,26 @@ words! {
 words! {
     /// What a later attempt showed about an open finding.
     Settlement {
-        /// The question fails again.
+        /// The same problem came back.
         Repeated = "repeated",
-        /// The question passes, and what it is about changed.
+        /// The problem is gone, and what it is about changed.
         Fixed = "fixed",
-        /// The question passes, though only the message changed.
+        /// The problem is gone, though only the message or blank lines changed.
         Reworded = "reworded",
+    }
+}
+
+words! {
+    /// What a later commit means for a finding that has landed.
+    FollowUp {
+        /// It claims to fix the finding, and nobody has said whether it does.
+        Claimed = "claimed",
+        /// A review, a run of the same tool or a person says that it fixes the finding.
+        Fixed = "fixed",
+        /// It claims to fix the finding, and a review says that it does not.
+        Refuted = "refuted",
+        /// It changed the line, and has a finding of its own for the same problem.
+        Repeated = "repeated",
     }
 }
 
@@ -92,8 +108,32 @@ records! {
     pub struct FindingRaised {
         /// The review.
         pub review: Uuid,
-        /// The question that failed; none for FLAGS without a readable FAIL.
+        /// The question that failed; none for a problem outside the questions.
         pub question: Option<QuestionId>,
+        /// What a response calls it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub label: Option<Label>,
+        /// The file, from the top of the repository.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub path: Option<String>,
+        /// The first line, from 1, in the version that was reviewed.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub line: Option<u32>,
+        /// The last line.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub end_line: Option<u32>,
+        /// How much it matters.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub severity: Option<Severity>,
+        /// The tool's own id for the check.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub rule: Option<String>,
+        /// The earlier finding that showed its author this problem, at this place.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub repeats: Option<Uuid>,
+        /// Whether it needs no answer. If so, the event has version 2.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub noted: bool,
         /// The words.
         #[serde(skip)]
         pub text: FindingText,
@@ -118,6 +158,26 @@ records! {
         pub by_review: Uuid,
         /// For `repeated`, the finding that takes its place.
         pub successor: Option<Uuid>,
+        /// Whether the two diffs differ, but only in blank lines.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub blank_lines_only: bool,
+        /// No words.
+        #[serde(skip)]
+        pub text: NoText,
+    }
+
+    /// A later commit bears on findings that have landed.
+    pub struct FindingsFollowed {
+        /// The review that raised the findings.
+        pub review: Uuid,
+        /// The findings.
+        pub findings: Vec<Uuid>,
+        /// What the commit means for them.
+        pub follow_up: FollowUp,
+        /// The later commit.
+        pub commit: String,
+        /// The review or check that says so; none if the event's actor does.
+        pub by_review: Option<Uuid>,
         /// No words.
         #[serde(skip)]
         pub text: NoText,

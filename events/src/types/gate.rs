@@ -1,6 +1,6 @@
 use uuid::Uuid;
 
-use crate::QuestionId;
+use crate::{Digest, QuestionId};
 
 words! {
     /// Why the gate did not let a commit through.
@@ -19,6 +19,8 @@ words! {
         BadContext = "bad_context",
         /// The parent's `.docket.toml` is broken, and this commit does not mend it.
         BadQuestions = "bad_questions",
+        /// A `Review-Fixes:` line names no finding.
+        BadFixes = "bad_fixes",
     }
 }
 
@@ -44,6 +46,12 @@ records! {
         pub review: Uuid,
         /// Whether the review had ended before this attempt began.
         pub retry: bool,
+        /// Whether earlier attempts had shown the author all that this new review says.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub shown_before: bool,
+        /// SHA-256 of the message, if its trailers are not those that the reviewer saw.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub message_digest: Option<Digest>,
         /// The words.
         #[serde(skip)]
         pub text: AttemptText,

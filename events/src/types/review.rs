@@ -17,11 +17,13 @@ words! {
         Plan = "plan",
         /// To compare reviewers.
         Trial = "trial",
+        /// A tool's run, which adds findings but covers no commit.
+        Check = "check",
     }
 }
 
 impl Purpose {
-    /// Whether such reviews count towards coverage, findings and commit statistics.
+    /// Whether such reviews are listed and counted, and their findings bear on commits.
     pub fn is_on_ledger(self) -> bool {
         !matches!(self, Self::Plan | Self::Trial)
     }
@@ -166,6 +168,12 @@ records! {
         pub agent_run: Option<String>,
         /// SHA-256 of the caller's `--ref`, which makes recording idempotent.
         pub reference: Option<Digest>,
+        /// The earlier findings that the commit claims to fix, by the question that asks if it does.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        pub claims: BTreeMap<QuestionId, Uuid>,
+        /// For a check, the run that it comes from. The event then has version 2.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub check: Option<CheckRun>,
         /// The words.
         #[serde(skip)]
         pub text: ReviewStartedText,
@@ -180,9 +188,26 @@ records! {
         pub message: String,
         /// The wording of each question.
         pub questions: BTreeMap<QuestionId, String>,
+        /// The text of each finding that the commit claims to fix.
+        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+        pub claimed: BTreeMap<QuestionId, String>,
         /// The caller's `--ref`.
         #[serde(skip_serializing_if = "Option::is_none")]
         pub reference: Option<String>,
+    }
+
+    /// One run of a tool. Over a range, several commits each have a check from the same run.
+    pub struct CheckRun {
+        /// The commit that the tool ran on. The places of the findings are in that version.
+        pub ran_on: String,
+        /// The tool's name, if its report gives one.
+        pub tool: Option<String>,
+        /// What tells it from the tool's runs over other things.
+        pub category: Option<String>,
+        /// How many results the run had, on any line.
+        pub results: u32,
+        /// How many of this check's findings need an answer. If none does, the event is not critical.
+        pub to_answer: u32,
     }
 
     /// A file that the reviewer got beside the diff.
@@ -238,6 +263,9 @@ records! {
         /// The files that were only named. Those that may hide code are in `unread` too.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub not_shown: Vec<NotShown>,
+        /// The form of the reply, unless it answers the questions.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub format: Option<ReportFormat>,
         /// SHA-256 of each prompt sent.
         pub prompts: Vec<Digest>,
         /// Lines added plus lines removed.
