@@ -60,7 +60,7 @@ pub fn event(
 
 pub fn finding(snapshot: &Snapshot, typed: &str) -> Result<(Review, Finding)> {
     let id = event(snapshot, typed, "finding", |stored| {
-        stored.finding() == Some(stored.event.id)
+        stored.findings() == [stored.event.id]
     })?
     .event
     .id;

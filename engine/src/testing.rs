@@ -35,7 +35,7 @@ impl Given {
                 "actor": actor.email, "agent": actor.agent, "at": "2026-01-01T00:00:00Z",
                 "clock": seq, "critical": true, "data": data, "hash": zeros, "id": id,
                 "origin": Uuid::nil(), "prev": zeros, "seq": seq, "text": text,
-                "text_digest": zeros, "type": body.kind(), "version": 1,
+                "text_digest": zeros, "type": body.kind(), "version": body.version(),
             });
             self.0.push(Stored::parse(seq, line.to_string()).unwrap());
             body.kind()
@@ -101,6 +101,7 @@ pub fn subject(diff: &str, message: &str) -> Subject {
         worktree: String::new(),
         questions: questions::defaults(),
         context: Vec::new(),
+        claims: Vec::new(),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The rules that apply only at an agent's tool call.
 
+use std::collections::BTreeSet;
+
 use docket_events::log::Draft;
 use docket_events::{
     AgentRefused, AgentRule, AgentText, AgentUnreviewed, Body, Digest, Outcome, Purpose, new,
@@ -43,7 +45,7 @@ impl Command<'_> {
             rule,
             command: self.digest(),
             review: review.map(|review| review.id),
-            questions: findings.filter_map(|finding| finding.question).collect(),
+            questions: Vec::from_iter(BTreeSet::from_iter(findings.filter_map(|finding| finding.question))),
             agent_run: self.call.run.clone(),
             worktree: self.worktree.clone(),
             text: self.text(detail),

@@ -1,13 +1,19 @@
 //! One attempt to commit: have the change reviewed once, decide, and record the decision.
 
-use docket_events::{Outcome, Purpose, QuestionId, Refusal};
+use std::collections::HashMap;
+
+use docket_events::{Label, Outcome, Purpose, QuestionId, Refusal};
 use docket_projections::{Finding, Review, Snapshot};
 use uuid::Uuid;
 
 use super::decide::{self, Decision};
 use super::obtain::{Requester, obtain, state};
+use super::excerpts::{Excerpt, excerpts};
 use super::precedents::precedents;
+use super::reminders::reminders;
 use crate::git::Delta;
+use crate::review::claims::Claims;
+use crate::review::raised::questions_of;
 use crate::review::run::{Run, recorded};
 use crate::review::{Finished, Message, subject};
 use crate::store::CatchUp;
@@ -42,6 +48,8 @@ pub struct Refused {
     pub message: Message,
     /// How the same questions were answered before, on these paths.
     pub precedents: Vec<Finding>,
+    /// The flagged lines, by finding.
+    pub excerpts: HashMap<Uuid, Excerpt>,
 }
 
 pub fn gate(docket: &Docket, proposal: Proposal, requester: &Requester) -> Result<Gated> {
@@ -51,7 +59,9 @@ pub fn gate(docket: &Docket, proposal: Proposal, requester: &Requester) -> Resul
     }
     let reviewer = &requester.reviewer(docket)?;
     let gathered = subject::gather(docket.repo()?, delta, message.clone(), proposal.author)?;
-    let asked = match gathered.unobstructed() {
+    let claims = Claims::of(docket, &message)?;
+    let claimed = Vec::from_iter(claims.findings.iter().map(|it| it.id));
+    let asked = match gathered.unobstructed().and_then(|subject| claims.put_to(subject)) {
         Ok(subject) => subject.start(Purpose::Gate, reviewer),
         Err(obstacle) => {
             docket.append(vec![decide::obstructed(&obstacle, message)])?;
@@ -62,7 +72,10 @@ pub fn gate(docket: &Docket, proposal: Proposal, requester: &Requester) -> Resul
     let (obtained, lock) = obtain(docket, requester, asked, make)?;
 
     let (actor, writer) = (docket.actor()?, docket.store.log.lock()?);
+    let mut promises = Vec::new();
     let decide = |snapshot: &Snapshot| {
+        // A reminder is not worth a commit.
+        promises = reminders(docket.repo()?, snapshot, delta, &claimed).unwrap_or_default();
         let state = state(docket, snapshot, &obtained, &lock)?;
         Ok(decide::attempt(&obtained, &message, &state))
     };
@@ -72,6 +85,7 @@ pub fn gate(docket: &Docket, proposal: Proposal, requester: &Requester) -> Resul
         Decision::Refuse(..) => CatchUp::Now,
     })?;
 
+    promises.iter().for_each(|reminder| docket.warn(reminder));
     let review = obtained.review();
     trace_disposition(review, &message, &decision);
     let Decision::Refuse(refusal, questions) = decision else {
@@ -87,6 +101,7 @@ pub fn gate(docket: &Docket, proposal: Proposal, requester: &Requester) -> Resul
     Ok(Gated::Refused(Box::new(Refused {
         refusal,
         questions,
+        excerpts: excerpts(docket.repo()?, delta, &review)?,
         review,
         message,
         precedents,
@@ -94,14 +109,14 @@ pub fn gate(docket: &Docket, proposal: Proposal, requester: &Requester) -> Resul
 }
 
 fn trace_disposition(review: &Finished, message: &Message, decision: &Decision) {
-    fn labels(ids: impl Iterator<Item = Option<QuestionId>>) -> String {
-        Vec::from_iter(ids.flatten().map(String::from)).join(",")
+    fn labels(labels: impl Iterator<Item = Option<Label>>) -> String {
+        Vec::from_iter(labels.flatten().map(String::from)).join(",")
     }
     if review.findings.is_empty() {
         return;
     }
-    let flagged = labels(review.findings.iter().map(|(_, question)| *question));
-    let responded = labels(message.responses.iter().map(|response| response.question));
+    let flagged = labels(questions_of(&review.findings).into_iter().map(|id| Some(Label::Question(id))));
+    let responded = labels(message.responses.iter().map(|response| response.label));
     let verdict = match decision {
         Decision::Allow(_) => "allowed",
         Decision::Refuse(refusal, _) => refusal.as_str(),

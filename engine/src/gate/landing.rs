@@ -3,11 +3,13 @@
 use docket_projections::Snapshot;
 
 use super::decide::{self, Allowed, Landed};
-use super::obtain::earlier_attempts;
+use super::obtain::attempts;
 use super::pending::Pending;
 use crate::audit::rewrites::{self, MadeFrom, made_from};
 use crate::audit::witness;
 use crate::git::{CommitObject, Invocation, Rebase};
+use crate::review::Message;
+use crate::review::claims::Claims;
 use crate::store::CatchUp;
 use crate::text::short_commit;
 use crate::threads::both;
@@ -61,6 +63,10 @@ pub fn record_landing(
     let decide = |snapshot: &Snapshot| {
         let passed = as_allowed.map_or(Ok(None), |allowed| snapshot.review(allowed.review))?;
         let reviewed = passed.as_ref().map(|review| &review.record.started.change);
+        let claimed = Claims::read(snapshot, &Message::parse(&commit.message))?.findings;
+        let claims = decide::claims(&claimed, &commit.id, passed.as_ref());
+        let mut attempts = attempts(docket, snapshot, &delta.change)?;
+        attempts.retain(|attempt| attempt.commit.is_none());
         let landing = decide::landing(Landed {
             commit,
             delta: &delta,
@@ -71,7 +77,7 @@ pub fn record_landing(
             },
             worktree: repo.worktree(),
             passed,
-            attempts: earlier_attempts(docket, snapshot, &delta.change)?,
+            attempts,
             of_diff: snapshot.reviews_of_diff(&delta.change)?,
         });
         // This link is only a precaution, and must not cost the landing.
@@ -94,7 +100,7 @@ pub fn record_landing(
                     .then(|| parent.clone()),
             );
         }
-        Ok(([landing].into_iter().chain(link), gaps))
+        Ok(([landing].into_iter().chain(link).chain(claims), gaps))
     };
     let gaps = (docket.store).write(writer, actor, decide, |_| CatchUp::Now)?;
     let is_carried = link.iter().flatten().any(|link| link.same_patch);

@@ -3,11 +3,13 @@
 mod attempt;
 mod commit_msg;
 pub mod decide;
+mod excerpts;
 mod landing;
 mod obtain;
 mod pending;
 mod plan;
 mod precedents;
+mod reminders;
 mod respond;
 mod saved_message;
 mod staged;

@@ -6,8 +6,9 @@ use docket_events::{Change, ReviewStarted, Status};
 use docket_projections::{Mention, Review, Snapshot};
 
 use super::Ticket;
-use super::decide::{self, Next, Obtained, State, is_earlier_attempt};
+use super::decide::{self, Earlier, Next, Obtained, State, is_attempt};
 use crate::review::run::{abandoned, recorded};
+use crate::review::tracer::Tracer;
 use crate::review::{Finished, NewReview, Reviewer};
 use crate::store::KeyLock;
 use crate::{Docket, Result};
@@ -76,9 +77,23 @@ pub fn state(
     };
     state.abandoned.retain(|id| *id != review.id);
     if let Obtained::New(_) = obtained {
-        for mut earlier in earlier_attempts(docket, snapshot, &review.started.change)? {
-            earlier.findings.retain(|it| it.status == Status::Open);
-            state.earlier.extend(Finished::of(earlier));
+        let (repo, change) = (docket.repo()?, &review.started.change);
+        for earlier in attempts(docket, snapshot, change)? {
+            let has_landed = earlier.commit.is_some();
+            if has_landed && earlier.commit.as_deref() != repo.head()?.as_deref() {
+                continue;
+            }
+            let Some(review) = Finished::of(earlier) else { continue };
+            let mut tracer = Tracer::between_attempts(repo, &review.started.change, change);
+            let places = review.findings.iter().map(|it| it.reported.place.as_ref());
+            let traced = places.map(|place| place.map(|place| tracer.trace(place)).transpose());
+            let has_open = review.findings.iter().any(|it| it.status == Status::Open);
+            state.earlier.push(Earlier {
+                traced: traced.collect::<Result<_>>()?,
+                blank_lines_only: has_open && tracer.only_blank_lines_differ()?,
+                has_landed,
+                review,
+            });
         }
     } else if !review.findings.is_empty() {
         state.findings = recorded(snapshot, review.id)?.findings;
@@ -86,16 +101,12 @@ pub fn state(
     Ok(state)
 }
 
-/// This worktree's tries at `change` that never landed, oldest first.
-pub fn earlier_attempts(
-    docket: &Docket,
-    snapshot: &Snapshot,
-    change: &Change,
-) -> Result<Vec<Review>> {
+/// This worktree's tries at `change`, oldest first, with any that landed.
+pub fn attempts(docket: &Docket, snapshot: &Snapshot, change: &Change) -> Result<Vec<Review>> {
     let (origin, worktree) = (docket.store.origin()?, docket.repo()?.worktree());
     let mut reviews = snapshot.reviews_mentioning(Mention::gate_parent(change.parent()))?;
     reviews.retain(|review| {
-        Some(review.origin()) == origin && is_earlier_attempt(review, &worktree, change)
+        Some(review.origin()) == origin && is_attempt(review, &worktree, change)
     });
     Ok(reviews)
 }
@@ -104,7 +115,7 @@ pub fn earlier_attempts(
 pub fn record(docket: &Docket, obtained: &Obtained, lock: &KeyLock) -> Result<Review> {
     docket.write(|snapshot| {
         let state = state(docket, snapshot, obtained, lock)?;
-        Ok((decide::review(obtained, &state), ()))
+        Ok((decide::review(obtained, &state).0, ()))
     })?;
     docket.read(|snapshot| recorded(snapshot, obtained.review().id))
 }

@@ -1,5 +1,6 @@
 //! How the same questions were answered before, on the same paths.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use docket_projections::{Filter, Finding, Review, Snapshot};
@@ -13,7 +14,7 @@ pub fn precedents(snapshot: &Snapshot, review: &Review) -> Result<Vec<Finding>> 
     let (mut found, mut filter) = (Vec::new(), Filter::default());
     filter.paths = review.paths.iter().take(PATHS_MAX).cloned().collect();
     (filter.is_answered, filter.newest_first) = (true, true);
-    for question in review.findings.iter().filter_map(|it| it.question) {
+    for question in BTreeSet::from_iter(review.findings.iter().filter_map(|it| it.question)) {
         filter.questions = vec![question];
         let enough = found.len() + PRECEDENTS_MAX;
         snapshot.findings(&filter, |finding| {

@@ -213,7 +213,19 @@ impl Repo {
         })
     }
 
-    pub(super) fn tree_of(&self, commit: &str) -> Result<TreeId> {
+    /// The files in which each pair of trees differs.
+    pub fn differences(&self, pairs: &[(&TreeId, &TreeId)]) -> Result<Vec<Vec<Entry>>> {
+        let diffs = self.diff_trees(pairs.iter().copied())?.into_iter();
+        Ok(diffs.map(|diff| diff.entries).collect())
+    }
+
+    /// The path of every file in a tree.
+    pub fn files(&self, tree: &TreeId) -> Result<BTreeSet<String>> {
+        let all = self.differences(&[(&self.empty_tree(), tree)])?;
+        Ok(all.into_iter().flatten().map(|entry| entry.path).collect())
+    }
+
+    pub fn tree_of(&self, commit: &str) -> Result<TreeId> {
         Ok(self.objects.require_commit(commit)?.tree)
     }
 

@@ -1,20 +1,30 @@
 //! The events of one review, from its start to its findings.
 
+use std::collections::BTreeMap;
+
 use docket_events::log::Draft;
 use docket_events::{
-    AttemptFailed, AttemptFailedText, Change, ContextFile, Digest, FindingRaised, FindingText,
-    NotShown, Outcome, Purpose, QuestionId, ReviewConcluded, ReviewConcludedText, ReviewStarted,
-    ReviewStartedText, ReviewerKind, new,
+    Answer, AttemptFailed, AttemptFailedText, Change, ContextFile, Digest, FindingRaised, FindingText,
+    FindingsFollowed, FollowUp, NoText, NotShown, Outcome, Purpose, QuestionId, ReviewConcluded,
+    ReviewConcludedText, ReviewStarted, ReviewStartedText, ReviewerKind, new,
 };
-use docket_projections::Review;
+use docket_projections::{Finding, Review};
 use uuid::Uuid;
 
 use super::classify::{Classified, classify};
+use super::formats::{self, Report};
 use super::questions::{self, Question};
+use super::raised::{Raised, label};
 use super::reported::Reported;
 use super::reviewer::FailedRun;
 use super::{Message, Response, Reviewer, builtin, reading};
 use crate::git::CommitId;
+use crate::text::mask;
+
+const CLAIM_QUESTION: &str =
+    "Does this commit fix the earlier finding that has this label? If it does not, answer FAIL.";
+/// A longer path or rule is prose.
+const FACT_BYTES_MAX: usize = 1024;
 
 /// Everything that a review depends on, but for its reviewer.
 #[derive(Clone, Debug)]
@@ -28,16 +38,22 @@ pub struct Subject {
     pub worktree: String,
     pub questions: Vec<Question>,
     pub context: Vec<ContextFile>,
+    /// The earlier findings that its reviewer is asked whether it fixes.
+    pub claims: Vec<Finding>,
 }
 
 impl Subject {
     /// What putting this to a reviewer records.
     pub fn start(self, purpose: Purpose, reviewer: &Reviewer) -> ReviewStarted {
         let message = self.message;
-        let asked = match reviewer.kind {
-            ReviewerKind::Builtin => builtin::questions(purpose),
-            _ => self.questions,
+        let (mut asked, claims) = match reviewer.kind {
+            ReviewerKind::Builtin => (builtin::questions(purpose), Vec::new()),
+            _ => (self.questions, self.claims),
         };
+        let questions_digest = questions::digest(&asked);
+        let last = asked.iter().map(|it| it.id.number()).max().unwrap_or(0);
+        let claims = BTreeMap::from_iter((last + 1..).map_while(QuestionId::new).zip(claims));
+        asked.extend(claims.keys().map(|id| Question::new(*id, CLAIM_QUESTION)));
         let about_message = asked.iter().filter(|question| question.about_message);
         new!(ReviewStarted {
             purpose,
@@ -53,18 +69,28 @@ impl Subject {
             model: reviewer.model.clone(),
             asked: questions::ids(&asked),
             about_message: about_message.map(|question| question.id).collect(),
-            questions_digest: questions::digest(&asked),
+            questions_digest,
             early_responses: message.responses.iter().map(Response::digest).collect(),
             retry_of: None,
             agent_run: None,
             reference: None,
+            claims: claims.iter().map(|(id, it)| (*id, it.id)).collect(),
+            check: None,
             text: new!(ReviewStartedText {
                 reviewer: reviewer.name.clone(),
                 message: message.reviewed,
                 questions: asked.into_iter().map(|it| (it.id, it.text)).collect(),
+                claimed: claims.iter().map(|(id, it)| (*id, with_place(it))).collect(),
                 reference: None,
             }),
         })
+    }
+}
+
+fn with_place(finding: &Finding) -> String {
+    match finding.place().filter(|place| !finding.text.contains(place)) {
+        Some(place) => format!("{place} {}", finding.text),
+        None => finding.text.clone(),
     }
 }
 
@@ -88,6 +114,8 @@ fn key(change: &Change, message: &Message, context: &[ContextFile]) -> Digest {
 pub struct Replies {
     /// Its text for each part of the diff that it reviewed.
     pub texts: Vec<String>,
+    /// The texts that are in another tool's format instead, each with what it says.
+    pub reports: Vec<(String, Report)>,
     /// The paths that it did not read whole.
     pub unread: Vec<String>,
     pub not_shown: Vec<NotShown>,
@@ -97,11 +125,8 @@ pub struct Replies {
     pub is_interrupted: bool,
 }
 
-/// A finding's id, and the question that it is about.
-pub type Raised = (Uuid, Option<QuestionId>);
-
 /// A review that has ended, whether or not it is in the log yet.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Finished {
     pub id: Uuid,
     pub started: ReviewStarted,
@@ -114,23 +139,52 @@ impl Finished {
     pub fn of(review: Review) -> Option<Self> {
         Some(Self {
             id: review.id,
-            findings: raised(&review),
+            findings: review.findings.iter().map(Raised::of).collect(),
             started: review.record.started,
             concluded: review.record.concluded?,
         })
     }
+
+    /// Its conclusion and its findings.
+    pub fn events(&self) -> impl Iterator<Item = Draft> {
+        let raise = |finding: &Raised| {
+            let (reported, place) = (&finding.reported, finding.reported.place.as_ref());
+            let mut event = Draft::new(new!(FindingRaised {
+                review: self.id,
+                question: reported.question,
+                label: finding.label,
+                path: place.map(|place| place.path.clone()),
+                line: place.and_then(|place| place.line),
+                end_line: place.and_then(|place| place.end_line),
+                severity: reported.severity,
+                rule: reported.rule.clone(),
+                repeats: finding.repeats,
+                noted: !finding.needs_answer(),
+                text: new!(FindingText { finding: reported.text.clone() }),
+            }));
+            event.id = finding.id;
+            event
+        };
+        // A check ends last, so that the views fold its many findings once.
+        let is_check = self.started.purpose == Purpose::Check;
+        let end = |is_here: bool| is_here.then(|| Draft::new(self.concluded.clone())).into_iter();
+        end(!is_check).chain(self.findings.iter().map(raise)).chain(end(is_check))
+    }
 }
 
-pub fn raised(review: &Review) -> Vec<Raised> {
-    let findings = review.findings.iter();
-    findings.map(|it| (it.id, it.question)).collect()
-}
-
-/// A review that has just ended, and those of its events that are not in the log yet.
+/// A review that has just ended.
 #[derive(Clone, Debug)]
 pub struct NewReview {
     pub review: Finished,
-    pub events: Vec<Draft>,
+    /// Its events from before its end that are not in the log yet.
+    pub unrecorded: Vec<Draft>,
+}
+
+impl NewReview {
+    /// All that the log lacks of it.
+    pub fn events(&self) -> impl Iterator<Item = Draft> {
+        self.unrecorded.iter().cloned().chain(self.review.events())
+    }
 }
 
 /// The first event of a review. Its id is the review's.
@@ -140,37 +194,33 @@ pub fn begin(started: &ReviewStarted) -> Draft {
 
 /// Classifies the replies to a review whose start is in the log, and raises its findings.
 pub fn conclude(id: Uuid, started: ReviewStarted, replies: Replies) -> NewReview {
-    let (concluded, flagged) = conclusion(id, &started.asked, &started.change, replies);
-    let (mut events, mut findings) = (vec![Draft::new(concluded.clone())], Vec::new());
-    for Reported {
-        question,
-        text: finding,
-        ..
-    } in flagged
-    {
-        let event = Draft::new(new!(FindingRaised {
-            review: id,
-            question,
-            text: new!(FindingText { finding }),
-        }));
-        findings.push((event.id, question));
-        events.push(event);
-    }
+    let (concluded, findings) = conclusion(id, &started, replies);
     let review = Finished {
         id,
         started,
         concluded,
         findings,
     };
-    NewReview { review, events }
+    NewReview { review, unrecorded: Vec::new() }
 }
 
 /// Every event of a review that nobody had to wait for.
 pub fn begin_and_conclude(started: ReviewStarted, replies: Replies) -> NewReview {
     let start = begin(&started);
     let mut new = conclude(start.id, started, replies);
-    new.events.insert(0, start);
+    new.unrecorded.push(start);
     new
+}
+
+/// What one text comes to as the reply to the default questions, on no commit.
+pub fn parse(text: String) -> Result<Finished, String> {
+    let (mut started, mut replies) = (ReviewStarted::default(), Replies::default());
+    started.asked = questions::ids(&questions::defaults());
+    match formats::read(&text, None).transpose()? {
+        Some(report) => replies.reports.push((String::new(), report)),
+        None => replies.texts.push(text),
+    }
+    Ok(conclude(Uuid::nil(), started, replies).review)
 }
 
 /// Concludes a review whose process is gone.
@@ -179,7 +229,7 @@ pub fn abandon(review: Uuid) -> Draft {
         is_interrupted: true,
         ..Replies::default()
     };
-    Draft::new(conclusion(review, &[], &Change::default(), replies).0)
+    Draft::new(conclusion(review, &ReviewStarted::default(), replies).0)
 }
 
 /// One try at one part gave no review. Both count from 1.
@@ -197,64 +247,104 @@ pub fn fail(review: Uuid, part: u32, attempt: u32, run: FailedRun, duration_ms: 
     }))
 }
 
-/// The event that ends a review, and the reviewer's words for each finding.
-fn conclusion(
+/// What is said of a later commit that bears on findings of one review.
+pub fn follow(
     review: Uuid,
-    asked: &[QuestionId],
-    change: &Change,
-    replies: Replies,
-) -> (ReviewConcluded, Vec<Reported>) {
-    let (parts, mut unread) = (replies.texts, replies.unread);
+    findings: Vec<Uuid>,
+    follow_up: FollowUp,
+    commit: &str,
+    by_review: Option<Uuid>,
+) -> Draft {
+    Draft::new(new!(FindingsFollowed {
+        review,
+        findings,
+        follow_up,
+        commit: commit.to_owned(),
+        by_review,
+        text: NoText::default(),
+    }))
+}
+
+/// What `review`, of a commit that claims to fix `finding`, makes of that claim.
+pub fn judge_claim(finding: &Finding, commit: &str, review: Option<&Review>) -> Draft {
+    let answer = review.and_then(|review| {
+        let mut claims = review.record.started.claims.iter();
+        let (id, _) = claims.find(|(_, claimed)| **claimed == finding.id)?;
+        Some((*review.answers.get(id)?, review.is_completed(), review.id))
+    });
+    let (follow_up, by_review) = match answer {
+        Some((Answer::Pass, true, id)) => (FollowUp::Fixed, Some(id)),
+        Some((Answer::Fail, _, id)) => (FollowUp::Refuted, Some(id)),
+        _ => (FollowUp::Claimed, None),
+    };
+    follow(finding.review, vec![finding.id], follow_up, commit, by_review)
+}
+
+/// A finding's path and rule are facts, which no redaction reaches, so neither may hold a secret.
+pub fn raise(mut reported: Reported, is_known_path: impl Fn(&str) -> bool) -> Raised {
+    let is_fit = |fact: &str| fact.len() <= FACT_BYTES_MAX && !fact.contains(char::is_control) && mask(fact) == fact;
+    reported.place.take_if(|place| !is_known_path(&place.path) && !is_fit(&place.path));
+    reported.rule.take_if(|rule| !is_fit(rule));
+    Raised::new(reported)
+}
+
+/// The event that ends a review, and its findings.
+fn conclusion(review: Uuid, started: &ReviewStarted, replies: Replies) -> (ReviewConcluded, Vec<Raised>) {
+    let (mut parts, mut unread) = (replies.texts, replies.unread);
+    let (asked, paths) = (&started.asked, Vec::from_iter(started.change.paths()));
     let readings = Vec::from_iter(parts.iter().map(|text| reading::read(text, asked)));
+    let format = replies.reports.first().map(|(_, report)| report.format);
+    let mut runs = replies.reports.iter().flat_map(|(_, report)| &report.runs);
+    let is_complete = runs.all(|run| run.is_complete);
     // A text that objects and then breaks off keeps its findings, but is no review of the whole.
-    if readings.iter().any(|it| it.is_cut_off && it.is_review()) {
-        unread.extend(change.paths().map(str::to_owned));
+    // Nor is a linter's report.
+    if readings.iter().any(|it| it.is_cut_off && it.is_review())
+        || format.is_some_and(|format| format.is_check() || !is_complete)
+    {
+        unread.extend(paths.iter().map(|path| (*path).to_owned()));
     }
     unread.sort();
     unread.dedup();
-    let classified = if replies.is_interrupted {
-        Classified {
+    // A claim that gets no answer is still owed, and pauses nothing.
+    let required = asked.iter().filter(|id| !started.claims.contains_key(id));
+    let mut classified = classify(&Vec::from_iter(required.copied()), &readings, &unread);
+    classified.findings.iter_mut().for_each(|it| it.locate(&paths));
+    for (text, report) in replies.reports {
+        parts.push(text);
+        classified.findings.extend(report.runs.into_iter().flat_map(|run| run.results));
+    }
+    if replies.is_interrupted {
+        classified = Classified {
             outcome: Outcome::Interrupted,
             ..Classified::default()
-        }
-    } else {
-        classify(asked, &readings, &unread)
+        };
+    }
+    let findings = classified.findings.into_iter();
+    let is_changed = |path: &str| paths.contains(&path);
+    let mut findings = Vec::from_iter(findings.map(|it| raise(it, is_changed)));
+    label(&mut findings, []);
+    let outcome = match classified.outcome {
+        outcome if format.is_none() || replies.is_interrupted => outcome,
+        _ if findings.iter().any(Raised::needs_answer) => Outcome::Flagged,
+        _ if !is_complete => Outcome::Unreviewed,
+        outcome if !readings.is_empty() => outcome,
+        _ if unread.is_empty() => Outcome::Clean,
+        _ => Outcome::Unsettled,
     };
     let concluded = new!(ReviewConcluded {
         review,
-        outcome: classified.outcome,
+        outcome,
         answers: classified.answers,
         verdict: classified.verdict,
         declared: classified.declared,
         unsettled: classified.unsettled,
         unread,
         not_shown: replies.not_shown,
+        format,
         prompts: replies.prompts,
         lines_changed: replies.lines_changed,
         duration_ms: replies.duration_ms,
         text: new!(ReviewConcludedText { parts }),
     });
-    (concluded, classified.findings)
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    proptest! {
-        #[test]
-        fn keys_are_equal_just_when_all_three_inputs_are(a in ("[ab]", "[ab]{1,2}", "[ab]?"), b in ("[ab]", "[ab]{1,2}", "[ab]?")) {
-            let key_of = |(diff, subject, blob): &(String, String, String), tail: &str| {
-                let context = blob.chars().map(|id| new!(ContextFile { path: "a".into(), id: id.to_string() }));
-                let message = Message::parse(&format!("{subject}{tail}"));
-                let mut change = Change::default();
-                change.diff = Digest::of(diff);
-                key(&change, &message, &context.collect::<Vec<_>>())
-            };
-            let answered = key_of(&b, " \r\n\r\nReview-Response: J1 accepted - so be it\r\n");
-            prop_assert_eq!(key_of(&a, "") == answered, a == b);
-        }
-    }
+    (concluded, findings)
 }

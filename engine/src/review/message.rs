@@ -15,6 +15,8 @@ pub struct Message {
     pub responses: Vec<Response>,
     /// The paths declared with `Review-Context:`, each once.
     pub context: Vec<String>,
+    /// The findings named with `Review-Fixes:`, as they are typed.
+    pub fixes: Vec<String>,
 }
 
 impl Message {
@@ -54,6 +56,11 @@ impl Message {
                 {
                     message.context.push(context_path(path));
                 }
+                Some((token, ids))
+                    if token.eq_ignore_ascii_case("review-fixes") && line.starts_with(token) =>
+                {
+                    message.fixes.extend(finding_ids(ids));
+                }
                 _ => {}
             }
             reviewed.push(line);
@@ -68,6 +75,35 @@ impl Message {
     pub fn is_fixup(&self) -> bool {
         self.reviewed.starts_with("fixup!") || self.reviewed.starts_with("squash!")
     }
+}
+
+/// A reviewed message without the trailers at its end, but for those that bear on its review.
+pub fn untrailed(reviewed: &str) -> Vec<&str> {
+    let lines = Vec::from_iter(reviewed.lines());
+    let mut end = lines.len();
+    for (index, line) in lines.iter().enumerate().skip(1).rev() {
+        match trailer(line) {
+            // An indented line belongs to a trailer only if one comes before it.
+            _ if line.is_empty() || line.starts_with([' ', '\t']) => {}
+            Some(_) => end = index,
+            None => break,
+        }
+    }
+    let is_kept = |(index, line): &(usize, &str)| {
+        let token = trailer(line).unwrap_or_default().0.to_ascii_lowercase();
+        (*index < end && !line.is_empty()) || matches!(&*token, "review-context" | "review-fixes")
+    };
+    let kept = lines.into_iter().enumerate().filter(is_kept);
+    kept.map(|(_, line)| line).collect()
+}
+
+/// The first word, and the ids that are listed after it. Anything else is a remark.
+fn finding_ids(value: &str) -> impl Iterator<Item = String> {
+    let words = value.split([' ', '\t', ',']).filter(|word| !word.is_empty());
+    let mut words = words.map(|word| word.trim_matches(['`', '"', '\'', '#', '.', ':']));
+    let first = words.next().unwrap_or_default();
+    let is_id = |word: &&str| word.len() >= 8 && word.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    [first].into_iter().chain(words.take_while(is_id)).map(str::to_owned)
 }
 
 /// An absolute path stays as it is, to be refused by its own name.

@@ -1,6 +1,6 @@
 //! One `Review-Response:` line.
 
-use docket_events::{Digest, Disposition, QuestionId};
+use docket_events::{Digest, Disposition, Label};
 
 /// What the refusal prints where the reason goes. Pasted as it is, it is no reason.
 pub const REASON_PLACEHOLDER: &str = "<reason>";
@@ -15,7 +15,7 @@ pub enum Claim {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Response {
-    pub question: Option<QuestionId>,
+    pub label: Option<Label>,
     pub claim: Claim,
     /// For a malformed response, all that was written.
     pub reason: String,
@@ -24,10 +24,10 @@ pub struct Response {
 impl Response {
     /// Reads what follows the token: `J3 disputed - the reason`.
     pub fn parse(value: &str) -> Self {
-        let (label, after_label) = word(value);
-        let question = label.parse().ok();
-        // `J0` is how people label a finding that has no question.
-        let has_label = question.is_some() || label.eq_ignore_ascii_case("j0");
+        let (name, after_label) = label_word(value);
+        let label = name.parse().ok();
+        // `J0` stands for all the findings that have no question.
+        let has_label = label.is_some() || name.eq_ignore_ascii_case("j0");
         let (verb, rest) = word(if has_label { after_label } else { value });
         let rest = rest.trim_start();
         let reason = rest
@@ -42,7 +42,7 @@ impl Response {
             _ => (Claim::Malformed, value.trim()),
         };
         Self {
-            question,
+            label,
             claim,
             reason: reason.to_owned(),
         }
@@ -54,7 +54,7 @@ impl Response {
             Claim::Answer(disposition) => disposition.as_str(),
             Claim::Fixed | Claim::Malformed => "",
         };
-        let label = self.question.map(String::from).unwrap_or_default();
+        let label = self.label.map(String::from).unwrap_or_default();
         Digest::of(format!("{label} {verb} {}", self.reason))
     }
 }
@@ -73,7 +73,7 @@ pub fn value_of(line: &str) -> Option<&str> {
     let value = rest.strip_prefix([':', '：']);
     let is_exact = is_dash(joint) && value.is_some();
     let value = value.unwrap_or(rest).trim_start();
-    (is_exact || word(value).0.parse::<QuestionId>().is_ok()).then_some(value)
+    (is_exact || label_word(value).0.parse::<Label>().is_ok()).then_some(value)
 }
 
 fn strip_word<'a>(text: &'a str, word: &str) -> Option<&'a str> {
@@ -88,6 +88,16 @@ fn word(text: &str) -> (&str, &str) {
         text.find(|c: char| !c.is_alphanumeric())
             .unwrap_or(text.len()),
     )
+}
+
+/// Like [`word`], but it takes the number in `J4.2` too.
+fn label_word(text: &str) -> (&str, &str) {
+    let (name, rest) = word(text);
+    let digits = rest.strip_prefix('.').unwrap_or_default().bytes();
+    let number = digits.take_while(u8::is_ascii_digit).count();
+    let from_name = text.get(text.len() - rest.len() - name.len()..).unwrap_or_default();
+    let whole = from_name.split_at_checked(name.len() + 1 + number);
+    whole.filter(|_| number > 0).unwrap_or((name, rest))
 }
 
 fn is_dash(c: char) -> bool {

@@ -8,6 +8,7 @@ use uuid::Uuid;
 
 use super::decide::{self, Replies};
 use super::present::{Prompt, present};
+use super::reports::read_replies;
 use super::reviewer::{RunError, Stop};
 use super::{NewReview, Reviewer, builtin, plan};
 use crate::git::Delta;
@@ -34,7 +35,9 @@ impl Run<'_> {
         let began = Instant::now();
         let (prompts, mut replies) = present(repo, &started, delta, self.reviewer)?;
         let new = if self.reviewer.command.is_some() {
-            self.ask(started, prompts, replies, lock)?
+            let (id, mut replies) = self.ask(&started, prompts, replies, lock)?;
+            read_replies(repo, delta, &mut replies)?;
+            decide::conclude(id, started, replies)
         } else {
             replies.duration_ms = Some(elapsed_ms(began));
             decide::begin_and_conclude(started, replies)
@@ -50,7 +53,8 @@ impl Run<'_> {
         let text = &started.text.message;
         if self.reviewer.command.is_some() {
             let prompt = (plan::prompt(text), Vec::new());
-            return self.ask(started, vec![prompt], replies, lock);
+            let (id, replies) = self.ask(&started, vec![prompt], replies, lock)?;
+            return Ok(decide::conclude(id, started, replies));
         }
         replies.texts.extend(builtin::review_plan(text));
         replies.duration_ms = Some(elapsed_ms(began));
@@ -60,15 +64,15 @@ impl Run<'_> {
     /// The start and each failure are appended at once, so that a review that dies leaves a trace.
     fn ask(
         &self,
-        started: ReviewStarted,
+        started: &ReviewStarted,
         prompts: Vec<Prompt>,
         mut replies: Replies,
         lock: &KeyLock,
-    ) -> Result<NewReview> {
+    ) -> Result<(Uuid, Replies)> {
         let (docket, reviewer) = (self.docket, self.reviewer);
         let id = docket.write(|snapshot| {
             let abandoned = abandoned(docket, snapshot, lock)?.into_iter();
-            let start = decide::begin(&started);
+            let start = decide::begin(started);
             let id = start.id;
             Ok((abandoned.map(decide::abandon).chain([start]), id))
         })?;
@@ -99,7 +103,7 @@ impl Run<'_> {
             replies.unread.extend(paths);
         }
         replies.duration_ms = Some(elapsed_ms(began));
-        Ok(decide::conclude(id, started, replies))
+        Ok((id, replies))
     }
 }
 

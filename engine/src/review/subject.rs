@@ -51,6 +51,7 @@ pub fn gather(repo: &Repo, delta: &Delta, message: Message, author: String) -> R
         worktree: repo.worktree(),
         questions,
         context,
+        claims: Vec::new(),
     };
     let obstacle = bad_questions.or(bad_context);
     Ok(Gathered { subject, obstacle })

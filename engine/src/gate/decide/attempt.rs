@@ -1,14 +1,17 @@
 //! What an attempt to commit adds to the log.
 
+use std::collections::HashSet;
+
 use docket_events::log::Draft;
 use docket_events::{
     AttemptText, CommitAllowed, CommitRefused, Digest, Disposition, DispositionRecorded,
-    FindingSettled, NoText, ReasonText, Settlement, Via, new,
+    ReasonText, Via, new,
 };
 use docket_projections::Finding;
 use uuid::Uuid;
 
-use super::{Decision, Obtained, Sight, Summary, check, settle};
+use super::returning::{Earlier, carry_over, was_shown_before};
+use super::{Decision, Obtained, Sight, Summary, check};
 use crate::review::decide::abandon;
 use crate::review::subject::Obstacle;
 use crate::review::{Finished, Message};
@@ -19,33 +22,37 @@ use crate::text::mask;
 pub struct State {
     /// Reviews whose process is gone.
     pub abandoned: Vec<Uuid>,
-    /// Earlier attempts at the same commit, with their open findings only.
-    pub earlier: Vec<Finished>,
+    /// Earlier attempts at the same commit, oldest first.
+    pub earlier: Vec<Earlier>,
     /// The findings of the attempt's own review, with any answers that they have.
     pub findings: Vec<Finding>,
 }
 
 /// The events of a review that is new, and what it shows about earlier attempts.
-pub fn review(obtained: &Obtained, state: &State) -> Vec<Draft> {
+pub fn review(obtained: &Obtained, state: &State) -> (Vec<Draft>, Finished) {
     let mut events: Vec<_> = state.abandoned.iter().copied().map(abandon).collect();
+    let mut review = obtained.review().clone();
     if let Obtained::New(new) = obtained {
-        events.extend_from_slice(&new.events);
-        let earlier = state.earlier.iter();
-        events.extend(earlier.flat_map(|earlier| settlements(earlier, &new.review)));
+        let settled = carry_over(&state.earlier, &mut review);
+        events.extend(new.unrecorded.iter().cloned().chain(review.events()).chain(settled));
     }
-    events
+    (events, review)
 }
 
 /// Decides an attempt to commit with `message`. The events begin with those of [`review`].
 pub fn attempt(obtained: &Obtained, message: &Message, state: &State) -> (Vec<Draft>, Decision) {
-    let (mut events, sight) = (review(obtained, state), obtained.sight());
-    let (review, retry) = (obtained.review(), sight == Sight::Again);
+    let ((mut events, review), sight) = (review(obtained, state), obtained.sight());
     let summary = Summary {
         outcome: review.concluded.outcome,
-        findings: &Vec::from_iter(review.findings.iter().map(|(_, question)| *question)),
+        findings: &review.findings,
         unsettled: &review.concluded.unsettled,
     };
-    let decision = check(summary, &message.responses, sight);
+    let (retry, at_second_sight) = (sight == Sight::Again, check(summary, &message.responses, Sight::Again));
+    let shown_before = !retry && matches!(at_second_sight, Decision::Allow(_)) && was_shown_before(&state.earlier, &review);
+    let decision = match shown_before {
+        true => at_second_sight,
+        false => check(summary, &message.responses, sight),
+    };
     let text = new!(AttemptText {
         message: message.written.clone(),
         detail: None,
@@ -59,10 +66,12 @@ pub fn attempt(obtained: &Obtained, message: &Message, state: &State) -> (Vec<Dr
             text,
         }))),
         Decision::Allow(answers) => {
-            for (&(finding, _), (disposition, response)) in review.findings.iter().zip(answers) {
+            let repeats = review.findings.iter().filter(|it| it.repeats.is_some());
+            let repeats: HashSet<_> = repeats.map(|it| it.id).collect();
+            for &(finding, ref disposition, ref response) in answers {
                 // An amend that keeps its responses has nothing new to say.
                 let is_recorded = state.findings.iter().any(|held| {
-                    (held.id, held.status, held.via)
+                    (held.id, held.record.own_status, held.via)
                         == (finding, (*disposition).into(), Some(Via::Message))
                         && held.reason.as_deref() == Some(&mask(&response.reason))
                 });
@@ -73,7 +82,7 @@ pub fn attempt(obtained: &Obtained, message: &Message, state: &State) -> (Vec<Dr
                         finding,
                         disposition: *disposition,
                         via: Via::Message,
-                        preempted: review.started.early_responses.contains(&response.digest()),
+                        preempted: !repeats.contains(&finding) && review.started.early_responses.contains(&response.digest()),
                         reference: None,
                         text: new!(ReasonText { reason }),
                     }))
@@ -82,6 +91,8 @@ pub fn attempt(obtained: &Obtained, message: &Message, state: &State) -> (Vec<Dr
             events.push(Draft::new(new!(CommitAllowed {
                 review: review.id,
                 retry,
+                shown_before,
+                message_digest: Some(Digest::of(&message.reviewed)).filter(|digest| *digest != review.started.message_digest),
                 text,
             })));
         }
@@ -119,20 +130,4 @@ pub fn answer(
         reference,
         text: new!(ReasonText { reason }),
     }))
-}
-
-fn settlements(earlier: &Finished, later: &Finished) -> impl Iterator<Item = Draft> {
-    earlier.findings.iter().filter_map(|&(finding, question)| {
-        let settlement = settle(question, &earlier.started, &later.started, &later.concluded)?;
-        let same = later.findings.iter().find(|(_, asked)| *asked == question);
-        let successor = same.filter(|_| settlement == Settlement::Repeated);
-        Some(Draft::new(new!(FindingSettled {
-            review: earlier.id,
-            finding,
-            settlement,
-            by_review: later.id,
-            successor: successor.map(|(id, _)| *id),
-            text: NoText::default(),
-        })))
-    })
 }

@@ -2,12 +2,13 @@
 
 use docket_events::log::Draft;
 use docket_events::{Change, CommitLanded, Coverage, Digest, LandedText, new};
-use docket_projections::Review;
+use docket_projections::{Finding, Review};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::audit::decide::{is_external_review_of, is_message_as_reviewed};
 use crate::git::{CommitObject, Delta};
+use crate::review::decide::judge_claim;
 use crate::text::mask;
 
 const SUBJECT_CHARS_MAX: usize = 500;
@@ -67,4 +68,12 @@ pub fn landing(landed: Landed) -> Draft {
         same_diff,
         text: new!(LandedText { subject }),
     }))
+}
+
+/// What the landing of `commit` means for the findings that it claims to fix.
+pub fn claims(claimed: &[Finding], commit: &str, passed: Option<&Review>) -> Vec<Draft> {
+    // A rebase copies the claim without the gate, and must not revive one that a review refuted.
+    let is_new = |finding: &&Finding| passed.is_some() || finding.record.followed.is_empty();
+    let new = claimed.iter().filter(is_new);
+    new.map(|finding| judge_claim(finding, commit, passed)).collect()
 }

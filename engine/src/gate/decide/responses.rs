@@ -1,15 +1,17 @@
 //! Whether a review and the responses to it let a commit through.
 
-use docket_events::{Disposition, Outcome, QuestionId, Refusal};
+use docket_events::{Disposition, Label, Outcome, QuestionId, Refusal};
+use uuid::Uuid;
 
 use super::Sight;
-use crate::review::{Claim, Response};
+use crate::review::raised::questions_of;
+use crate::review::{Claim, Raised, Response};
 
 /// What the gate does with an attempt to commit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Decision {
-    /// Let it through, with the answer to each finding, in the findings' order.
-    Allow(Vec<(Disposition, Response)>),
+    /// Let it through, with the answer to each finding that needs one.
+    Allow(Vec<(Uuid, Disposition, Response)>),
     Refuse(Refusal, Vec<QuestionId>),
 }
 
@@ -17,13 +19,12 @@ pub enum Decision {
 #[derive(Clone, Copy, Debug)]
 pub struct Summary<'a> {
     pub outcome: Outcome,
-    /// The question of each finding.
-    pub findings: &'a [Option<QuestionId>],
+    pub findings: &'a [Raised],
     pub unsettled: &'a [QuestionId],
 }
 
 pub fn check(review: Summary, responses: &[Response], sight: Sight) -> Decision {
-    let flagged = || review.findings.iter().flatten().copied().collect();
+    let flagged = || questions_of(review.findings);
     match (review.outcome, sight) {
         (Outcome::Clean, _) | (Outcome::Unsettled | Outcome::Unreviewed, Sight::Again) => {
             Decision::Allow(Vec::new())
@@ -37,40 +38,49 @@ pub fn check(review: Summary, responses: &[Response], sight: Sight) -> Decision 
     }
 }
 
-fn check_responses(findings: &[Option<QuestionId>], responses: &[Response]) -> Decision {
+fn check_responses(findings: &[Raised], responses: &[Response]) -> Decision {
     let (mut answers, mut refusal, mut unanswered) = (Vec::new(), None, Vec::new());
-    for &question in findings {
-        let fault =
-            match response_to(question, responses).map(|response| (response.claim, response)) {
-                Some((Claim::Answer(disposition), response)) => {
-                    answers.push((disposition, response.clone()));
-                    continue;
-                }
-                Some((Claim::Fixed, _)) => Refusal::ClaimedFixed,
-                Some((Claim::Malformed, _)) => Refusal::Malformed,
-                None => Refusal::Unanswered,
-            };
+    for finding in findings.iter().filter(|it| it.needs_answer()) {
+        let response = response_to(finding, findings, responses);
+        let fault = match response.map(|response| (response.claim, response)) {
+            Some((Claim::Answer(disposition), response)) => {
+                answers.push((finding.id, disposition, response.clone()));
+                continue;
+            }
+            Some((Claim::Fixed, _)) => Refusal::ClaimedFixed,
+            Some((Claim::Malformed, _)) => Refusal::Malformed,
+            None => Refusal::Unanswered,
+        };
         // The most particular fault names the refusal.
         refusal = refusal.max(Some(fault));
-        unanswered.extend(question);
+        unanswered.push(finding);
     }
     refusal.map_or(Decision::Allow(answers), |refusal| {
-        Decision::Refuse(refusal, unanswered)
+        Decision::Refuse(refusal, questions_of(unanswered))
     })
 }
 
-/// The response that stands for a finding: the last well-formed one, or else the last.
-/// Any answer will do for a finding without a question.
-pub fn response_to(question: Option<QuestionId>, responses: &[Response]) -> Option<&Response> {
+/// The response that stands for one of `all` the findings of a review.
+///
+/// Those with its own label come first, then those with its question. Among them it is the last
+/// well-formed one, or else the last.
+pub fn response_to<'a>(finding: &Raised, all: &[Raised], responses: &'a [Response]) -> Option<&'a Response> {
+    let question = finding.reported.question;
     let rank = |response: &&Response| match response.claim {
         Claim::Malformed => 0,
         Claim::Fixed if question.is_none() => 1,
         Claim::Fixed | Claim::Answer(_) => 2,
     };
-    let candidates = responses
-        .iter()
-        .filter(|response| question.is_none() || response.question == question);
-    candidates.max_by_key(rank)
+    let best = |fits: &dyn Fn(Option<Label>) -> bool| {
+        responses.iter().filter(|it| fits(it.label)).max_by_key(rank)
+    };
+    // A bare FLAGS is one objection to the whole, which an answer under any label meets.
+    let is_bare = || all.len() == 1 && finding.reported.place.is_none();
+    if question.is_none() && (finding.label.is_none() || is_bare()) {
+        return best(&|_| true);
+    }
+    let own = best(&|label| label.is_some() && label == finding.label);
+    own.or_else(|| best(&|label| label == question.map(Label::Question)))
 }
 
 #[cfg(test)]
@@ -82,8 +92,14 @@ mod tests {
         labels.iter().map(|label| label.parse().unwrap()).collect()
     }
 
+    fn finding(label: &str) -> Raised {
+        let (mut finding, label) = (Raised::default(), label.parse().ok());
+        (finding.label, finding.reported.question) = (label, label.and_then(Label::question));
+        finding
+    }
+
     fn retry(flagged: &[&str], responses: &[&str]) -> Decision {
-        let findings: Vec<_> = flagged.iter().map(|label| label.parse().ok()).collect();
+        let findings: Vec<_> = flagged.iter().map(|label| finding(label)).collect();
         let message: String = responses
             .iter()
             .map(|value| format!("Review-Response: {value}\n"))
@@ -101,7 +117,7 @@ mod tests {
         for &outcome in Outcome::ALL {
             let review = Summary {
                 outcome,
-                findings: &[None],
+                findings: &[finding("F1")],
                 unsettled: &[],
             };
             let responses = [Response::parse("J1 accepted - known")];
@@ -146,9 +162,28 @@ mod tests {
             panic!("refused");
         };
         assert_eq!(
-            (answers[0].0, answers[0].1.reason.as_str()),
+            (answers[0].1, answers[0].2.reason.as_str()),
             (Disposition::Accepted, "b")
         );
+    }
+
+    #[test]
+    fn a_questions_response_answers_those_of_its_findings_that_have_none_of_their_own() {
+        let (flagged, own) = (["J4.1", "J4.2", "J4.10"], "j4.2: accepted - b");
+        let Decision::Allow(answers) = retry(&flagged, &[own, "J4 disputed - a"]) else {
+            panic!("refused");
+        };
+        assert_eq!(Vec::from_iter(answers.iter().map(|it| &it.2.reason)), ["a", "b", "a"]);
+        let refused = |refusal| Decision::Refuse(refusal, ids(&["J4"]));
+        assert_eq!(retry(&flagged, &[own, "J4.1 accepted - c"]), refused(Refusal::Unanswered));
+        assert_eq!(retry(&flagged, &["J4.2 fixed", "J4 disputed - a"]), refused(Refusal::ClaimedFixed));
+    }
+
+    #[test]
+    fn an_answer_to_one_finding_never_meets_another_that_has_no_question() {
+        let refused = Decision::Refuse(Refusal::Unanswered, vec![]);
+        assert_eq!(retry(&["F1", "F2"], &["F1 accepted - a"]), refused);
+        assert_eq!(retry(&["J3", "F1"], &["J3 accepted - a"]), refused);
     }
 
     #[test]

@@ -1,10 +1,11 @@
 //! The retry rule: when an earlier review stands, and when the reviewer is asked again.
 
-use docket_events::{Outcome, Purpose, ReviewStarted};
+use docket_events::{Answer, Outcome, Purpose, ReviewStarted};
 use docket_projections::Review;
 use uuid::Uuid;
 
-use crate::review::{Finished, NewReview};
+use crate::review::{Finished, NewReview, untrailed};
+use crate::text::mask;
 
 /// Whether the author has had the chance to read a review.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,11 +58,26 @@ pub fn standing(asked: &ReviewStarted, own: Vec<Review>) -> Option<Review> {
         (held.reviewer_digest, held.questions_digest)
             == (asked.reviewer_digest, asked.questions_digest)
     };
+    // A hook may add a fresh id to each retry. But a trailer may also be what the message lacked.
+    let binds_despite_trailers = |review: &Review| {
+        let held = &review.record.started;
+        let has_failed = |id| review.answers.get(id) == Some(&Answer::Fail);
+        binds(review) && !held.about_message.iter().any(has_failed) && differ_in_trailers(held, asked)
+    };
     own.into_iter()
-        .filter(|review| (review.purpose, review.key) == (asked.purpose, asked.key))
+        .filter(|review| review.purpose == asked.purpose)
+        .filter(|review| review.key == asked.key || binds_despite_trailers(review))
         .filter(|review| !matches!(review.outcome, None | Some(Outcome::Interrupted)))
         .filter(|review| binds(review) || is_alike(review))
-        .max_by_key(binds)
+        .max_by_key(|review| (binds(review), review.key == asked.key))
+}
+
+/// Whether two reviews are of one change, with messages that differ, and only in their trailers.
+pub fn differ_in_trailers(one: &ReviewStarted, other: &ReviewStarted) -> bool {
+    // A recorded message is masked.
+    (one.change.diff, &one.context) == (other.change.diff, &other.context)
+        && one.message_digest != other.message_digest
+        && untrailed(&mask(&one.text.message)) == untrailed(&mask(&other.text.message))
 }
 
 /// What an attempt does, given the review that stands now.

@@ -19,9 +19,8 @@ fn when(given: &mut Given, diff: &str, message: &str, reply: &str) -> (String, D
     let held = standing(&asked, given.reviews_of(&asked.change));
     let (mut state, seen) = (State::default(), held.as_ref().map(|review| review.id));
     state.findings = held.iter().flat_map(|it| it.findings.clone()).collect();
-    for mut earlier in given.reviews() {
-        earlier.findings.retain(|it| it.status == Status::Open);
-        state.earlier.extend(Finished::of(earlier));
+    for review in given.reviews().into_iter().filter_map(Finished::of) {
+        state.earlier.push(Earlier { review, ..Earlier::default() });
     }
     let obtained = match next(held, seen, None) {
         Next::Reuse(review, sight) => Obtained::Reused(review, sight),
@@ -141,7 +140,7 @@ fn only_a_flagged_commit_keeps_its_review_under_another_reviewer() {
         (Purpose::Plan, FLAGS_J3, false),
     ] {
         let mut given = Given::default();
-        given.record(testing::review(purpose, subject("a", "Fix"), reply).events);
+        given.record(testing::review(purpose, subject("a", "Fix"), reply).events());
         let asked = subject("a", "Fix").start(purpose, &model("another"));
         assert_eq!(standing(&asked, given.reviews()).is_some(), stands);
     }
@@ -190,7 +189,7 @@ fn a_landing_cites_the_review_that_passed_and_the_attempts_before_it() {
 fn a_commit_that_skips_the_gate_is_ungated_and_takes_its_diffs_reviews_along() {
     let given = &mut Given::default();
     when(given, "a", "Fix", FLAGS_J3);
-    given.record(testing::review(Purpose::External, subject("a", "Fix"), CLEAN).events);
+    given.record(testing::review(Purpose::External, subject("a", "Fix"), CLEAN).events());
     let then = when_landing(given, delta("a"), "Fix", None);
     assert_eq!((then.coverage, then.attempts), (Coverage::Ungated, vec![]));
     assert_eq!(

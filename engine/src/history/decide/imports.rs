@@ -44,7 +44,7 @@ impl ImportedHistory {
                 }
             };
             responses.push(new!(MessageResponse {
-                question: response.question,
+                question: response.label.and_then(docket_events::Label::question),
                 disposition
             }));
             reasons.push(response.reason);

@@ -10,6 +10,7 @@ use uuid::Uuid;
 use super::recheck::{self, Disagreement};
 use super::{for_each_event, recheck_call};
 use crate::gate::decide::Sight;
+use crate::review::Raised;
 use crate::{Docket, Result};
 
 /// A decision that would now differ.
@@ -73,7 +74,7 @@ fn decide_again(snapshot: &Snapshot, stored: &Stored) -> Result<Option<Option<Di
             review()?.map(|review| recheck::outcome(&review, concluded))
         }
         Some(Body::CommitAllowed(allowed)) => review()?
-            .map(|review| recheck::gate(&review, &allowed.text, sight(allowed.retry), None)),
+            .map(|review| recheck::gate(&review, &allowed.text, sight(allowed.retry || allowed.shown_before), None)),
         Some(Body::CommitRefused(refused)) => review()?.map(|review| {
             let recorded = Some((refused.refusal, &*refused.questions));
             recheck::gate(&review, &refused.text, sight(refused.retry), recorded)
@@ -81,11 +82,8 @@ fn decide_again(snapshot: &Snapshot, stored: &Stored) -> Result<Option<Option<Di
         Some(Body::FindingSettled(settled)) => review()?
             .zip(snapshot.review(settled.by_review)?)
             .and_then(|(earlier, later)| {
-                let (question, was) = (
-                    earlier.finding(settled.finding)?.question,
-                    settled.settlement,
-                );
-                Some(recheck::settlement(question, &earlier, &later, was))
+                let finding = Raised::of(earlier.finding(settled.finding)?);
+                Some(recheck::settlement(&finding, &earlier, later, settled))
             }),
         Some(Body::ReasonCalled(called)) => called
             .evidence

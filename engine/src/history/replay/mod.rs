@@ -104,9 +104,9 @@ impl History {
     fn add_record(&mut self, snapshot: &Snapshot, named: Stored) -> Result<()> {
         if let Some(review) = named.review() {
             let steps = snapshot.mentioning(Mention::id(review))?;
-            let is_wanted = |stored: &Stored| match named.finding() {
-                Some(finding) => stored.finding() == Some(finding),
-                None => stored.reviews().contains(&review),
+            let is_wanted = |stored: &Stored| match named.findings() {
+                [finding] => stored.findings().contains(finding),
+                _ => stored.reviews().contains(&review),
             };
             self.add(steps.into_iter().filter(is_wanted));
         }

@@ -1,14 +1,17 @@
 //! Today's rules, run again on recorded inputs.
 
+use std::collections::BTreeSet;
+
 use docket_events::{
-    AttemptText, Outcome, QuestionId, REDACTED, Refusal, ReviewConcluded, Settlement,
+    AttemptText, FindingSettled, Outcome, QuestionId, REDACTED, Refusal, ReviewConcluded, Settlement,
 };
 use docket_projections::Review;
 use serde::Serialize;
 
-use crate::gate::decide::{Decision, Sight, Summary, check, settle};
+use crate::gate::decide::{Compared, Decision, Sight, Summary, check, settle};
 use crate::review::reading::{Answered, Reading, read};
-use crate::review::{Message, classify};
+use crate::review::matching::is_vague;
+use crate::review::{Finished, Message, Raised, classify};
 use crate::text::mask::MASK;
 
 /// A recorded decision that today's rules would make differently.
@@ -42,7 +45,8 @@ fn labels(questions: impl IntoIterator<Item = Option<QuestionId>>) -> String {
 
 /// Parses and classifies a review again. For altered text, the recorded answers stand in.
 pub fn outcome(review: &Review, concluded: &ReviewConcluded) -> Option<Disagreement> {
-    if concluded.outcome == Outcome::Interrupted {
+    // Which of a report's results count depends on the repository, which a replay does not read.
+    if concluded.outcome == Outcome::Interrupted || concluded.format.is_some() {
         return None;
     }
     let (asked, parts) = (&review.record.started.asked, &concluded.text.parts);
@@ -61,12 +65,13 @@ pub fn outcome(review: &Review, concluded: &ReviewConcluded) -> Option<Disagreem
             ..Reading::default()
         }]
     };
-    let today = classify(asked, &readings, &concluded.unread);
-    let describe = |outcome: Outcome, flagged: Vec<_>, unsettled: &[QuestionId]| {
+    let required = asked.iter().filter(|id| !review.record.started.claims.contains_key(id));
+    let today = classify(&Vec::from_iter(required.copied()), &readings, &concluded.unread);
+    let describe = |outcome: Outcome, flagged: BTreeSet<_>, unsettled: &[QuestionId]| {
         let (flagged, unsettled) = (labels(flagged), labels(unsettled.iter().copied().map(Some)));
         format!("{outcome}, flagged {flagged}, unsettled {unsettled}")
     };
-    let flagged = questions_flagged(review);
+    let flagged = review.findings.iter().map(|it| it.question).collect();
     let recorded = describe(concluded.outcome, flagged, &concluded.unsettled);
     let flagged = today.findings.iter().map(|it| it.question).collect();
     let today = describe(today.outcome, flagged, &today.unsettled);
@@ -87,7 +92,7 @@ pub fn gate(
     }
     let standing = Summary {
         outcome,
-        findings: &questions_flagged(review),
+        findings: &Vec::from_iter(review.findings.iter().map(Raised::of)),
         unsettled: &review.unsettled,
     };
     let decision = check(standing, &Message::parse(&attempt.message).responses, sight);
@@ -105,20 +110,17 @@ pub fn gate(
     compare("gate", describe(recorded), describe(today))
 }
 
-/// Settles a finding again.
-pub fn settlement(
-    question: Option<QuestionId>,
-    earlier: &Review,
-    later: &Review,
-    recorded: Settlement,
-) -> Option<Disagreement> {
-    let (before, after) = (&earlier.record.started, &later.record.started);
-    let concluded = later.record.concluded.as_ref();
-    let today = concluded.and_then(|concluded| settle(question, before, after, concluded));
+/// Settles a finding again. What rests on the files is taken as it was recorded.
+pub fn settlement(finding: &Raised, earlier: &Review, later: Review, recorded: &FindingSettled) -> Option<Disagreement> {
+    let problem = &finding.reported;
+    let compared = Compared {
+        came_back: match is_vague(problem) {
+            true => later.findings.iter().any(|it| (it.question, &it.rule) == (problem.question, &problem.rule)),
+            false => recorded.successor.is_some(),
+        },
+        blank_lines_only: recorded.blank_lines_only,
+    };
+    let today = Finished::of(later).and_then(|later| settle(problem, &earlier.record.started, &later, compared));
     let today = today.map_or("open", Settlement::as_str);
-    compare("settlement", recorded.to_string(), today.to_owned())
-}
-
-fn questions_flagged(review: &Review) -> Vec<Option<QuestionId>> {
-    review.findings.iter().map(|it| it.question).collect()
+    compare("settlement", recorded.settlement.to_string(), today.to_owned())
 }

@@ -9,7 +9,7 @@ use super::Preset;
 use super::command::{self, FailedRun, GUARD_VARIABLE, RunError};
 use super::escape::Escape;
 use crate::git::Config;
-use crate::review::reading;
+use crate::review::{formats, reading};
 use crate::text::mask;
 use crate::{Error, Result};
 
@@ -98,14 +98,19 @@ impl Reviewer {
         stop: &AtomicBool,
     ) -> Result<String, RunError> {
         let output = self.run(prompt, stop)?;
-        let reading = reading::read(&output, asked);
-        if reading.is_review() {
-            return Ok(output);
-        }
-        let detail = if reading.is_cut_off {
-            "the reviewer's text breaks off, or cannot be read to its end".to_owned()
-        } else {
-            no_answer(&output)
+        let detail = match formats::read(&output, None) {
+            Some(Ok(report)) if report.runs.iter().all(|run| !run.is_complete && run.results.is_empty()) => {
+                format!("the reviewer's {} report is of a run that did not end well", report.format)
+            }
+            Some(Ok(_)) => return Ok(output),
+            Some(Err(cause)) => cause,
+            None => match reading::read(&output, asked) {
+                reading if reading.is_review() => return Ok(output),
+                reading if reading.is_cut_off => {
+                    "the reviewer's text breaks off, or cannot be read to its end".to_owned()
+                }
+                _ => no_answer(&output),
+            },
         };
         Err(RunError::Failed(FailedRun {
             cause: FailureCause::NoAnswer,

@@ -153,17 +153,17 @@ impl Story<'_> {
                 detail: "sample failure: the reviewer timed out".to_owned(),
                 output: String::new(),
             };
-            new.events.insert(1, fail(new.review.id, 1, 1, run, 0));
+            new.unrecorded.push(fail(new.review.id, 1, 1, run, 0));
         }
         let state = State {
-            earlier: Vec::from_iter(earlier.cloned()),
+            earlier: Vec::from_iter(earlier.cloned().map(|review| decide::Earlier { review, ..Default::default() })),
             ..State::default()
         };
         self.attempts.push(new.review.clone());
         let obtained = Obtained::New(new.into());
         let events = match (says, obtained.sight()) {
             (Says::Pass | Says::Stopped, _) | (_, Sight::Again) => {
-                decide::review(&obtained, &state)
+                decide::review(&obtained, &state).0
             }
             _ => decide::attempt(&obtained, &message, &state).0,
         };
@@ -173,7 +173,7 @@ impl Story<'_> {
     fn land(&mut self, commit: &str, change: Change) {
         let (plot, passed) = (self.plot, self.attempts.pop());
         let review = passed.as_ref().map(|review| review.id);
-        let finding = passed.as_ref().and_then(|it| Some(it.findings.first()?.0));
+        let finding = passed.as_ref().and_then(|it| Some(it.findings.first()?.id));
         if let Some(passed) = passed {
             let sight = match passed.concluded.outcome {
                 Outcome::Clean => Sight::First,
