@@ -3,6 +3,7 @@
 mod builtin;
 mod classify;
 pub mod decide;
+pub(crate) mod formats;
 mod message;
 mod parts;
 mod patch;
