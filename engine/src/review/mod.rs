@@ -6,6 +6,7 @@ mod classify;
 pub mod decide;
 pub mod line_map;
 pub mod matching;
+pub mod formats;
 mod message;
 mod parts;
 mod patch;
