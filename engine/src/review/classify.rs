@@ -19,14 +19,16 @@ pub struct Classified {
     pub declared: Option<u32>,
     /// The asked questions that neither failed nor passed in every part.
     pub unsettled: Vec<QuestionId>,
-    /// The reviewer's words for each failed question, or for a FLAGS that names none.
+    /// One for each problem, by question and then as written. Those with no question come last.
     pub findings: Vec<Reported>,
 }
 
 impl Classified {
     /// The questions that failed.
     pub fn flagged(&self) -> Vec<QuestionId> {
-        self.findings.iter().filter_map(|it| it.question).collect()
+        let mut ids = Vec::from_iter(self.findings.iter().filter_map(|it| it.question));
+        ids.dedup();
+        ids
     }
 }
 
@@ -37,7 +39,7 @@ pub fn classify(asked: &[QuestionId], parts: &[Reading], unread: &[String]) -> C
         return Classified::default();
     }
     let answers = worst_answers(&reviews);
-    let findings = findings(&reviews, &answers);
+    let findings = findings(&reviews);
     // A bare FLAGS is one objection to the whole, and leaves no question open.
     let is_bare = !findings.is_empty() && reviews.iter().all(|part| part.answers.is_empty());
     let is_unsettled =
@@ -81,45 +83,30 @@ fn worst_answers(reviews: &[&Reading]) -> BTreeMap<QuestionId, Answer> {
     ids.into_iter().filter_map(worst).collect()
 }
 
-fn findings(reviews: &[&Reading], answers: &BTreeMap<QuestionId, Answer>) -> Vec<Reported> {
-    let failed = answers
-        .iter()
-        .filter(|(_, answer)| **answer == Answer::Fail);
-    let mut findings: Vec<_> = failed
-        .map(|(id, _)| {
-            let given = reviews.iter().filter_map(|part| part.answers.get(id));
-            let failing = given.filter(|given| given.answer == Answer::Fail);
-            (Some(*id), joined(failing.map(|given| given.lines.as_str())))
-        })
-        .collect();
+fn findings(reviews: &[&Reading]) -> Vec<Reported> {
+    let mut findings = Vec::new();
     // Judged part by part, so that one part's FAIL cannot hide another's objection.
-    let is_bare_flags = |part: &&&Reading| {
-        let has_fail = part
-            .answers
-            .values()
-            .any(|given| given.answer == Answer::Fail);
-        part.verdict == Some(Verdict::Flags) && part.declared != Some(0) && !has_fail
-    };
-    let bare: Vec<&str> = reviews
-        .iter()
-        .filter(is_bare_flags)
-        .map(|part| part.prose.as_str())
-        .collect();
-    if !bare.is_empty() {
-        findings.push((None, joined(bare.into_iter())));
+    for part in reviews {
+        let before = findings.len();
+        findings.extend(part.problems.iter().map(|(id, text)| Reported::said(*id, text)));
+        // These failed without a line of their own, as under "all others".
+        let told = BTreeSet::from_iter(part.problems.iter().filter_map(|(id, _)| *id));
+        let untold = (part.answers.iter())
+            .filter(|(id, given)| given.answer == Answer::Fail && !told.contains(id));
+        findings.extend(untold.map(|(id, given)| Reported::said(Some(*id), &given.lines)));
+        let objects = part.verdict == Some(Verdict::Flags) && part.declared != Some(0);
+        if objects && findings.len() == before {
+            findings.push(Reported {
+                text: part.prose.clone(),
+                ..Reported::default()
+            });
+        }
     }
-    let reported = |(question, text)| Reported {
-        question,
-        text,
-        ..Reported::default()
-    };
-    findings.into_iter().map(reported).collect()
-}
-
-fn joined<'a>(texts: impl Iterator<Item = &'a str>) -> String {
-    let mut texts: Vec<&str> = texts.collect();
-    texts.dedup();
-    texts.join("\n")
+    // Every part sees the message, and may say the same of it.
+    let mut seen = BTreeSet::new();
+    findings.retain(|it| seen.insert((it.question, it.text.clone())));
+    findings.sort_by_key(|it| (it.question.is_none(), it.question));
+    findings
 }
 
 #[cfg(test)]
@@ -133,6 +120,11 @@ mod tests {
         let asked = [id(1), id(2)];
         let parts: Vec<_> = texts.iter().map(|text| read(text, &asked)).collect();
         classify(&asked, &parts, unread)
+    }
+
+    fn said(review: &Classified) -> Vec<(Option<u16>, &str)> {
+        let findings = review.findings.iter();
+        findings.map(|it| (it.question.map(QuestionId::number), it.text.as_str())).collect()
     }
 
     fn id(number: u16) -> QuestionId {
@@ -152,15 +144,13 @@ mod tests {
     }
 
     #[test]
-    fn parts_that_fail_one_question_make_one_finding() {
+    fn each_parts_problem_is_a_finding_unless_another_said_the_same() {
         let review = classified(
-            &["J2: FAIL - a\nFLAGS (1)", PASSES, "J2: FAIL - b\nFLAGS (1)"],
+            &["J2: FAIL - a\nFLAGS (1)", PASSES, "J2: FAIL - b\nFLAGS (1)", "J2: FAIL - a"],
             &[],
         );
-        assert_eq!(
-            review.findings,
-            [(Some(id(2)), "J2: FAIL - a\nJ2: FAIL - b".to_owned())]
-        );
+        assert_eq!(said(&review), [(Some(2), "J2: FAIL - a"), (Some(2), "J2: FAIL - b")]);
+        assert_eq!(review.flagged(), [id(2)]);
         assert_eq!(
             (review.verdict, review.declared),
             (Some(Verdict::Flags), Some(2))
@@ -197,8 +187,7 @@ mod tests {
         let review = classified(&["J1: FAIL - a", "It leaks.\nFLAGS (1)"], &[]);
         assert_eq!(review.flagged(), [id(1)]);
         assert_eq!(
-            review.findings[1],
-            (None, "It leaks.\nFLAGS (1)".to_owned())
+            said(&review)[1], (None, "It leaks.\nFLAGS (1)")
         );
     }
 }

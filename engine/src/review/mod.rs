@@ -6,6 +6,7 @@ pub mod decide;
 mod message;
 mod parts;
 mod patch;
+mod place;
 pub mod plan;
 mod present;
 pub mod prompt;

@@ -2,14 +2,16 @@
 
 use docket_events::{Answer, QuestionId};
 
-use super::answer::{self, Force, LABELS};
-use super::line;
+use super::answer::{Force, LABELS};
+use super::{line, outside, problems};
 use super::node::{Node, Parser};
 use super::reader::Reader;
+use super::record::{PATH_KEYS, field, is_in, joined, key_words, record, stated, word};
 use super::sheet::Sheet;
 use super::sign::{self, Place};
 use super::tokens::{Token, tokens, up_to};
 use super::verdict::{self, Concluded, OVERALL};
+use crate::review::place;
 
 /// Keys under which a client prints the model's text.
 const TEXT_KEYS: &str = "result response content text output output_text message review completion \
@@ -38,7 +40,7 @@ pub fn read<'a>(text: &'a str, read_text: &dyn Fn(&str) -> Sheet) -> Found<'a> {
     walk.value("", &node);
     let (mut sheet, mut unseen) = (walk.sheet, rest.len());
     // A checkbox or a footnote is an array too.
-    let mut is_json = !is_broken && (matches!(node, Node::Object(_)) || sheet.has_answers());
+    let mut is_json = !is_broken && (matches!(node, Node::Object(_)) || sheet.has_answers() || sheet.has_fail());
     if is_broken && up_to(text, rest).contains(['"', '\'']) {
         unseen = rest.split_once("\n\n").map_or(0, |(_, after)| after.len());
         let rubble = text.get(..text.len() - unseen).unwrap_or_default();
@@ -54,22 +56,9 @@ pub fn read<'a>(text: &'a str, read_text: &dyn Fn(&str) -> Sheet) -> Found<'a> {
     }
 }
 
-fn is_in(word: &str, words: &str) -> bool {
-    words
-        .split(' ')
-        .any(|known| known.eq_ignore_ascii_case(word))
-}
-
-/// The words of a `snake_case` or `camelCase` key.
-fn key_words(key: &str) -> Vec<Token> {
-    let mut spaced = String::new();
-    for c in key.chars() {
-        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
-            spaced.push(' ');
-        }
-        spaced.push(if c == '_' { ' ' } else { c });
-    }
-    tokens(&spaced)
+/// Whether `text` is the label of a problem outside the questions.
+fn is_outside(text: &str) -> bool {
+    outside::after_label(&key_words(text)).is_some_and(<[_]>::is_empty)
 }
 
 struct Walk<'a> {
@@ -84,13 +73,25 @@ impl Walk<'_> {
         self.sheet.absorb(reader.sheet, Force::Weak);
     }
 
+    fn answers(&mut self, label: &str, stated: &[String]) {
+        for answer in stated {
+            self.line(&format!("{label}: {answer}"));
+        }
+    }
+
     fn value(&mut self, key: &str, node: &Node) {
         let words = key_words(key);
         if is_in(key, ASIDES) {
             return;
         }
         if words.first().and_then(Token::id).is_some() {
-            return self.line(&format!("{}: {}", key.replace('_', " "), stated(node)));
+            return self.answers(&key.replace('_', " "), &stated(node));
+        }
+        if is_outside(key) {
+            let stated = stated(node);
+            if stated.iter().any(|it| it.starts_with("FAIL") || place::first(it).is_some()) {
+                return self.answers("Other", &stated);
+            }
         }
         let group = line::group_heading(&words).or(is_in(key, "flags").then_some(Answer::Fail));
         match node {
@@ -175,14 +176,16 @@ impl Walk<'_> {
                 node
             };
             let is_id = if is_id_key {
-                tokens(first.text()).first().and_then(Token::id).is_some()
+                tokens(first.text()).first().and_then(Token::id).is_some() || is_outside(first.text())
             } else {
                 node.text().parse::<QuestionId>().is_ok()
                     && line::group_heading(&key_words(key)).is_none()
             };
             is_id && fields.iter().any(|(other, _)| other != key)
         };
-        if let Some((id_key, id)) = fields.iter().find(is_id) {
+        // A record may have both a question and a label such as `F1`.
+        let id = fields.iter().filter(is_id).min_by_key(|(_, id)| is_outside(id.text()));
+        if let Some((id_key, id)) = id {
             let label = match id {
                 Node::List(items) => items.iter().map(Node::text).collect::<Vec<_>>().join(", "),
                 _ => id
@@ -193,9 +196,19 @@ impl Walk<'_> {
                     .to_owned(),
             };
             let rest: Vec<_> = fields.iter().filter(|(key, _)| key != id_key).collect();
-            return self.line(&format!("{label}: {}", record(&rest, group)));
+            return self.answers(&label, &record(&rest, group));
+        }
+        let all = Vec::from_iter(fields);
+        let is_flat = (fields.iter()).all(|(_, it)| !matches!(it, Node::Object(_) | Node::List(_)));
+        let is_among_answers = self.sheet.has_answers() || field(&all, "question").is_some();
+        if is_flat && is_among_answers && field(&all, PATH_KEYS).is_some() {
+            let stated = record(&all, group);
+            if stated.iter().any(|it| it.starts_with("FAIL")) {
+                return self.answers("Other", &stated);
+            }
         }
         for (key, node) in fields {
+            self.sheet.round += usize::from(problems::begins_round(&key_words(key)));
             match (group, node) {
                 (Some(answer), Node::Text(reason)) if key.parse::<QuestionId>().is_ok() => {
                     self.line(&format!("{key}: {} - {reason}", word(answer)));
@@ -225,72 +238,3 @@ impl Walk<'_> {
     }
 }
 
-fn word(answer: Answer) -> String {
-    answer.as_str().to_uppercase()
-}
-
-fn joined(nodes: &mut dyn Iterator<Item = &Node>) -> String {
-    let texts = nodes.map(|node| match node {
-        Node::List(items) => joined(&mut items.iter()),
-        Node::Object(fields) => joined(&mut fields.iter().map(|(_, node)| node)),
-        _ => node.text().to_owned(),
-    });
-    texts
-        .filter(|text| !text.is_empty())
-        .collect::<Vec<_>>()
-        .join(" - ")
-}
-
-/// What a value under a question's id says, as `ANSWER - reason`.
-fn stated(node: &Node) -> String {
-    match node {
-        Node::Object(fields) => record(&fields.iter().collect::<Vec<_>>(), None),
-        _ => joined(&mut [node].into_iter()),
-    }
-}
-
-/// The worst answer among the fields meant to hold one, then the other fields as its reason.
-fn record(fields: &[&(String, Node)], group: Option<Answer>) -> String {
-    let answer_of = |(key, node): &(String, Node)| {
-        let is_answer_key = key_words(key)
-            .last()
-            .is_some_and(|t| t.is_in(LABELS) || t.is_in("state"));
-        match node {
-            Node::Truth(truth) if is_in(key, "pass passed passes") => {
-                Some(if *truth { Answer::Pass } else { Answer::Fail })
-            }
-            Node::Truth(true) if is_in(key, "fail failed flagged") => Some(Answer::Fail),
-            Node::Text(text) if is_answer_key && !key.contains("previous") => {
-                answer::leading(&tokens(text)).map(|given| given.answer)
-            }
-            _ => None,
-        }
-    };
-    let is_lone_word = |text: &&str| !text.contains(' ');
-    let unlabelled = || {
-        fields
-            .iter()
-            .map(|(_, node)| node.text())
-            .filter(is_lone_word)
-            .filter_map(|text| Some(answer::leading(&tokens(text))?.answer))
-            .max()
-    };
-    let answer = fields
-        .iter()
-        .filter_map(|field| answer_of(field))
-        .max()
-        .or(group)
-        .or_else(unlabelled);
-    let reasons = fields
-        .iter()
-        .filter(|field| answer_of(field).is_none() || field.1.text().contains(' '));
-    let reason = joined(&mut reasons.map(|(_, node)| node));
-    match answer {
-        Some(answer) if reason.is_empty() => word(answer),
-        // A reason is only ever quoted for an objection, and can do nothing to a PASS.
-        Some(Answer::Pass) => word(Answer::Pass),
-        Some(answer) if reason.starts_with(&format!("{} - ", word(answer))) => reason,
-        Some(answer) => format!("{} - {reason}", word(answer)),
-        None => String::new(),
-    }
-}

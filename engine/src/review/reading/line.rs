@@ -3,6 +3,7 @@
 use docket_events::{Answer, QuestionId};
 
 use super::answer::{self, Force, Given, LABELS, REVISING};
+use super::outside;
 use super::tokens::{Kind, Token, before, from, skip};
 use super::verdict::OVERALL;
 
@@ -13,7 +14,8 @@ const OTHERS: &str = "other others rest remaining else remainder";
 /// A longer range is no answer, which bounds the work that one line can cause.
 const RANGE_MAX: u16 = 100;
 
-/// Some questions, and the answer that the line gives them, if any.
+/// Some questions, and the answer that the line gives them, if any. With none, it is about a
+/// problem outside the questions.
 #[derive(Debug)]
 pub struct Statement {
     pub ids: Vec<QuestionId>,
@@ -86,6 +88,9 @@ fn starts_statement(tokens: &[Token], at: usize, order: Order) -> bool {
             && (is_parted || is_after_id)
             && answer_first(ahead).is_some();
     }
+    if is_parted && !token.is_stop() && !token.is_lower && outside::stated(ahead).flatten().is_some() {
+        return true;
+    }
     let is_list = before(tokens, at)
         .iter()
         .rev()
@@ -114,7 +119,10 @@ fn starts_statement(tokens: &[Token], at: usize, order: Order) -> bool {
 }
 
 fn statement(tokens: &[Token], force: Force) -> Option<Statement> {
-    let mut found = (id_first(tokens).or_else(|| answer_first(tokens)))
+    let ids = Vec::new();
+    let mut found = (outside::stated(tokens).map(|given| Statement { ids, given }))
+        .or_else(|| id_first(tokens))
+        .or_else(|| answer_first(tokens))
         .or_else(|| title_first(tokens))
         .or_else(|| change_of_mind(tokens))?;
     found.given = found.given.map(|given| given.at_most(force));
@@ -352,6 +360,10 @@ pub fn others(tokens: &[Token]) -> Option<Answer> {
         t.is_in("all the of everything every question questions checks items answers are is six five four three two")
     };
     tokens.split(|t| t.is_stop_in(".;")).find_map(|sentence| {
+        // `Other: PASS` says nothing of a question that was left out.
+        if outside::after_label(sentence).is_some() {
+            return None;
+        }
         let sentence = skip(sentence, |t| is_ornament(t) || t.is_mark() || is_filler(t));
         let (first, rest) = sentence.split_first()?;
         let rest = skip(rest, |t| t.is_stop() || is_filler(t));

@@ -1,8 +1,9 @@
 //! Reads a reviewer's text as answers and a verdict.
 //!
 //! The text loses its noise (`noise`), is cut into the reviewer's own words and blocks that may be
-//! quotations (`blocks`), has JSON and tags turned into plain lines (`node`, `json`, `tags`), and is
+//! quotations (`blocks`), has JSON and tags turned into plain lines (`node`, `json`, `record`, `tags`), and is
 //! then read line by line (`tokens`, `line`, `table`) onto an answer sheet (`reader`, `sheet`).
+//! Each FAIL line that is no restatement is then a problem (`problems`).
 //!
 //! A wrong PASS is the one fault that nobody sees. So an answer in doubt is unsettled, a sign of
 //! failure that no answer accounts for objects to the commit (`sign`, `above`), and a text that
@@ -15,7 +16,10 @@ mod json;
 mod line;
 mod node;
 mod noise;
+mod outside;
+mod problems;
 mod reader;
+mod record;
 mod sheet;
 mod sign;
 mod table;
@@ -32,6 +36,8 @@ use docket_events::{Answer, QuestionId, Verdict};
 pub struct Reading {
     /// The standing answer to each asked question, and any FAIL for one that was not asked.
     pub answers: BTreeMap<QuestionId, Answered>,
+    /// The reviewer's lines for each problem, with its question if it has one.
+    pub problems: Vec<(Option<QuestionId>, String)>,
     pub verdict: Option<Verdict>,
     /// The n of a final `FLAGS (n)`.
     pub declared: Option<u32>,
@@ -45,7 +51,7 @@ pub struct Reading {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Answered {
     pub answer: Answer,
-    /// The reviewer's lines for this answer, continuation lines included.
+    /// The reviewer's lines for this answer, continuation lines included. For a FAIL, see `problems`.
     pub lines: String,
 }
 

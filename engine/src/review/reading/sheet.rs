@@ -5,17 +5,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use docket_events::{Answer, QuestionId};
 
 use super::answer::{Force, Given};
+use super::problems::{self, Passage};
 use super::verdict::Concluded;
 use super::{Answered, Reading};
 
 /// The most that is quoted for one answer. The review itself is stored whole.
 const PASSAGE_BYTES_MAX: usize = 4_000;
+/// How many FAIL lines of one text are told apart. Any more are only counted.
+const PROBLEMS_MAX: usize = 1_000;
 
 #[derive(Debug, Default)]
 pub struct Sheet {
     /// Each answer, with the index of its passage.
     answers: BTreeMap<QuestionId, (Answer, usize)>,
-    passages: Vec<String>,
+    /// The passage of every FAIL that stands, by its question if it has one.
+    fails: BTreeMap<Option<QuestionId>, Vec<usize>>,
+    passages: Vec<Passage>,
+    /// The round of the passages to come.
+    pub round: usize,
     /// Questions that the reviewer took up, answered or not.
     pub named: BTreeSet<QuestionId>,
     /// The answer to "all the others", and its line.
@@ -35,9 +42,11 @@ impl Sheet {
     }
 
     pub fn has_fail(&self) -> bool {
-        self.answers
-            .values()
-            .any(|&(answer, _)| answer == Answer::Fail)
+        !self.fails.is_empty()
+    }
+
+    pub fn has_failed(&self, id: QuestionId) -> bool {
+        self.answer(id) == Some(Answer::Fail)
     }
 
     /// How many of the questions that were taken up have no answer.
@@ -47,7 +56,7 @@ impl Sheet {
 
     /// Whether this is an attempt at a review. In any other text, a sign of failure means nothing.
     pub fn is_attempt(&self) -> bool {
-        !self.named.is_empty() || self.concluded.is_some() || self.is_cut_off
+        !self.named.is_empty() || self.has_fail() || self.concluded.is_some() || self.is_cut_off
     }
 
     pub fn note_sign(&mut self) {
@@ -65,14 +74,20 @@ impl Sheet {
     }
 
     /// Starts the passage that the next answers will quote.
-    pub fn begin_passage(&mut self, line: &str) {
-        self.passages.push(String::new());
+    pub fn begin_passage(&mut self, line: &str, is_retelling: bool) {
+        let (text, round) = (String::new(), self.round + usize::from(is_retelling));
+        self.passages.push(Passage { text, round });
         self.extend_passage(line.trim_start());
+    }
+
+    /// The passage under way.
+    pub fn passage(&self) -> &str {
+        self.passages.last().map_or("", |passage| &passage.text)
     }
 
     /// Adds the reviewer's words as they stand, line ending included.
     pub fn extend_passage(&mut self, words: &str) {
-        let Some(passage) = self.passages.last_mut() else {
+        let Some(Passage { text: passage, .. }) = self.passages.last_mut() else {
             return;
         };
         let Some(room) = PASSAGE_BYTES_MAX.checked_sub(passage.len()) else {
@@ -85,22 +100,35 @@ impl Sheet {
         }
     }
 
-    pub fn give(&mut self, id: QuestionId, given: Given) {
+    /// Answers with the passage under way. With no `ids`, it is about something outside the questions.
+    pub fn give(&mut self, ids: &[QuestionId], given: Given) {
+        let at = self.passages.len().saturating_sub(1);
+        if ids.is_empty() {
+            self.take(None, given, at);
+        }
+        ids.iter().for_each(|&id| self.take(Some(id), given, at));
+    }
+
+    fn take(&mut self, id: Option<QuestionId>, given: Given, at: usize) {
+        if given.answer == Answer::Fail {
+            let fails = self.fails.entry(id).or_default();
+            fails.extend((fails.last() != Some(&at)).then_some(at));
+        }
+        let Some(id) = id else { return };
         let earlier = self.answers.get(&id).copied();
         let is_taken = match given.force {
             Force::Doubt => self.answer(id) == Some(Answer::Pass),
             Force::Weak => self.answer(id) < Some(given.answer),
             Force::Firm => true,
         };
-        let latest = self.passages.len().saturating_sub(1);
-        let length = |at: usize| self.passages.get(at).map_or(0, String::len);
+        let length = |at: usize| self.passages.get(at).map_or(0, |it| it.text.len());
         // A closing summary repeats an answer without its reason.
-        let fuller =
-            earlier.filter(|&(answer, at)| answer == given.answer && length(at) > length(latest));
+        let fuller = earlier.filter(|&(answer, was)| answer == given.answer && length(was) > length(at));
         if is_taken && fuller.is_none() {
-            self.is_corrected |=
-                self.answer(id) == Some(Answer::Fail) && given.answer != Answer::Fail;
-            self.answers.insert(id, (given.answer, latest));
+            self.answers.insert(id, (given.answer, at));
+        }
+        if !self.has_failed(id) {
+            self.is_corrected |= self.fails.remove(&Some(id)).is_some();
         }
     }
 
@@ -117,14 +145,17 @@ impl Sheet {
 
     /// Takes over what a later block says.
     pub fn absorb(&mut self, later: Self, force: Force) {
-        for (&id, &(answer, at)) in &later.answers {
-            self.begin_passage(
-                later
-                    .passages
-                    .get(at)
-                    .map_or("", |passage| passage.trim_end()),
-            );
-            self.give(id, Given { answer, force });
+        let (start, round) = (self.passages.len(), self.round);
+        self.passages.extend(later.passages.into_iter().map(|it| Passage {
+            round: round + it.round,
+            ..it
+        }));
+        self.round += later.round;
+        let fails = later.fails.iter();
+        let fails = fails.flat_map(|(&id, all)| all.iter().map(move |&at| (id, Answer::Fail, at)));
+        let rest = (later.answers.iter()).filter(|(_, (answer, _))| *answer != Answer::Fail);
+        for (id, answer, at) in fails.chain(rest.map(|(&id, &(answer, at))| (Some(id), answer, at))) {
+            self.take(id, Given { answer, force }, start + at);
         }
         self.named.extend(later.named);
         self.others = later.others.max(self.others.take());
@@ -145,8 +176,29 @@ impl Sheet {
         self
     }
 
+    fn problems(&self) -> Vec<(Option<QuestionId>, String)> {
+        let lines: usize = self.fails.values().map(Vec::len).sum();
+        let declared = self.concluded.and_then(|it| it.declared);
+        let counts_each = declared.is_some_and(|count| count as usize == lines);
+        let (mut found, mut room) = (Vec::new(), PROBLEMS_MAX);
+        for (&id, all) in &self.fails {
+            let (told, more) = all.split_at(all.len().min(room.max(1)));
+            room = room.saturating_sub(told.len());
+            let passages = told.iter().filter_map(|&at| self.passages.get(at));
+            let mut texts = problems::distinct(passages, counts_each);
+            if !more.is_empty() {
+                let (label, more) = (id.map_or("Other".to_owned(), String::from), more.len());
+                texts.push(format!("{label}: FAIL - and {more} more in the review's text"));
+            }
+            found.extend(texts.into_iter().map(|text| (id, text)));
+        }
+        found
+    }
+
     pub fn into_reading(mut self, asked: &[QuestionId], prose: String) -> Reading {
-        if self.signs > 0 && self.is_attempt() && !self.has_fail() {
+        let problems = self.problems();
+        let has_lone_sign = self.signs > 0 && self.is_attempt() && !self.has_fail();
+        if has_lone_sign || self.fails.contains_key(&None) {
             self.conclude(Concluded::FLAGS, Force::Weak);
         }
         let mut answers = BTreeMap::new();
@@ -155,7 +207,7 @@ impl Sheet {
                 let lines = self
                     .passages
                     .get(at)
-                    .map_or("", |passage| passage.trim())
+                    .map_or("", |passage| passage.text.trim())
                     .to_owned();
                 answers.insert(id, Answered { answer, lines });
             }
@@ -175,6 +227,7 @@ impl Sheet {
         }
         Reading {
             answers,
+            problems,
             verdict: self.concluded.map(|concluded| concluded.verdict),
             declared: self.concluded.and_then(|concluded| concluded.declared),
             prose,

@@ -1,13 +1,15 @@
 //! Reads a line that names no question: it may answer the one above, give its reason, or object.
 
-use docket_events::{Answer, QuestionId};
+use docket_events::{Answer, QuestionId, Severity};
 
 use super::{Line, Open, Reader};
-use crate::review::reading::answer::{Force, Given};
-use crate::review::reading::line::{self, Field};
+use crate::review::reading::answer::{Force, Given, LABELS, REVISING};
+use crate::review::reading::line::{self, Field, Statement};
+use crate::review::reading::{outside, problems};
+use crate::review::place;
 use crate::review::reading::sign::Place;
-use crate::review::reading::tokens::{Token, skip};
-use crate::review::reading::verdict::Concluded;
+use crate::review::reading::tokens::{Token, before, skip};
+use crate::review::reading::verdict::{Concluded, OVERALL};
 
 impl Reader {
     /// Where a line below an answer lies.
@@ -19,20 +21,52 @@ impl Reader {
         }
     }
 
+    /// A line that reports a problem at a place, although it lacks a known label or the word FAIL.
+    pub(super) fn unlabelled_problem(&self, line: Line, said: &[Statement]) -> Option<Statement> {
+        if said.iter().any(|it| it.given.is_some()) || place::first(line.text).is_none() {
+            return None;
+        }
+        let is_grave = place::severity(line.text).is_some_and(|it| it != Severity::Note);
+        let is_fail = |t: &Token| t.is_upper && !t.is_quoted && t.answer() == Some(Answer::Fail);
+        let at = before(line.tokens, 8).iter().position(is_fail);
+        let lead = at.map(|at| skip(before(line.tokens, at), |t| !t.word.starts_with(char::is_alphabetic)));
+        let is_label = |t: &Token| t.is_in(LABELS) || t.is_in(OVERALL) || t.is_in(REVISING);
+        let failed = self.open.as_ref().filter(|it| it.answer == Some(Answer::Fail));
+        let ids = match (said.first(), lead, failed) {
+            (Some(Statement { ids, .. }), ..) => {
+                let has_failed = ids.iter().all(|&id| self.sheet.has_failed(id));
+                (is_grave && has_failed).then(|| ids.clone())
+            }
+            _ if outside::after_label(line.tokens).is_some() => is_grave.then(Vec::new),
+            (_, Some([]), Some(open)) => Some(open.ids.clone()),
+            (_, Some(lead), _) if !self.is_waiting() && !lead.iter().any(is_label) => {
+                (is_grave && lead.last().is_none_or(Token::is_stop)).then(Vec::new)
+            }
+            // An item of the list under `Other problems:`.
+            (_, None, _) if self.open.as_ref().is_some_and(|it| it.ids.is_empty()) => {
+                is_grave.then(Vec::new)
+            }
+            _ => None,
+        }?;
+        let given = Some(Given::weak(Answer::Fail));
+        Some(Statement { ids, given })
+    }
+
     /// Gives the open questions their deferred answer, if the review goes on to the `next` one.
-    pub(super) fn settle_deferred(&mut self, next: Option<&QuestionId>) {
+    pub(super) fn settle_deferred(&mut self, next: &[QuestionId]) {
+        let next = next.first();
         if let Some(Open {
             ids,
             deferred: Some(given),
             ..
         }) = self.open.take()
-            && (next > ids.last() || next.is_some_and(|id| !self.sheet.named.contains(id)))
+            && (next > ids.last() || next.is_none_or(|id| !self.sheet.named.contains(id)))
         {
             self.are_answers_below = true;
             if given.answer == Answer::Fail {
                 self.sheet.withdraw_sign();
             }
-            ids.into_iter().for_each(|id| self.sheet.give(id, given));
+            self.sheet.give(&ids, given);
         }
     }
 
@@ -72,7 +106,7 @@ impl Reader {
         if given.force > Force::Doubt {
             (open.answer, open.deferred) = (Some(given.answer), None);
         }
-        open.ids.iter().for_each(|&id| self.sheet.give(id, given));
+        self.sheet.give(&open.ids, given);
     }
 
     pub(super) fn take_field(&mut self, line: Line, field: Field) -> bool {
@@ -125,6 +159,13 @@ impl Reader {
             text.trim_start().starts_with('#') || text.trim_end_matches(['*', ' ']).ends_with(':');
         if !is_indented || is_title {
             self.group = None;
+        }
+        // Directly under a FAIL, `Details:` is part of its reason.
+        let is_apart = self.is_after_blank || self.open.as_ref().is_none_or(|it| it.answer != Some(Answer::Fail));
+        let is_short = tokens.iter().filter(|t| !t.is_stop()).count() <= 2;
+        let opens = before(skip(tokens, Token::is_stop), 2).iter().any(|t| t.is_in("summary recap"));
+        if opens || (is_apart && (is_title || is_short) && problems::begins_round(tokens)) {
+            self.sheet.round += 1;
         }
         // An answer under a later heading is not this question's.
         let is_summary = tokens

@@ -7,11 +7,13 @@ use docket_events::{Answer, QuestionId};
 use super::above::Above;
 use super::answer::{Force, Given, REVISING};
 use super::line::{self, Statement};
+use super::problems;
 use super::sheet::Sheet;
 use super::sign::{self, Place};
 use super::table::Header;
 use super::tokens::{Kind, Token, before, from, skip, tokens};
 use super::verdict::{self, Concluded};
+use crate::review::place;
 
 /// Words with which a reviewer takes back what it said.
 const CORRECTING: &str = "actually correction corrected correcting revised revising updated wait \
@@ -166,7 +168,10 @@ impl Reader {
         if let Some(header) = Header::of(tokens) {
             self.header = Some(header);
         }
-        let statements = line::statements(tokens);
+        let mut statements = line::statements(tokens);
+        if let Some(problem) = self.unlabelled_problem(line, &statements) {
+            statements = vec![problem];
+        }
         let field = line::field(tokens);
         let concluded = verdict::leading(tokens);
         let others = line::others(tokens);
@@ -179,22 +184,13 @@ impl Reader {
                 .is_some_and(|first| first.given.is_some_and(|given| given.force == Force::Weak))
             && tokens.iter().position(|t| t.answer().is_some())
                 < tokens.iter().position(|t| t.id().is_some());
-        // `J3 (printer): PASS` under `J3 (parser): FAIL` is a second part, not a second thought.
-        let is_second_part = !self.is_after_blank
-            && self
-                .open
-                .as_ref()
-                .zip(statements.first())
-                .is_some_and(|(open, first)| open.ids == first.ids)
-            && skip(tokens, |t| t.id().is_none())
-                .get(1)
-                .is_some_and(|t| t.is_stop_in("("))
-            && !tokens.iter().any(|t| t.is_in(REVISING));
+        let is_second_part = statements.first().is_some_and(|it| self.is_second_part(tokens, it));
         let is_sign = if !statements.is_empty() && !is_reply {
             let force = if is_second_part { Force::Weak } else { force };
             self.take_statements(Line { force, ..line }, statements)
         } else if concluded.is_some() {
             self.open = None;
+            self.sheet.round += 1;
             self.group = concluded
                 .filter(|c| c.objects() && text.trim_end().ends_with(':'))
                 .map(|_| Answer::Fail);
@@ -202,6 +198,7 @@ impl Reader {
         } else if let Some(answer) = self.heading(text, tokens) {
             let count = skip(tokens, |t| t.kind != Kind::Number(0) && !t.is_stop_in("("));
             let is_empty = sign::is_none(count);
+            self.sheet.round += 1;
             (self.group, self.open) = (Some(answer).filter(|_| !is_empty), None);
             answer == Answer::Fail && !is_empty && self.is_own(line)
         } else if let Some(field) = field {
@@ -223,6 +220,21 @@ impl Reader {
             self.sheet.conclude(concluded, force);
         }
         is_sign && !concluded.is_some_and(Concluded::objects)
+    }
+
+    /// `J3 (printer): PASS` under `J3 (parser): FAIL` is a second part, not a second thought. Nor
+    /// does a PASS take back the problem at a place just above it, unless it says so.
+    fn is_second_part(&self, tokens: &[Token], first: &Statement) -> bool {
+        let is_same = self.open.as_ref().is_some_and(|open| open.ids == first.ids);
+        if !is_same || tokens.iter().any(|t| t.is_in(REVISING)) {
+            return false;
+        }
+        let after_id = skip(tokens, |t| t.id().is_none()).get(1);
+        let is_corrected = self.sheet.is_corrected || tokens.iter().any(|t| t.is_in(CORRECTING));
+        (!self.is_after_blank && after_id.is_some_and(|t| t.is_stop_in("(")))
+            || (!is_corrected
+                && first.ids.iter().any(|&id| self.sheet.has_failed(id))
+                && place::first(self.sheet.passage()).is_some())
     }
 
     fn is_waiting(&self) -> bool {
@@ -250,8 +262,9 @@ impl Reader {
             force,
             ..
         } = line;
-        let next = statements.first().and_then(|first| first.ids.first());
-        self.settle_deferred(next);
+        let ids = statements.first().map_or(&[][..], |first| &first.ids);
+        self.settle_deferred(ids);
+        let next = ids.first();
         // A `FAIL` that stands above the whole review heads no list.
         let is_start = self.sheet.named.is_empty() && next.is_some_and(|id| id.number() == 1);
         self.group
@@ -268,7 +281,11 @@ impl Reader {
                 },
                 Place::Apart,
             );
-        self.sheet.begin_passage(line.source);
+        // `Summary: J3 FAIL` and `J3 fails because` speak of an answer that may have been given.
+        let answer = tokens.iter().find(|t| t.answer().is_some());
+        let is_retelling = (next.is_some() && problems::begins_round(lead))
+            || answer.is_some_and(|t| t.is_lower && t.word == "fails");
+        self.sheet.begin_passage(line.source, is_retelling);
         let held = self
             .held
             .take()
@@ -296,11 +313,9 @@ impl Reader {
                 }
                 (given, group) => given.or(group),
             };
-            for &id in &ids {
-                self.sheet.named.insert(id);
-                if let Some(given) = given {
-                    self.sheet.give(id, given.at_most(force));
-                }
+            self.sheet.named.extend(&ids);
+            if let Some(given) = given {
+                self.sheet.give(&ids, given.at_most(force));
             }
             let answer = given
                 .filter(|given| given.force > Force::Doubt)
