@@ -79,3 +79,18 @@ fn declared_context_comes_from_the_commits_tree() {
         ["clean", "clean"]
     );
 }
+
+#[test]
+fn every_problem_reaches_the_author() {
+    let repo = started();
+    let problems = [
+        "J6: FAIL - a:3 (high) SQL injection",
+        "J6: FAIL - a:9 (low) weak hash",
+        "Other: FAIL - a:1 (low) it is slow",
+    ];
+    repo.reviewer_says(&format!("{}\nFLAGS (3)\n", problems.join("\n")));
+    repo.stage("a", "a\n");
+    let refused = repo.try_commit(&["Add a"]).exits(1);
+    problems.iter().fold(refused, |ran, line| ran.says(line));
+    assert_eq!(repo.rows(&["findings"]).len(), 3);
+}

@@ -108,3 +108,90 @@ fn moving_a_program_that_cannot_be_shown_holds_nothing_up_unless_it_gains_a_role
         .exits(1)
         .says("not read: moved.sh");
 }
+
+/// The prompts for the commit of whatever `script` does, once the audit has passed it.
+fn prompts_for(repo: &Repo, script: &str) -> Vec<String> {
+    repo.sh("git add -A; git commit -qm Before; docket init")
+        .ok();
+    repo.reviewer_says(CLEAN);
+    repo.sh(&format!("{script}; git add -A")).ok();
+    repo.try_commit(&["Move it"]).ok();
+    repo.docket(&["audit", "HEAD^!"]).ok();
+    repo.prompts()
+}
+
+fn lines(name: &str, count: usize) -> String {
+    let line = |n| format!("{name}_{n} = compute(left, right)\n");
+    (1..=count).map(line).collect()
+}
+
+#[test]
+fn moving_a_large_folder_costs_one_call() {
+    for (files, said) in [
+        (150, "rename from old/m7.py\nrename to src/new/m7.py\n"),
+        (
+            1_500,
+            "rename from old/\nrename to src/new/\nThese files of the folder moved, and are unchanged:\n m0.py\n",
+        ),
+    ] {
+        let repo = Repo::plain();
+        for n in 0..files {
+            repo.write(
+                format!("old/m{n}.py"),
+                lines(&format!("v{n}"), 50_000 / files),
+            );
+        }
+        let script = "git config diff.renames false; mkdir src; git mv old src/new";
+        let [prompt] = prompts_for(&repo, script).try_into().unwrap();
+        assert!(prompt.contains(said) && !prompt.contains("compute"));
+    }
+}
+
+#[test]
+fn a_renamed_file_shows_its_edits_and_its_mode() {
+    let repo = Repo::plain();
+    repo.write("a.py", lines("v", 40));
+    let script = "git mv a.py b.py; echo more >> b.py; chmod +x b.py";
+    let [prompt] = prompts_for(&repo, script).try_into().unwrap();
+    let header = "diff --git a/a.py b/b.py\nrename from a.py\nrename to b.py\nold mode 100644\n\
+        new mode 100755\n--- a/a.py\n+++ b/b.py\n@@ -36,5 +36,6 @@\n";
+    assert!(
+        prompt.contains(header) && prompt.contains("\n+more\n"),
+        "{prompt}"
+    );
+    assert!(!prompt.contains("v_1 "));
+}
+
+#[test]
+fn a_file_that_a_rename_puts_to_work_is_shown_whole() {
+    for (path, script) in [
+        ("notes.txt", "mv notes.txt notes.py"),
+        ("notes", "mv notes run; chmod +x run"),
+        (
+            "ci.yml",
+            "mkdir -p .github/workflows; mv ci.yml .github/workflows",
+        ),
+    ] {
+        let repo = Repo::plain();
+        repo.write(path, lines("v", 1));
+        assert!(
+            prompts_for(&repo, script)[0].contains("\n+v_1 = "),
+            "{script}"
+        );
+    }
+}
+
+#[test]
+fn the_built_in_rules_see_a_rename_as_a_rename() {
+    let repo = Repo::plain();
+    let skipped = "@pytest.mark.skip\ndef test_old():\n    pass\n";
+    repo.commit("test_a.py", skipped, "Add a test");
+    repo.sh("docket init; git mv test_a.py test_b.py").ok();
+    repo.try_commit(&["Rename it"]).ok();
+    repo.sh("git mv test_b.py test_c.py; echo 'breakpoint()' >> test_c.py; git add .")
+        .ok();
+    repo.try_commit(&["Rename it again"])
+        .exits(1)
+        .says("J7: FAIL - test_c.py:4 (medium)")
+        .never_says("J3: FAIL");
+}

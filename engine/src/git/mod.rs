@@ -15,6 +15,7 @@ mod objects;
 pub mod paths;
 mod raw_diff;
 mod rebase;
+mod renames;
 mod repo;
 mod revisions;
 mod run;

@@ -88,7 +88,11 @@ fn findings(reviews: &[&Reading]) -> Vec<Reported> {
     // Judged part by part, so that one part's FAIL cannot hide another's objection.
     for part in reviews {
         let before = findings.len();
-        findings.extend(part.problems.iter().map(|(id, text)| Reported::said(*id, text)));
+        findings.extend(
+            part.problems
+                .iter()
+                .map(|(id, text)| Reported::said(*id, text)),
+        );
         // These failed without a line of their own, as under "all others".
         let told = BTreeSet::from_iter(part.problems.iter().filter_map(|(id, _)| *id));
         let untold = (part.answers.iter())
@@ -124,7 +128,9 @@ mod tests {
 
     fn said(review: &Classified) -> Vec<(Option<u16>, &str)> {
         let findings = review.findings.iter();
-        findings.map(|it| (it.question.map(QuestionId::number), it.text.as_str())).collect()
+        findings
+            .map(|it| (it.question.map(QuestionId::number), it.text.as_str()))
+            .collect()
     }
 
     fn id(number: u16) -> QuestionId {
@@ -146,10 +152,18 @@ mod tests {
     #[test]
     fn each_parts_problem_is_a_finding_unless_another_said_the_same() {
         let review = classified(
-            &["J2: FAIL - a\nFLAGS (1)", PASSES, "J2: FAIL - b\nFLAGS (1)", "J2: FAIL - a"],
+            &[
+                "J2: FAIL - a\nFLAGS (1)",
+                PASSES,
+                "J2: FAIL - b\nFLAGS (1)",
+                "J2: FAIL - a",
+            ],
             &[],
         );
-        assert_eq!(said(&review), [(Some(2), "J2: FAIL - a"), (Some(2), "J2: FAIL - b")]);
+        assert_eq!(
+            said(&review),
+            [(Some(2), "J2: FAIL - a"), (Some(2), "J2: FAIL - b")]
+        );
         assert_eq!(review.flagged(), [id(2)]);
         assert_eq!(
             (review.verdict, review.declared),
@@ -186,8 +200,6 @@ mod tests {
     fn a_bare_flags_is_a_finding_even_beside_another_parts_fail() {
         let review = classified(&["J1: FAIL - a", "It leaks.\nFLAGS (1)"], &[]);
         assert_eq!(review.flagged(), [id(1)]);
-        assert_eq!(
-            said(&review)[1], (None, "It leaks.\nFLAGS (1)")
-        );
+        assert_eq!(said(&review)[1], (None, "It leaks.\nFLAGS (1)"));
     }
 }

@@ -4,6 +4,7 @@ mod builtin;
 mod classify;
 pub mod decide;
 mod message;
+mod moves;
 mod parts;
 mod patch;
 mod place;

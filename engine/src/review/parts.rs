@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
-use docket_events::{Entry, NotShownCause};
+use docket_events::NotShownCause;
 
+use super::moves::{Changed, Move};
 use super::patch::{Edit, TextPatch};
 use super::shown::Decoded;
 use crate::git::Version;
@@ -26,34 +27,51 @@ pub struct Part {
 pub struct Parts {
     /// Never empty: a change with no files is one empty part.
     pub parts: Vec<Part>,
+    bytes_max: usize,
 }
 
 /// A file does not fit in the parts that are left.
 #[derive(Debug, PartialEq, Eq)]
 pub struct NoRoom;
 
-impl Default for Parts {
-    fn default() -> Self {
+impl Parts {
+    /// Each part leaves room for `reserved` bytes of other text, up to half of its size.
+    pub fn leaving(reserved: usize) -> Self {
         Self {
             parts: vec![Part::default()],
+            bytes_max: PART_BYTES_MAX - reserved.min(PART_BYTES_MAX / 2),
         }
     }
-}
 
-impl Parts {
     /// Adds a file whole or not at all, so that one huge file does not crowd out those after it.
     pub fn add(
         &mut self,
-        entry: &Entry,
+        file: &Changed,
         sides: [&Decoded; 2],
         patch: &TextPatch,
     ) -> Result<(), NoRoom> {
-        let header = header(entry, sides);
-        let pieces = cut(&header, &hunks(patch));
+        self.pack(&header(file, sides), &hunks(patch), &[&file.entry.path])
+    }
+
+    /// Adds files of which only the paths have changed.
+    pub fn add_move(&mut self, moved: &Move) -> Result<(), NoRoom> {
+        let paths = Vec::from_iter(moved.files.iter().map(|&(_, to)| to));
+        if let [(from, to)] = moved.files[..] {
+            return self.pack(&title(from, to, "similarity index 100%\n"), "", &paths);
+        }
+        let [from, to] = [moved.from, moved.to].map(|it| if it.is_empty() { "./" } else { it });
+        let header = title(from, to, "") + "These files of the folder moved, and are unchanged:\n";
+        let names = paths.iter().filter_map(|path| path.strip_prefix(moved.to));
+        let names = String::from_iter(names.map(|name| format!(" {}\n", on_one_line(name))));
+        self.pack(&header, &names, &paths)
+    }
+
+    fn pack(&mut self, header: &str, body: &str, paths: &[&str]) -> Result<(), NoRoom> {
+        let pieces = cut(header, body, self.bytes_max);
         let fits_in_last = |piece: &String| {
             self.parts
                 .last()
-                .is_some_and(|last| last.diff.len() + piece.len() <= PART_BYTES_MAX)
+                .is_some_and(|last| last.diff.len() + piece.len() <= self.bytes_max)
         };
         let reused = usize::from(pieces.first().is_some_and(fits_in_last));
         if self.parts.len() + pieces.len() - reused > PARTS_MAX {
@@ -65,25 +83,38 @@ impl Parts {
             }
             if let Some(part) = self.parts.last_mut() {
                 part.diff.push_str(&piece);
-                part.paths.push(entry.path.clone());
+                part.paths.extend(paths.iter().map(|&path| path.to_owned()));
             }
         }
         Ok(())
     }
 }
 
-fn header(entry: &Entry, [old, new]: [&Decoded; 2]) -> String {
-    let path = entry.path.replace(['\n', '\r'], "\u{fffd}");
-    let mut header = format!("diff --git a/{path} b/{path}\n");
+fn on_one_line(path: &str) -> String {
+    path.replace(['\n', '\r'], "\u{fffd}")
+}
+
+/// The first lines about a file. If it has moved, `likeness` comes before those that say so.
+fn title(from: &str, to: &str, likeness: &str) -> String {
+    let (has_moved, [from, to]) = (from != to, [from, to].map(on_one_line));
+    let mut title = format!("diff --git a/{from} b/{to}\n");
+    title.extend(has_moved.then(|| format!("{likeness}rename from {from}\nrename to {to}\n")));
+    title
+}
+
+fn header(Changed { entry, from }: &Changed, [old, new]: [&Decoded; 2]) -> String {
+    let source = from.unwrap_or(&entry.path);
+    let mut header = title(source, &entry.path, "");
+    let [source, path] = [source, &entry.path].map(on_one_line);
     let [from, to] = Version::both(entry).map(|version| version.mode);
     header += &if from.is_absent() {
         format!("new file mode {to}\n--- /dev/null\n+++ b/{path}\n")
     } else if to.is_absent() {
         format!("deleted file mode {from}\n--- a/{path}\n+++ /dev/null\n")
     } else if from != to {
-        format!("old mode {from}\nnew mode {to}\n--- a/{path}\n+++ b/{path}\n")
+        format!("old mode {from}\nnew mode {to}\n--- a/{source}\n+++ b/{path}\n")
     } else {
-        format!("--- a/{path}\n+++ b/{path}\n")
+        format!("--- a/{source}\n+++ b/{path}\n")
     };
     let was = old.note.as_ref().filter(|_| old.note != new.note);
     header.extend(was.map(|note| format!("Before, this file was {note}\n")));
@@ -147,10 +178,10 @@ fn write_lines(text: &mut String, sign: char, lines: Option<&[&str]>) {
 }
 
 /// Cuts between lines, repeating the header on each piece.
-fn cut(header: &str, hunks: &str) -> Vec<String> {
+fn cut(header: &str, hunks: &str, bytes_max: usize) -> Vec<String> {
     let (mut pieces, mut piece) = (Vec::new(), header.to_owned());
     for line in hunks.split_inclusive('\n') {
-        if piece.len() + line.len() > PART_BYTES_MAX {
+        if piece.len() + line.len() > bytes_max {
             pieces.push(std::mem::replace(
                 &mut piece,
                 format!("{header}@@ continued @@\n"),
@@ -164,7 +195,7 @@ fn cut(header: &str, hunks: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use docket_events::new;
+    use docket_events::{Entry, new};
 
     use super::*;
 
@@ -177,12 +208,16 @@ mod tests {
             new_id: "b".repeat(40),
         });
         let plain = &Decoded::default();
-        parts.add(&entry, [plain, plain], &TextPatch::between(path, old, new))
+        parts.add(
+            &Changed { entry, from: None },
+            [plain, plain],
+            &TextPatch::between(path, old, new),
+        )
     }
 
     #[test]
     fn a_small_change_reads_as_a_unified_diff() {
-        let mut parts = Parts::default();
+        let mut parts = Parts::leaving(0);
         add(&mut parts, "a", "1\n2\n3\n", "1\ntwo\n3").unwrap();
         let expected = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1,3 +1,3 @@\n 1\n-2\n-3\n+two\n+3\n\\ No newline at end of file\n";
         assert_eq!(parts.parts[0].diff, expected);
@@ -191,14 +226,14 @@ mod tests {
     #[test]
     fn every_line_of_a_large_file_is_in_exactly_one_part() {
         let big: String = (0..40_000).map(|n| format!("line {n}\n")).collect();
-        let mut parts = Parts::default();
+        let mut parts = Parts::leaving(9_000);
         add(&mut parts, "big", "", &big).unwrap();
         assert!(
             parts.parts.len() > 1
                 && parts
                     .parts
                     .iter()
-                    .all(|part| part.diff.len() <= PART_BYTES_MAX)
+                    .all(|part| part.diff.len() <= PART_BYTES_MAX - 9_000)
         );
         let lines = parts
             .parts
@@ -215,7 +250,7 @@ mod tests {
 
     #[test]
     fn a_file_past_the_limit_is_named_and_later_files_are_still_read() {
-        let mut parts = Parts::default();
+        let mut parts = Parts::leaving(0);
         let huge = "é".repeat(PART_BYTES_MAX * PARTS_MAX);
         assert_eq!(add(&mut parts, "huge", "", &huge), Err(NoRoom));
         add(&mut parts, "small", "", "x\n").unwrap();

@@ -129,7 +129,9 @@ pub fn mentions(text: &str) -> impl Iterator<Item = Mention<'_>> {
             place: Place {
                 path: path.to_owned(),
                 line: (line > 0).then_some(line),
-                end_line: end.map(|(end, _)| end).filter(|&end| line > 0 && end >= line),
+                end_line: end
+                    .map(|(end, _)| end)
+                    .filter(|&end| line > 0 && end >= line),
             },
             head,
             tail,

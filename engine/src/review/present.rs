@@ -1,14 +1,14 @@
 //! Puts a change before a reviewer: as prompts for a command, or file by file to the built-in rules.
 
-use docket_events::{NotShown, NotShownCause, ReviewStarted, new};
+use docket_events::{NotShown, NotShownCause, QuestionId, ReviewStarted, new};
 
 use super::builtin::Builtin;
 use super::decide::Replies;
 use super::parts::Parts;
 use super::patch::TextPatch;
-use super::prompt::CommitPrompt;
+use super::prompt::{self, CommitPrompt};
 use super::shown::{self, Decoded};
-use super::{Reviewer, questions};
+use super::{Reviewer, moves, questions};
 use crate::git::{BlobId, Content, Delta, Repo};
 use crate::{Error, Result};
 
@@ -16,16 +16,28 @@ use crate::{Error, Result};
 pub type Prompt = (String, Vec<String>);
 
 /// The built-in reviewer needs no prompt: its text is among the replies already.
+///
+/// `claimed` has each earlier finding that the commit claims to fix, with the question about it.
 pub fn present(
     repo: &Repo,
     started: &ReviewStarted,
     delta: &Delta,
     reviewer: &Reviewer,
+    claimed: &[(QuestionId, &str)],
 ) -> Result<(Vec<Prompt>, Replies)> {
-    let mut replies = Replies::default();
-    let (mut rules, mut parts, mut left_out) = (Builtin::default(), Parts::default(), Vec::new());
-    let moved = shown::only_moved(&delta.change.entries);
-    for entry in &delta.change.entries {
+    let (mut replies, mut rules) = (Replies::default(), Builtin::default());
+    let mut parts = Parts::leaving(prompt::claims(claimed).len());
+    let (mut left_out, mut moved) = (Vec::new(), Vec::new());
+    let files = moves::changed(repo, &delta.change.entries)?;
+    for file in &files {
+        let entry = &file.entry;
+        if let Some(from) = file
+            .from
+            .filter(|_| file.is_only_moved() && reviewer.command.is_some())
+        {
+            moved.push((from, entry.path.as_str()));
+            continue;
+        }
         let (old, new) = repo.objects.contents(entry)?;
         let (old, new) = (Decoded::of(&old), Decoded::of(&new));
         let mut is_shown = new.not_shown != Some(NotShownCause::Size);
@@ -33,23 +45,39 @@ pub fn present(
             let patch = TextPatch::between(&entry.path, &old.text, &new.text);
             replies.lines_changed += patch.lines_changed();
             match reviewer.command {
-                Some(_) => is_shown = parts.add(entry, [&old, &new], &patch).is_ok(),
-                None => rules.inspect(&patch),
+                Some(_) => is_shown = parts.add(file, [&old, &new], &patch).is_ok(),
+                None => rules.inspect(&patch, file.from),
             }
+        }
+        if file.is_only_moved() {
+            continue;
         }
         let (path, too_large) = (
             entry.path.clone(),
             (!is_shown).then_some(NotShownCause::Size),
         );
         left_out.extend(too_large.map(|_| path.clone()));
-        if !is_shown || (shown::is_unread(entry, &old, &new) && !moved.contains(&path)) {
+        if !is_shown || shown::is_unread(entry, &old, &new) {
             replies.unread.push(path.clone());
         }
         let cause = too_large.or(shown::cause(entry, &old, &new));
         (replies.not_shown).extend(cause.map(|cause| new!(NotShown { path, cause })));
     }
+    for group in moves::grouped(&moved) {
+        if parts.add_move(&group).is_err() {
+            for (_, path) in group.files {
+                let (path, cause) = (path.to_owned(), NotShownCause::Size);
+                left_out.push(path.clone());
+                replies.unread.push(path.clone());
+                replies.not_shown.push(new!(NotShown { path, cause }));
+            }
+        }
+    }
     if reviewer.command.is_some() {
-        return Ok((prompts(repo, started, delta, parts, &left_out)?, replies));
+        return Ok((
+            prompts(repo, started, delta, parts, &left_out, claimed)?,
+            replies,
+        ));
     }
     replies.texts.push(rules.finish());
     Ok((Vec::new(), replies))
@@ -62,6 +90,7 @@ fn prompts(
     delta: &Delta,
     parts: Parts,
     too_large: &[String],
+    claimed: &[(QuestionId, &str)],
 ) -> Result<Vec<Prompt>> {
     let mut context = Vec::new();
     for file in &started.context {
@@ -74,6 +103,7 @@ fn prompts(
         questions: &questions::of(started),
         message: &started.text.message,
         context: &context,
+        claimed,
         paths: &Vec::from_iter(started.change.paths().map(str::to_owned)),
         unread: too_large,
         is_merge: delta.base.is_merge,

@@ -16,11 +16,13 @@ const DEFAULTS: [&str; 7] = [
     "Does the message say what the diff does?",
     "Is it one change?",
     "Do tests cover it?",
-    "Are failures handled?",
+    "Is the code correct, and are failures handled?",
     "Do the docs and comments stay true?",
     "Is it free of new credentials and security holes?",
     "Is it free of leftovers, such as debug output, dead code and stray files?",
 ];
+/// How earlier releases worded a default question. Stored reviews keep these words.
+const EARLIER_DEFAULTS: [(u16, &str); 1] = [(4, "Are failures handled?")];
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -40,11 +42,11 @@ impl Question {
         }
     }
 
-    /// Whether one of `others` has the same label and wording.
+    /// Whether one of `others` is the same question, under the same label.
     pub fn is_among(&self, others: &[Self]) -> bool {
         others
             .iter()
-            .any(|it| (it.id, &it.text) == (self.id, &self.text))
+            .any(|it| it.id == self.id && same(it.id, &it.text, &self.text))
     }
 }
 
@@ -60,6 +62,15 @@ pub fn defaults() -> Vec<Question> {
         first.about_message = true;
     }
     questions
+}
+
+/// Whether two wordings of `id` are one question, as every release's wording of a default is.
+pub fn same(id: QuestionId, a: &str, b: &str) -> bool {
+    let is_default = |text: &str| {
+        let mut wordings = (1..).zip(DEFAULTS).chain(EARLIER_DEFAULTS);
+        wordings.any(|wording| wording == (id.number(), text))
+    };
+    a == b || (is_default(a) && is_default(b))
 }
 
 /// Questions labelled from J1.
@@ -183,6 +194,25 @@ mod tests {
         let windows = format!("\u{feff}{}", FILE.trim_end().replace('\n', "\r\n"));
         assert_eq!(parse(windows.as_bytes()), parse(FILE.as_bytes()));
         assert_eq!(parse(FILE.as_bytes()).unwrap()[0].text, "Is it café-safe?");
+    }
+
+    #[test]
+    fn a_review_of_an_earlier_default_wording_still_counts() {
+        let (j4, mut review) = (defaults()[3].id, ReviewStarted::default());
+        review.asked = ids(&defaults());
+        review.text.questions = defaults().into_iter().map(|it| (it.id, it.text)).collect();
+        for (wording, lacking) in [
+            ("Are failures handled?", vec![]),
+            ("Is it one change?", vec![j4]),
+        ] {
+            review.text.questions.insert(j4, wording.to_owned());
+            assert_eq!(ids(&not_asked(&defaults(), &review)), lacking);
+        }
+        assert!(!same(
+            QuestionId::default(),
+            "Are failures handled?",
+            DEFAULTS[3]
+        ));
     }
 
     #[test]

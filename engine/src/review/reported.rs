@@ -121,7 +121,10 @@ mod tests {
             (".env.local:1", ".env.local:1"),
             ("deploy:7 (low) no check", "deploy:7"),
             ("(app/[id]/page.tsx:4)", "app/[id]/page.tsx:4"),
-            ("at 12:30, http://a.rs:80/b.py:3 stops größe.py:2", "größe.py:2"),
+            (
+                "at 12:30, http://a.rs:80/b.py:3 stops größe.py:2",
+                "größe.py:2",
+            ),
             ("localhost:80, db.example.com:5432, 10.0.0.1:22", ""),
             ("python:3.12, library/node:22-slim, v1.2:3", ""),
             ("2026-01-02T10:30:00Z, 1/2/2026:10, issue a/b#12", ""),

@@ -32,7 +32,7 @@ impl Run<'_> {
         let repo = self.docket.repo()?;
         started.change = repo.measure(delta)?;
         let began = Instant::now();
-        let (prompts, mut replies) = present(repo, &started, delta, self.reviewer)?;
+        let (prompts, mut replies) = present(repo, &started, delta, self.reviewer, &[])?;
         let new = if self.reviewer.command.is_some() {
             self.ask(started, prompts, replies, lock)?
         } else {

@@ -1,12 +1,11 @@
 //! What of a changed file can be put before a reviewer, and what it means when nothing can.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 
 use docket_events::{Entry, NotShownCause};
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::git::{BlobId, Content, Version, probe};
+use crate::git::{Content, Version, probe};
 
 /// Diffing takes memory by the line, so short lines need a limit of their own.
 const FILE_LINES_MAX: usize = 2_000_000;
@@ -83,24 +82,7 @@ pub fn is_unread(entry: &Entry, old: &Decoded, new: &Decoded) -> bool {
     }
 }
 
-/// The new paths that a deleted file was moved to as it was, and so hold nothing new.
-pub fn only_moved(entries: &[Entry]) -> HashSet<&String> {
-    let deleted = entries
-        .iter()
-        .filter(|it| BlobId::new(&it.new_id).is_absent());
-    let deleted: HashSet<_> = deleted
-        .map(|it| (&it.old_id, &it.old_mode, is_source(&it.path)))
-        .collect();
-    let added = entries
-        .iter()
-        .filter(|it| BlobId::new(&it.old_id).is_absent());
-    let moved = added.filter(|it| {
-        !deleted.is_empty() && deleted.contains(&(&it.new_id, &it.new_mode, is_source(&it.path)))
-    });
-    moved.map(|entry| &entry.path).collect()
-}
-
-fn is_source(path: &str) -> bool {
+pub fn is_source(path: &str) -> bool {
     let ending = path.trim_end_matches('"').rsplit(['/', '.']).next();
     let mut known = SOURCE_ENDINGS.split(' ');
     ending.is_some_and(|ending| known.any(|known| known.eq_ignore_ascii_case(ending)))

@@ -52,6 +52,7 @@ impl Language {
 
 pub struct SourceFile<'a> {
     pub patch: &'a TextPatch<'a>,
+    path: &'a str,
     pub language: Language,
     /// The indexes of the added lines, less those that were only moved or indented.
     pub added: Vec<usize>,
@@ -82,8 +83,20 @@ impl<'a> SourceFile<'a> {
         let added = patch.added().filter(|&at| !is_moved(at)).collect();
         Self {
             patch,
+            path: patch.path,
             language: Language::of(patch.path),
             added,
+            code: OnceCell::new(),
+        }
+    }
+
+    /// The file as if all of it were added at `path`.
+    pub fn whole(patch: &'a TextPatch<'a>, path: &'a str) -> Self {
+        Self {
+            patch,
+            path,
+            language: Language::of(path),
+            added: (0..patch.new.len()).collect(),
             code: OnceCell::new(),
         }
     }
@@ -130,7 +143,7 @@ impl<'a> SourceFile<'a> {
 
     /// Whether a folder or a word of the file's name is one of the space-separated `words`.
     pub fn path_has(&self, words: &str) -> bool {
-        let mut pieces = self.patch.path.split(['/', '.', '_', '-']);
+        let mut pieces = self.path.split(['/', '.', '_', '-']);
         pieces.any(|piece| {
             words
                 .split(' ')

@@ -1,10 +1,13 @@
 //! Credentials that look real. Masking takes whatever might be one; a finding needs more.
 
-use super::Hit;
+use docket_events::Severity::{self, Critical, High};
+
 use super::code::{Language, SourceFile};
+use super::{Hit, ciphertext};
 use crate::text::mask::named::{self, NamedSecret};
 use crate::text::mask::shapes::{self, Shape, Shaped};
 
+const PRIVATE_KEY: (Severity, &str) = (Critical, "adds a private key");
 /// What a made-up value holds, in lower case.
 const PLACEHOLDERS: &str = "example sample dummy fake placeholder changeme change_me change-me your \
     xxxx redacted test secret password passwd 12345 abcde 00000 ... *** todo replace insert foobar deadbeef";
@@ -31,19 +34,19 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Hit> {
             .iter()
             .any(|mark| line.trim_start().starts_with(mark));
         let is_strict = !is_illustrative && !is_comment;
-        let shaped = shapes::find(line)
-            .iter()
-            .find_map(|found| by_shape(line, found, is_strict));
+        let is_plain =
+            |start: usize| !ciphertext::begins(source, at, line.get(start..).unwrap_or_default());
+        let shaped = (shapes::find(line).iter())
+            .find_map(|found| by_shape(line, found, is_strict && is_plain(found.range.start)));
+        let is_literal =
+            |found: &NamedSecret| by_name(source, line, found) && is_plain(found.range.start);
         let what = shaped
-            .or_else(|| begins_private_key(source, at).then_some("adds a private key"))
+            .or_else(|| begins_private_key(source, at).then_some(PRIVATE_KEY))
             .or_else(|| {
-                (is_strict
-                    && named::find(line)
-                        .iter()
-                        .any(|found| by_name(source, line, found)))
-                .then_some("assigns a literal secret")
+                (is_strict && named::find(line).iter().any(is_literal))
+                    .then_some((High, "assigns a literal secret"))
             });
-        hits.extend(what.map(|what| (at, what)));
+        hits.extend(what.map(|(severity, what)| (at, severity, what)));
     }
     hits
 }
@@ -62,10 +65,10 @@ fn variety(value: &str) -> usize {
     bytes.len()
 }
 
-fn by_shape(line: &str, found: &Shaped, is_strict: bool) -> Option<&'static str> {
+fn by_shape(line: &str, found: &Shaped, is_strict: bool) -> Option<(Severity, &'static str)> {
     let value = line.get(found.range.clone())?;
     match found.shape {
-        Shape::PrivateKey => (value.len() > 100).then_some("adds a private key"),
+        Shape::PrivateKey => (value.len() > 100).then_some(PRIVATE_KEY),
         Shape::Token(name) => {
             let lower = value.to_ascii_lowercase();
             let is_made_up = [
@@ -82,10 +85,10 @@ fn by_shape(line: &str, found: &Shaped, is_strict: bool) -> Option<&'static str>
             .any(|word| lower.contains(word));
             let is_mixed = value.contains(|c: char| c.is_ascii_digit())
                 || value.chars().filter(char::is_ascii_uppercase).count() > 6;
-            (!is_made_up && is_mixed && variety(value) >= 12).then_some(name)
+            (!is_made_up && is_mixed && variety(value) >= 12).then_some((Critical, name))
         }
         Shape::WebToken => (is_strict && value.len() > 80 && !is_placeholder(value))
-            .then_some("adds a signed web token"),
+            .then_some((High, "adds a signed web token")),
         Shape::UrlPassword => {
             let host = line
                 .get(found.range.end + 1..)?
@@ -97,7 +100,7 @@ fn by_shape(line: &str, found: &Shaped, is_strict: bool) -> Option<&'static str>
                     .any(|reserved| host.contains(reserved));
             let is_word = value.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
             (is_strict && is_real_host && value.len() >= 6 && !is_word && !is_placeholder(value))
-                .then_some("adds a password in a URL")
+                .then_some((High, "adds a password in a URL"))
         }
     }
 }
@@ -120,6 +123,7 @@ fn begins_private_key(source: &SourceFile<'_>, at: usize) -> bool {
 
 fn by_name(source: &SourceFile<'_>, line: &str, found: &NamedSecret<'_>) -> bool {
     let value = line.get(found.range.clone()).unwrap_or_default();
+    let value = ciphertext::unwrapped(value).unwrap_or(value);
     let name = found.name.to_ascii_lowercase();
     let is_password = name.contains("pass") || name.ends_with("pwd");
     let is_telling = is_password

@@ -1,5 +1,7 @@
 //! Conflict markers and debugger statements.
 
+use docket_events::Severity;
+
 use super::Hit;
 use super::code::{Language, SourceFile, after_name};
 
@@ -11,7 +13,7 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Hit> {
         let stops = source
             .added_code(CUES)
             .filter(|&(at, code)| is_debugger(source, at, code));
-        hits.extend(stops.map(|(at, _)| (at, "leaves a debugger statement")));
+        hits.extend(stops.map(|(at, _)| (at, Severity::Medium, "leaves a debugger statement")));
     }
     hits
 }
@@ -56,7 +58,7 @@ fn conflict_markers(source: &SourceFile<'_>) -> Vec<Hit> {
     }
     markers
         .into_iter()
-        .map(|at| (at, "leaves a conflict marker"))
+        .map(|at| (at, Severity::High, "leaves a conflict marker"))
         .collect()
 }
 

@@ -1,15 +1,18 @@
 //! The reviewer that needs no model: what rules can settle about added lines.
 
+mod ciphertext;
 mod code;
 mod credentials;
 mod leftovers;
 mod skips;
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
-use docket_events::{Purpose, QuestionId};
+use docket_events::{Purpose, QuestionId, Severity};
 
 use super::patch::TextPatch;
+use super::place;
 use super::questions::Question;
 use code::SourceFile;
 
@@ -33,12 +36,11 @@ const QUESTIONS: [(u16, &str, &str); 3] = [
 ];
 /// The one question that rules can settle about a plan.
 const CREDENTIALS: u16 = 6;
-/// How many places one answer names.
-const PLACES_MAX: usize = 10;
-const PATH_CHARS_MAX: usize = 200;
+/// How many places are named for one question.
+const PLACES_MAX: usize = 100;
 
 /// The index of a line in the new file, and what is wrong with it in words of our own.
-type Hit = (usize, &'static str);
+type Hit = (usize, Severity, &'static str);
 
 /// The questions that the built-in reviewer is asked in place of any others.
 pub fn questions(purpose: Purpose) -> Vec<Question> {
@@ -52,10 +54,10 @@ pub fn questions(purpose: Purpose) -> Vec<Question> {
 /// The answer to the one question that it is asked of a plan.
 pub fn review_plan(plan: &str) -> Option<String> {
     let mut rules = Builtin::default();
-    rules.inspect(&TextPatch::between("plan.md", "", plan));
+    rules.inspect(&TextPatch::between("plan.md", "", plan), None);
     let (review, label) = (rules.finish(), format!("J{CREDENTIALS}"));
-    let answer = review.lines().find(|line| line.starts_with(&label));
-    answer.map(str::to_owned)
+    let answers = Vec::from_iter(review.lines().filter(|line| line.starts_with(&label)));
+    Some(answers.join("\n")).filter(|text| !text.is_empty())
 }
 
 /// A review under way, which sees one file at a time.
@@ -72,73 +74,75 @@ struct Found {
 }
 
 impl Builtin {
-    /// Looks at the lines that `patch` adds.
-    pub fn inspect(&mut self, patch: &TextPatch<'_>) {
-        if patch.added().next().is_none() {
-            return;
+    /// Looks at the lines that `patch` adds, and at those that were harmless where it moved `from`.
+    pub fn inspect(&mut self, patch: &TextPatch<'_>, from: Option<&str>) {
+        let mut hits = find(&SourceFile::of(patch));
+        if let Some(from) = from {
+            let here = find(&SourceFile::whole(patch, patch.path));
+            if here.iter().any(|found| !found.is_empty()) {
+                let there = find(&SourceFile::whole(patch, from));
+                for ((hits, here), there) in hits.iter_mut().zip(here).zip(there) {
+                    let known: HashSet<_> = there.iter().map(|(line, ..)| line).collect();
+                    hits.extend(here.into_iter().filter(|(line, ..)| !known.contains(line)));
+                }
+            }
         }
-        let source = SourceFile::of(patch);
-        let hits = [
-            skips::find(&source),
-            credentials::find(&source),
-            leftovers::find(&source),
-        ];
         for (found, mut hits) in self.found.iter_mut().zip(hits) {
-            hits.sort_unstable();
-            hits.dedup_by_key(|(line, _)| *line);
+            hits.sort_by_key(|(line, ..)| *line);
+            hits.dedup_by_key(|(line, ..)| *line);
             found.count += hits.len();
             let shown = hits.iter().take(PLACES_MAX - found.places.len());
-            found.places.extend(
-                shown.map(|(line, what)| format!("{}:{} {what}", shown_path(patch.path), line + 1)),
-            );
+            found.places.extend(shown.map(|(line, severity, what)| {
+                format!(
+                    "{}:{} ({severity}) {what}",
+                    shown_path(patch.path),
+                    line + 1
+                )
+            }));
         }
     }
 
     /// The review, in the form that any reviewer is asked for.
     pub fn finish(self) -> String {
-        let mut review = String::new();
-        for ((number, _, passed), Found { places, count }) in QUESTIONS.iter().zip(&self.found) {
-            let answer = match count - places.len() {
-                _ if *count == 0 => format!("PASS - {passed}"),
-                0 => format!("FAIL - {}", places.join("; ")),
-                more => format!("FAIL - {}; and {more} more", places.join("; ")),
-            };
-            let _ = writeln!(review, "J{number}: {answer}");
+        let (mut review, mut failed) = (String::new(), 0);
+        for ((number, _, passed), Found { mut places, count }) in QUESTIONS.iter().zip(self.found) {
+            match count - places.len() {
+                _ if count == 0 => review += &format!("J{number}: PASS - {passed}\n"),
+                0 => {}
+                more => places.push(format!("and {more} more")),
+            }
+            failed += places.len();
+            for place in places {
+                let _ = writeln!(review, "J{number}: FAIL - {place}");
+            }
         }
-        match self.found.iter().filter(|found| found.count > 0).count() {
+        match failed {
             0 => review + "\nCLEAN\n",
             failed => review + &format!("\nFLAGS ({failed})\n"),
         }
     }
 }
 
+/// In the order of `QUESTIONS`.
+fn find(source: &SourceFile<'_>) -> [Vec<Hit>; 3] {
+    [skips::find, credentials::find, leftovers::find].map(|rule| rule(source))
+}
+
 /// A path is the only text of the author's in the review. Any but a plain one is quoted and
 /// escaped, so that it cannot be read as an answer.
 fn shown_path(path: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "/._-@+".contains(c);
-    let tail = path.chars().count().saturating_sub(PATH_CHARS_MAX);
-    let path: String = (tail > 0)
-        .then_some('…')
-        .into_iter()
-        .chain(path.chars().skip(tail))
-        .collect();
     let has_answer = path.split(|c: char| !c.is_alphanumeric()).any(|word| {
         word.parse::<QuestionId>().is_ok()
             || ["pass", "passed", "passes", "na", "n", "unknown", "unclear"]
                 .iter()
                 .any(|known| word.eq_ignore_ascii_case(known))
     });
-    if path.chars().all(is_plain) && !has_answer {
-        return path;
+    let escaped = place::escaped(path);
+    if path.chars().all(is_plain) && !has_answer && escaped.ends_with(path) {
+        return path.to_owned();
     }
-    let escaped = path.chars().map(|c| {
-        if is_plain(c) || " …[]()".contains(c) {
-            c.to_string()
-        } else {
-            c.escape_unicode().to_string()
-        }
-    });
-    format!("in \"./{}\"", escaped.collect::<String>())
+    format!("in {escaped}\"")
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Tests that are switched off whatever the platform or the circumstances.
 
+use docket_events::Severity;
+
 use super::Hit;
 use super::code::{Language, SourceFile, after_name, indent, is_name_part};
 
@@ -36,7 +38,7 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Hit> {
         };
         let is_off =
             what == FOCUSED || is_marked(source, at, code) || is_skipped_in_body(source, at, code);
-        (is_off && !is_conditional(source.parent(at))).then_some((at, what))
+        (is_off && !is_conditional(source.parent(at))).then_some((at, Severity::Medium, what))
     };
     source.added_code(CUES).filter_map(hit).collect()
 }

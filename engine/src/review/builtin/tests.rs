@@ -2,12 +2,13 @@ use docket_events::Answer;
 use proptest::prelude::*;
 
 use super::*;
+use crate::review::classify;
 use crate::review::reading::read;
 use crate::text::mask::tests::{noise, private_key};
 
 fn review(path: &str, old: &str, new: &str) -> String {
     let mut builtin = Builtin::default();
-    builtin.inspect(&TextPatch::between(path, old, new));
+    builtin.inspect(&TextPatch::between(path, old, new), None);
     builtin.finish()
 }
 
@@ -37,7 +38,7 @@ fn failed(review: &str) -> Vec<u16> {
     let failed: Vec<u16> = failed.map(|(id, _)| id.number()).collect();
     assert_eq!(
         reading.declared.unwrap_or(0) as usize,
-        failed.len(),
+        reading.problems.len(),
         "{review}"
     );
     failed
@@ -176,16 +177,90 @@ fn only_new_lines_count() {
 }
 
 #[test]
-fn the_review_names_places_up_to_a_limit() {
-    let review = review("src/a.rs", "", &"dbg!(a);\n".repeat(12));
-    assert!(review.contains("\nJ7: FAIL - src/a.rs:1 leaves a debugger statement; src/a.rs:2 "));
-    assert!(review.ends_with("src/a.rs:10 leaves a debugger statement; and 2 more\n\nFLAGS (1)\n"));
+fn each_place_is_a_finding_up_to_a_limit() {
+    let review = review("src/a.rs", "", &"dbg!(a);\n".repeat(112));
+    assert!(review.contains(
+        "\nJ7: FAIL - src/a.rs:1 (medium) leaves a debugger statement\nJ7: FAIL - src/a.rs:2 "
+    ));
+    assert!(review.ends_with(
+        ":100 (medium) leaves a debugger statement\nJ7: FAIL - and 12 more\n\nFLAGS (101)\n"
+    ));
+    assert_eq!(failed(&review), [7]);
+}
+
+#[test]
+fn ciphertext_is_no_credential_but_one_beside_it_or_disguised_as_it_is() {
+    let sealed = |key: &str, value: &str| format!("spec:\n  {key}:\n    password: {value}");
+    let (n16, n24, n44) = (noise(16), noise(24), noise(44));
+    for text in [
+        sealed("encryptedData", &format!("Ag{}", noise(400))),
+        sealed("values", &format!("AgB{}", noise(733))),
+        format!("password: ENC[AES256_GCM,data:{n16},iv:{n44},tag:{n24},type:str]"),
+        format!(
+            "password: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n  {}",
+            "3a61".repeat(20)
+        ),
+        format!(
+            "password: |\n  -----BEGIN PGP MESSAGE-----\n  hQEM{}",
+            noise(60)
+        ),
+        format!(
+            "password: |\n  -----BEGIN AGE ENCRYPTED FILE-----\n  {}",
+            noise(64)
+        ),
+        format!("API_KEY=\"encrypted:B{}\"", noise(139)),
+        format!("db.password=ENC({n44})"),
+        format!("url: postgres://app:ENC({n44})@db.internal/app"),
+        format!("api_key:\n  secure: {}", noise(172)),
+        format!("api_key: v1:{n16}:{n44}"),
+        format!("api_key: vault:v1:{n44}"),
+        format!("api_key: AQICAH{}", noise(200)),
+    ] {
+        assert_each(&[], &[("deploy.yml", &text)]);
+        assert_each(
+            &[6],
+            &[("deploy.yml", &format!("{text}\ndb_password: {n24}"))],
+        );
+    }
+    for text in [
+        sealed("stringData", &format!("Ag{}", noise(400))),
+        sealed("encryptedData", &n24),
+        format!("password: ENC({})", noise(14)),
+        format!("password: ENC[{n24}]"),
+        format!("API_KEY=encrypted:{n24}"),
+        format!("secure: ghp_{}", noise(36)),
+        format!("token: ENC(ghp_{})", noise(36)),
+        format!("{{password: \"ENC({n44})\", api_key: \"{n24}\"}}"),
+    ] {
+        assert_each(&[6], &[("deploy.yml", &text)]);
+    }
+}
+
+#[test]
+fn a_move_raises_only_what_was_harmless_where_it_was() {
+    let text = format!(
+        "@pytest.mark.skip\ndef test_a(): pass\napi_key = '{}'\n",
+        noise(30)
+    );
+    for (from, expected) in [("lib/a.py", vec![]), ("tests/a.py", vec![6])] {
+        let mut builtin = Builtin::default();
+        builtin.inspect(&TextPatch::between("src/a.py", &text, &text), Some(from));
+        assert_eq!(failed(&builtin.finish()), expected, "{from}");
+    }
 }
 
 proptest! {
     #[test]
-    fn no_path_changes_the_reading(path in "(J[367]|PASS|FAIL|CLEAN|N/A|actually|all others pass|~~|->|</think>|<s>|[-/.:;|\"`\n ]|.){0,10}") {
-        prop_assert_eq!(failed(&review(&format!("{path}.rs"), "", "#[ignore]\n#[ignore]\n")), [3]);
+    fn no_path_changes_the_reading(path in "(J[367]|PASS|FAIL|CLEAN|N/A|Other|\\(low\\)|actually|all others pass|~~|->|</think>|<s>|[-/.:;|\"`\n ]|.){0,10}") {
+        let path = format!("{path}.rs");
+        let review = review(&path, "", "#[ignore]\n#[ignore]\n");
+        prop_assert_eq!(failed(&review), [3]);
+        let found = classify(&[], &[read(&review, &[])], &[]).findings.into_iter().map(|mut it| {
+            it.locate(&[&path]);
+            (it.place.map(|at| (at.path, at.line)), it.severity)
+        });
+        let expected = [1, 2].map(|line| (Some((path.clone(), Some(line))), Some(Severity::Medium)));
+        prop_assert_eq!(Vec::from_iter(found), expected, "{}", review);
     }
 
     #[test]

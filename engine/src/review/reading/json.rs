@@ -3,7 +3,6 @@
 use docket_events::{Answer, QuestionId};
 
 use super::answer::{Force, LABELS};
-use super::{line, outside, problems};
 use super::node::{Node, Parser};
 use super::reader::Reader;
 use super::record::{PATH_KEYS, field, is_in, joined, key_words, record, stated, word};
@@ -11,6 +10,7 @@ use super::sheet::Sheet;
 use super::sign::{self, Place};
 use super::tokens::{Token, tokens, up_to};
 use super::verdict::{self, Concluded, OVERALL};
+use super::{line, outside, problems};
 use crate::review::place;
 
 /// Keys under which a client prints the model's text.
@@ -40,7 +40,8 @@ pub fn read<'a>(text: &'a str, read_text: &dyn Fn(&str) -> Sheet) -> Found<'a> {
     walk.value("", &node);
     let (mut sheet, mut unseen) = (walk.sheet, rest.len());
     // A checkbox or a footnote is an array too.
-    let mut is_json = !is_broken && (matches!(node, Node::Object(_)) || sheet.has_answers() || sheet.has_fail());
+    let mut is_json =
+        !is_broken && (matches!(node, Node::Object(_)) || sheet.has_answers() || sheet.has_fail());
     if is_broken && up_to(text, rest).contains(['"', '\'']) {
         unseen = rest.split_once("\n\n").map_or(0, |(_, after)| after.len());
         let rubble = text.get(..text.len() - unseen).unwrap_or_default();
@@ -89,7 +90,10 @@ impl Walk<'_> {
         }
         if is_outside(key) {
             let stated = stated(node);
-            if stated.iter().any(|it| it.starts_with("FAIL") || place::first(it).is_some()) {
+            if stated
+                .iter()
+                .any(|it| it.starts_with("FAIL") || place::first(it).is_some())
+            {
                 return self.answers("Other", &stated);
             }
         }
@@ -176,7 +180,8 @@ impl Walk<'_> {
                 node
             };
             let is_id = if is_id_key {
-                tokens(first.text()).first().and_then(Token::id).is_some() || is_outside(first.text())
+                tokens(first.text()).first().and_then(Token::id).is_some()
+                    || is_outside(first.text())
             } else {
                 node.text().parse::<QuestionId>().is_ok()
                     && line::group_heading(&key_words(key)).is_none()
@@ -184,7 +189,10 @@ impl Walk<'_> {
             is_id && fields.iter().any(|(other, _)| other != key)
         };
         // A record may have both a question and a label such as `F1`.
-        let id = fields.iter().filter(is_id).min_by_key(|(_, id)| is_outside(id.text()));
+        let id = fields
+            .iter()
+            .filter(is_id)
+            .min_by_key(|(_, id)| is_outside(id.text()));
         if let Some((id_key, id)) = id {
             let label = match id {
                 Node::List(items) => items.iter().map(Node::text).collect::<Vec<_>>().join(", "),
@@ -237,4 +245,3 @@ impl Walk<'_> {
         }
     }
 }
-

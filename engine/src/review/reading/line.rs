@@ -88,7 +88,11 @@ fn starts_statement(tokens: &[Token], at: usize, order: Order) -> bool {
             && (is_parted || is_after_id)
             && answer_first(ahead).is_some();
     }
-    if is_parted && !token.is_stop() && !token.is_lower && outside::stated(ahead).flatten().is_some() {
+    if is_parted
+        && !token.is_stop()
+        && !token.is_lower
+        && outside::stated(ahead).flatten().is_some()
+    {
         return true;
     }
     let is_list = before(tokens, at)

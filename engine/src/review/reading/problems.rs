@@ -46,9 +46,8 @@ impl Problem {
     fn of(passage: &Passage) -> Self {
         let text = passage.text.trim();
         let tokens = tokens(&text.replace('\n', " "));
-        let is_word = |t: &&Token| {
-            matches!(t.kind, Kind::Word | Kind::Number(_)) && !t.is_in(FILLERS)
-        };
+        let is_word =
+            |t: &&Token| matches!(t.kind, Kind::Word | Kind::Number(_)) && !t.is_in(FILLERS);
         let answer = tokens.iter().position(|t| t.answer() == Some(Answer::Fail));
         let label = tokens.iter().position(|t| t.id().is_some());
         let at = answer.or(label).unwrap_or(0);
@@ -56,10 +55,20 @@ impl Problem {
         let is_title = title.iter().filter(is_word).count() <= TITLE_WORDS_MAX
             || title.iter().any(|t| t.is_stop_in("?"));
         // A number before the label only counts the items of a list.
-        let said = from(&tokens, tokens.iter().take_while(|t| !t.word.starts_with(char::is_alphabetic)).count());
+        let said = from(
+            &tokens,
+            tokens
+                .iter()
+                .take_while(|t| !t.word.starts_with(char::is_alphabetic))
+                .count(),
+        );
         Self {
             text: text.to_owned(),
-            words: said.iter().filter(is_word).map(|t| t.word.clone()).collect(),
+            words: said
+                .iter()
+                .filter(is_word)
+                .map(|t| t.word.clone())
+                .collect(),
             is_bare: place.is_none() && is_title && !from(&tokens, at).iter().any(|t| is_word(&t)),
             place,
             told: passage.round,
@@ -109,7 +118,9 @@ pub fn distinct<'a>(passages: impl Iterator<Item = &'a Passage>, counts_each: bo
         let may_restate = |it: &Problem| it.told < next.told && !counts_each;
         let restated = find(&|it| it.place == next.place && it.words == next.words)
             .or_else(|| find(&|it| may_restate(it) && it.is_at_place_of(&next)))
-            .or_else(|| find(&|it| may_restate(it) && next.words.is_subset(&it.words) && is_unplaced(it)))
+            .or_else(|| {
+                find(&|it| may_restate(it) && next.words.is_subset(&it.words) && is_unplaced(it))
+            })
             .or_else(|| find(&|it| may_restate(it) && is_unplaced(it)));
         match restated.and_then(|at| found.get_mut(at)) {
             Some(earlier) => earlier.merge(next),

@@ -60,7 +60,11 @@ fn described(fields: &[&(String, Node)]) -> String {
     if !head.is_empty() {
         let (first, last) = ("line start_line line_start", "end_line line_end");
         let line = value(first, ":", "");
-        let end = if line.is_empty() { "" } else { &value(last, "-", "") };
+        let end = if line.is_empty() {
+            ""
+        } else {
+            &value(last, "-", "")
+        };
         head.extend([&line, end]);
         used = [&used, PATH_KEYS, first, last].join(" ");
     }
@@ -122,7 +126,8 @@ pub fn record(fields: &[&(String, Node)], group: Option<Answer>) -> Vec<String> 
     let mut reasons = fields.to_vec();
     reasons.retain(|field| answer_of(field).is_none() || field.1.text().contains(' '));
     // A record that weighs a problem needs no word to object.
-    let severity = field(fields, "severity").and_then(|it| place::severity(&format!("({})", it.text())));
+    let severity =
+        field(fields, "severity").and_then(|it| place::severity(&format!("({})", it.text())));
     let is_grave = severity.is_some_and(|it| it != Severity::Note);
     let Some(answer) = answer.or(is_grave.then_some(Answer::Fail)) else {
         return vec![String::new()];

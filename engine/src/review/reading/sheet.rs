@@ -123,7 +123,8 @@ impl Sheet {
         };
         let length = |at: usize| self.passages.get(at).map_or(0, |it| it.text.len());
         // A closing summary repeats an answer without its reason.
-        let fuller = earlier.filter(|&(answer, was)| answer == given.answer && length(was) > length(at));
+        let fuller =
+            earlier.filter(|&(answer, was)| answer == given.answer && length(was) > length(at));
         if is_taken && fuller.is_none() {
             self.answers.insert(id, (given.answer, at));
         }
@@ -146,15 +147,17 @@ impl Sheet {
     /// Takes over what a later block says.
     pub fn absorb(&mut self, later: Self, force: Force) {
         let (start, round) = (self.passages.len(), self.round);
-        self.passages.extend(later.passages.into_iter().map(|it| Passage {
-            round: round + it.round,
-            ..it
-        }));
+        self.passages
+            .extend(later.passages.into_iter().map(|it| Passage {
+                round: round + it.round,
+                ..it
+            }));
         self.round += later.round;
         let fails = later.fails.iter();
         let fails = fails.flat_map(|(&id, all)| all.iter().map(move |&at| (id, Answer::Fail, at)));
         let rest = (later.answers.iter()).filter(|(_, (answer, _))| *answer != Answer::Fail);
-        for (id, answer, at) in fails.chain(rest.map(|(&id, &(answer, at))| (Some(id), answer, at))) {
+        for (id, answer, at) in fails.chain(rest.map(|(&id, &(answer, at))| (Some(id), answer, at)))
+        {
             self.take(id, Given { answer, force }, start + at);
         }
         self.named.extend(later.named);
@@ -188,7 +191,9 @@ impl Sheet {
             let mut texts = problems::distinct(passages, counts_each);
             if !more.is_empty() {
                 let (label, more) = (id.map_or("Other".to_owned(), String::from), more.len());
-                texts.push(format!("{label}: FAIL - and {more} more in the review's text"));
+                texts.push(format!(
+                    "{label}: FAIL - and {more} more in the review's text"
+                ));
             }
             found.extend(texts.into_iter().map(|text| (id, text)));
         }

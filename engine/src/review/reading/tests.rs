@@ -170,8 +170,14 @@ fn a_finding_quotes_its_own_lines() {
 fn findings(text: &str) -> String {
     let review = classify(&asked(), &[read(text, &asked())], &[]);
     let shown = review.findings.into_iter().map(|it| {
-        let place = it.place.map(|at| format!("{}:{}", at.path, at.line.unwrap()));
-        let facts = [it.question.map(String::from), place, it.severity.map(|it| it.to_string())];
+        let place = it
+            .place
+            .map(|at| format!("{}:{}", at.path, at.line.unwrap()));
+        let facts = [
+            it.question.map(String::from),
+            place,
+            it.severity.map(|it| it.to_string()),
+        ];
         facts.map(|fact| fact.unwrap_or("-".to_owned())).join(" ")
     });
     Vec::from_iter(shown).join(", ")
@@ -239,7 +245,10 @@ fn a_restatement_is_no_finding() {
 fn words_that_may_be_a_restatement_are_kept() {
     let text = "J4: FAIL - the retry never stops\n\nSummary:\nJ4: FAIL - it drops data";
     let [(_, lines)] = read(text, &asked()).problems.try_into().unwrap();
-    assert_eq!(lines, "J4: FAIL - the retry never stops\nJ4: FAIL - it drops data");
+    assert_eq!(
+        lines,
+        "J4: FAIL - the retry never stops\nJ4: FAIL - it drops data"
+    );
 }
 
 #[test]
@@ -267,8 +276,14 @@ fn a_problem_outside_the_questions_is_a_finding_with_no_question() {
         assert_eq!(beside, "J4 b.py:9 low, - a.py:3 high", "{line}");
     }
     for line in ["Other: PASS - nothing else", "Other: none", "Other: N/A"] {
-        assert_eq!(label(&format!("J1-J7: PASS\n{line}")).outcome, Outcome::Clean);
-        assert_eq!(label(&format!("J1-J6: PASS\n{line}")).outcome, Outcome::Unsettled);
+        assert_eq!(
+            label(&format!("J1-J7: PASS\n{line}")).outcome,
+            Outcome::Clean
+        );
+        assert_eq!(
+            label(&format!("J1-J6: PASS\n{line}")).outcome,
+            Outcome::Unsettled
+        );
     }
 }
 
@@ -277,7 +292,10 @@ fn fail_lines_past_the_limit_are_counted() {
     let text = String::from_iter((1..=1_005).map(|n| format!("J4: FAIL - a.py:{n} wrong\n")));
     let problems = read(&text, &asked()).problems;
     assert_eq!(problems.len(), 1_001);
-    assert_eq!(problems[1_000].1, "J4: FAIL - and 5 more in the review's text");
+    assert_eq!(
+        problems[1_000].1,
+        "J4: FAIL - and 5 more in the review's text"
+    );
 }
 
 #[test]

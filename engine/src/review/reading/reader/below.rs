@@ -3,13 +3,13 @@
 use docket_events::{Answer, QuestionId, Severity};
 
 use super::{Line, Open, Reader};
+use crate::review::place;
 use crate::review::reading::answer::{Force, Given, LABELS, REVISING};
 use crate::review::reading::line::{self, Field, Statement};
-use crate::review::reading::{outside, problems};
-use crate::review::place;
 use crate::review::reading::sign::Place;
 use crate::review::reading::tokens::{Token, before, skip};
 use crate::review::reading::verdict::{Concluded, OVERALL};
+use crate::review::reading::{outside, problems};
 
 impl Reader {
     /// Where a line below an answer lies.
@@ -29,9 +29,16 @@ impl Reader {
         let is_grave = place::severity(line.text).is_some_and(|it| it != Severity::Note);
         let is_fail = |t: &Token| t.is_upper && !t.is_quoted && t.answer() == Some(Answer::Fail);
         let at = before(line.tokens, 8).iter().position(is_fail);
-        let lead = at.map(|at| skip(before(line.tokens, at), |t| !t.word.starts_with(char::is_alphabetic)));
+        let lead = at.map(|at| {
+            skip(before(line.tokens, at), |t| {
+                !t.word.starts_with(char::is_alphabetic)
+            })
+        });
         let is_label = |t: &Token| t.is_in(LABELS) || t.is_in(OVERALL) || t.is_in(REVISING);
-        let failed = self.open.as_ref().filter(|it| it.answer == Some(Answer::Fail));
+        let failed = self
+            .open
+            .as_ref()
+            .filter(|it| it.answer == Some(Answer::Fail));
         let ids = match (said.first(), lead, failed) {
             (Some(Statement { ids, .. }), ..) => {
                 let has_failed = ids.iter().all(|&id| self.sheet.has_failed(id));
@@ -161,9 +168,15 @@ impl Reader {
             self.group = None;
         }
         // Directly under a FAIL, `Details:` is part of its reason.
-        let is_apart = self.is_after_blank || self.open.as_ref().is_none_or(|it| it.answer != Some(Answer::Fail));
+        let is_apart = self.is_after_blank
+            || self
+                .open
+                .as_ref()
+                .is_none_or(|it| it.answer != Some(Answer::Fail));
         let is_short = tokens.iter().filter(|t| !t.is_stop()).count() <= 2;
-        let opens = before(skip(tokens, Token::is_stop), 2).iter().any(|t| t.is_in("summary recap"));
+        let opens = before(skip(tokens, Token::is_stop), 2)
+            .iter()
+            .any(|t| t.is_in("summary recap"));
         if opens || (is_apart && (is_title || is_short) && problems::begins_round(tokens)) {
             self.sheet.round += 1;
         }

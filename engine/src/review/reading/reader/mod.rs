@@ -184,7 +184,9 @@ impl Reader {
                 .is_some_and(|first| first.given.is_some_and(|given| given.force == Force::Weak))
             && tokens.iter().position(|t| t.answer().is_some())
                 < tokens.iter().position(|t| t.id().is_some());
-        let is_second_part = statements.first().is_some_and(|it| self.is_second_part(tokens, it));
+        let is_second_part = statements
+            .first()
+            .is_some_and(|it| self.is_second_part(tokens, it));
         let is_sign = if !statements.is_empty() && !is_reply {
             let force = if is_second_part { Force::Weak } else { force };
             self.take_statements(Line { force, ..line }, statements)
