@@ -50,7 +50,8 @@ fn pair(
     let (mut deleted, mut added) = (lacking(|it| &it.new_id), lacking(|it| &it.old_id));
     let mut pairs = Vec::new();
     // Of several copies, the one that keeps its name is the one that moved.
-    for name_of in [name, |_| ""] {
+    for keeps_name in [true, false] {
+        let name_of = |entry| keeps_name.then(|| name(entry));
         let mut copies: HashMap<_, Vec<&Entry>> = HashMap::new();
         for &from in deleted.iter().rev() {
             let key = (&from.old_id, kind(&from.old_mode), name_of(from));

@@ -8,6 +8,9 @@ use super::place;
 pub use super::place::Place;
 use crate::git::paths::normalise;
 
+/// A finding may quote a whole review, and each word of it is tried against each changed file.
+const SEARCHED_BYTES_MAX: usize = 8 << 10;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Reported {
     pub question: Option<QuestionId>,
@@ -53,6 +56,9 @@ impl Reported {
 
 /// One line may answer several questions, each with a place of its own.
 fn own_words(question: Option<QuestionId>, text: &str) -> &str {
+    let text = text
+        .get(..text.floor_char_boundary(SEARCHED_BYTES_MAX))
+        .unwrap_or(text);
     let label = question.map_or("Other".to_owned(), String::from);
     let line = text.lines().next().unwrap_or_default();
     let at = line.find(&label).and_then(|at| text.split_at_checked(at));

@@ -1,5 +1,7 @@
 //! Secrets that are encrypted so that they can be committed.
 
+use std::borrow::Cow;
+
 use super::code::{SourceFile, indent};
 
 /// How a ciphertext begins, and the fewest characters of base64 that its tool writes after that.
@@ -11,7 +13,7 @@ const TAGGED: [(&str, usize); 5] = [
     ("ENC[PKCS7,", 100),
     ("ENC[GPG,", 100),
 ];
-/// The same, for those whose first bytes are a fixed header.
+/// The same for those that begin with a fixed header, which counts toward the length.
 const HEADED: [(&str, usize); 8] = [
     // AWS KMS, Fernet, Pulumi's service, age, and PGP with RSA.
     ("AQICAH", 150),
@@ -33,6 +35,12 @@ fn base64(text: &str) -> &str {
 
 /// Whether `value`, which runs to the end of line `at`, begins with a well-formed ciphertext.
 pub fn begins(source: &SourceFile<'_>, at: usize, value: &str) -> bool {
+    // Enough to tell, which keeps the work on a long line linear.
+    let head = base64(
+        value
+            .get(..value.floor_char_boundary(1024))
+            .unwrap_or_default(),
+    );
     let body = |(start, least): &(&str, usize)| {
         Some(base64(value.strip_prefix(start)?)).filter(|body| body.len() >= *least)
     };
@@ -47,11 +55,11 @@ pub fn begins(source: &SourceFile<'_>, at: usize, value: &str) -> bool {
         after.is_some()
     };
     TAGGED.iter().filter_map(body).any(|it| it.len().is_multiple_of(4))
-        || HEADED.iter().any(|it| body(it).is_some())
+        || HEADED.iter().any(|(start, least)| head.starts_with(start) && head.len() >= *least)
         // SOPS, and Pulumi with a passphrase.
-        || has_fields("ENC[AES256_GCM", &[(",data:", 0), (",iv:", 16), (",tag:", 16)])
+        || has_fields("ENC[AES256_GCM", &[(",data:", 0), (",iv:", 1), (",tag:", 1)])
         || has_fields("v1", &[(":", 16), (":", 24)])
-        || is_sealed(source, at, base64(value))
+        || is_sealed(source, at, head)
 }
 
 /// A Sealed Secret begins with the length of its RSA block, in two bytes.
@@ -71,8 +79,18 @@ fn is_sealed(source: &SourceFile<'_>, at: usize, value: &str) -> bool {
         || (value.len() >= 100 && starts(&["Ag", "AQ"]) && is_under_its_key())
 }
 
-/// What a wrapper holds, if `value` begins with one.
-pub fn unwrapped(value: &str) -> Option<&str> {
-    let inside = value.strip_prefix("ENC(").or(value.strip_prefix("ENC["))?;
-    inside.split([')', ']']).next()
+/// Line `at` without each `ENC(` or `ENC[` that only pretends to begin a ciphertext.
+pub fn unwrapped<'a>(source: &SourceFile<'a>, at: usize) -> Cow<'a, str> {
+    let (line, mut kept, mut done) = (source.line(at), String::new(), 0);
+    for (start, _) in line.match_indices("ENC") {
+        let (before, value) = line.split_at(start);
+        if matches!(value.as_bytes().get(3), Some(b'(' | b'[')) && !begins(source, at, value) {
+            kept += before.get(done..).unwrap_or_default();
+            done = start + "ENC(".len();
+        }
+    }
+    match done {
+        0 => line.into(),
+        _ => (kept + line.get(done..).unwrap_or_default()).into(),
+    }
 }

@@ -29,7 +29,7 @@ pub fn find(source: &SourceFile<'_>) -> Vec<Hit> {
     let is_illustrative = source.language == Language::Prose || source.path_has(ILLUSTRATIVE);
     let mut hits = Vec::new();
     for &at in &source.added {
-        let line = source.line(at);
+        let line = &*ciphertext::unwrapped(source, at);
         let is_comment = ["//", "#", "* ", "/*"]
             .iter()
             .any(|mark| line.trim_start().starts_with(mark));
@@ -123,7 +123,6 @@ fn begins_private_key(source: &SourceFile<'_>, at: usize) -> bool {
 
 fn by_name(source: &SourceFile<'_>, line: &str, found: &NamedSecret<'_>) -> bool {
     let value = line.get(found.range.clone()).unwrap_or_default();
-    let value = ciphertext::unwrapped(value).unwrap_or(value);
     let name = found.name.to_ascii_lowercase();
     let is_password = name.contains("pass") || name.ends_with("pwd");
     let is_telling = is_password

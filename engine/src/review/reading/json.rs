@@ -208,8 +208,8 @@ impl Walk<'_> {
         }
         let all = Vec::from_iter(fields);
         let is_flat = (fields.iter()).all(|(_, it)| !matches!(it, Node::Object(_) | Node::List(_)));
-        let is_among_answers = self.sheet.has_answers() || field(&all, "question").is_some();
-        if is_flat && is_among_answers && field(&all, PATH_KEYS).is_some() {
+        let is_placed = self.sheet.has_answers() && field(&all, PATH_KEYS).is_some();
+        if is_flat && (is_placed || field(&all, "question").is_some()) {
             let stated = record(&all, group);
             if stated.iter().any(|it| it.starts_with("FAIL")) {
                 return self.answers("Other", &stated);

@@ -8,8 +8,10 @@ use super::tokens::{Kind, Token, skip};
 /// What follows the label that `tokens` begin with.
 pub fn after_label(tokens: &[Token]) -> Option<&[Token]> {
     let is_number = |t: &Token| matches!(t.kind, Kind::Number(_));
-    let (label, rest) =
-        skip(tokens, |t| t.is_stop() || t.is_mark() || is_number(t)).split_first()?;
+    let (label, rest) = skip(tokens, |t| {
+        t.is_stop() || t.is_mark() || is_number(t) || t.is_in("fail")
+    })
+    .split_first()?;
     let rest = match rest {
         [dot, part, rest @ ..] if dot.is_stop_in(".") && is_number(part) => rest,
         _ => skip(rest, |t| {

@@ -86,6 +86,10 @@ impl Problem {
         })
     }
 
+    fn adds_nothing_to(&self, other: &Self) -> bool {
+        self.words.is_subset(&other.words) && (self.place.is_none() || self.is_at_place_of(other))
+    }
+
     /// Keeps the fuller telling. Unless the two are surely one problem, it keeps both.
     fn merge(&mut self, mut other: Self) {
         let told = other.told;
@@ -96,7 +100,7 @@ impl Problem {
         if rank(&other) > rank(self) {
             std::mem::swap(self, &mut other);
         }
-        if !self.is_at_place_of(&other) && !other.words.is_subset(&self.words) {
+        if !self.is_at_place_of(&other) && !other.adds_nothing_to(self) {
             self.text.extend(["\n", &other.text]);
         }
         self.told = told;
@@ -118,9 +122,7 @@ pub fn distinct<'a>(passages: impl Iterator<Item = &'a Passage>, counts_each: bo
         let may_restate = |it: &Problem| it.told < next.told && !counts_each;
         let restated = find(&|it| it.place == next.place && it.words == next.words)
             .or_else(|| find(&|it| may_restate(it) && it.is_at_place_of(&next)))
-            .or_else(|| {
-                find(&|it| may_restate(it) && next.words.is_subset(&it.words) && is_unplaced(it))
-            })
+            .or_else(|| find(&|it| !counts_each && next.adds_nothing_to(it)))
             .or_else(|| find(&|it| may_restate(it) && is_unplaced(it)));
         match restated.and_then(|at| found.get_mut(at)) {
             Some(earlier) => earlier.merge(next),

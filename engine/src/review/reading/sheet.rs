@@ -80,9 +80,10 @@ impl Sheet {
         self.extend_passage(line.trim_start());
     }
 
-    /// The passage under way.
-    pub fn passage(&self) -> &str {
-        self.passages.last().map_or("", |passage| &passage.text)
+    /// The words of the latest FAIL that stands for `id`.
+    pub fn last_fail(&self, id: QuestionId) -> Option<&str> {
+        let at = self.fails.get(&Some(id))?.last()?;
+        Some(&self.passages.get(*at)?.text)
     }
 
     /// Adds the reviewer's words as they stand, line ending included.
@@ -113,6 +114,7 @@ impl Sheet {
         if given.answer == Answer::Fail {
             let fails = self.fails.entry(id).or_default();
             fails.extend((fails.last() != Some(&at)).then_some(at));
+            self.is_corrected = false;
         }
         let Some(id) = id else { return };
         let earlier = self.answers.get(&id).copied();
@@ -201,9 +203,16 @@ impl Sheet {
     }
 
     pub fn into_reading(mut self, asked: &[QuestionId], prose: String) -> Reading {
-        let problems = self.problems();
+        let mut problems = self.problems();
+        // `Others: FAIL` is a problem of its own if no question is left for it.
+        if let Some((Answer::Fail, line)) = &self.others
+            && asked.iter().all(|id| self.named.contains(id))
+            && !problems.iter().any(|(_, text)| text.contains(line))
+        {
+            problems.push((None, line.clone()));
+        }
         let has_lone_sign = self.signs > 0 && self.is_attempt() && !self.has_fail();
-        if has_lone_sign || self.fails.contains_key(&None) {
+        if has_lone_sign || problems.iter().any(|(id, _)| id.is_none()) {
             self.conclude(Concluded::FLAGS, Force::Weak);
         }
         let mut answers = BTreeMap::new();

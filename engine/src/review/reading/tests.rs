@@ -189,7 +189,7 @@ fn each_fail_line_is_a_finding() {
         "J4: FAIL - a.py:3 (high) no end\nJ4: FAIL - b.py:9 (low) no name",
         "J4: FAIL - a.py:3 (high) no end\nJ5: PASS\n\nJ4: FAIL - b.py:9 (low) no name",
         "J4: FAIL - a.py:3 (high) no end\nJ4: b.py:9 (low) no name",
-        "J4: FAIL - a.py:3 (high) no end\nJ4: PASS - the rest\nJ4: FAIL - b.py:9 (low) no name",
+        "J4: FAIL - a.py:3 (high) no end\nJ4: PASS - the rest of the change\nJ4: N/A\nJ4: FAIL - b.py:9 (low) no name",
         "J4.1: FAIL - a.py:3 (high) no end\nJ4.2: FAIL - b.py:9 (low) no name",
         "| J4 | FAIL | `a.py:3` (high) no end |\n| J4 | FAIL | `b.py:9` (low) no name |",
         "### J4\n- FAIL - a.py:3 (high) no end\n- FAIL - b.py:9 (low) no name",
@@ -213,6 +213,10 @@ fn each_fail_line_is_a_finding() {
     ] {
         assert_eq!(findings(text), "J4 - -, J4 - -", "{text}");
     }
+    assert_eq!(
+        findings("J4: FAIL - a.py:3 no end\nJ4: PASS - sorry, I misread it"),
+        ""
+    );
     let twice = "J4: FAIL - a.py:3 no end\nJ4: FAIL - a.py:3 no name";
     assert_eq!(findings(twice), "J4 a.py:3 -, J4 a.py:3 -");
 }
@@ -224,6 +228,7 @@ fn a_restatement_is_no_finding() {
         body,
         "J4 FAIL",
         "Failed: J4",
+        "J4: FAIL - b.py:9",
         "Summary: J4 FAIL (retries)",
         "In the end, nothing is new.\nJ4 fails because the loop goes on.",
         "## Summary\n- J4: FAIL - endless (a.py:3)\n- J4: FAIL - nameless (b.py:9)\n\nFLAGS (2)",
@@ -274,6 +279,14 @@ fn a_problem_outside_the_questions_is_a_finding_with_no_question() {
         assert_eq!(read(&text, &asked()).verdict, Some(Verdict::Flags));
         let beside = findings(&format!("J4: FAIL - b.py:9 (low) no name\n{line}"));
         assert_eq!(beside, "J4 b.py:9 low, - a.py:3 high", "{line}");
+    }
+    for line in [
+        "Others: FAIL - it races",
+        "FAIL - Other: it races",
+        r#"{"question": null, "answer": "FAIL", "reason": "it races"}"#,
+    ] {
+        let text = format!("J1-J6: PASS\nJ7: FAIL - a stray file\n\n{line}");
+        assert_eq!(findings(&text), "J7 - -, - - -", "{line}");
     }
     for line in ["Other: PASS - nothing else", "Other: none", "Other: N/A"] {
         assert_eq!(

@@ -59,6 +59,7 @@ pub fn try_out(reviewer: &Reviewer) -> Result<()> {
         questions: &questions,
         message: "Fix a typo in the README",
         context: &[],
+        claimed: &[],
         paths: &paths,
         unread: &[],
         is_merge: false,

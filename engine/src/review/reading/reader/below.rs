@@ -51,7 +51,12 @@ impl Reader {
             }
             // An item of the list under `Other problems:`.
             (_, None, _) if self.open.as_ref().is_some_and(|it| it.ids.is_empty()) => {
-                is_grave.then(Vec::new)
+                let is_item = line
+                    .text
+                    .trim_start()
+                    .starts_with(|c: char| !c.is_alphabetic());
+                (is_grave && (is_item || self.is_waiting() || !line.text.starts_with(' ')))
+                    .then(Vec::new)
             }
             _ => None,
         }?;

@@ -18,6 +18,9 @@ use crate::review::place;
 /// Words with which a reviewer takes back what it said.
 const CORRECTING: &str = "actually correction corrected correcting revised revising updated wait \
     sorry scratch retract withdraw misread mistake reflection second again wrong";
+/// Those that mean so even in the reason of an answer.
+const RETRACTING: &str = "actually correction corrected revised wait sorry scratch retract withdraw \
+    misread reflection thought";
 
 #[derive(Debug, Default)]
 pub struct Reader {
@@ -228,15 +231,16 @@ impl Reader {
     /// does a PASS take back the problem at a place just above it, unless it says so.
     fn is_second_part(&self, tokens: &[Token], first: &Statement) -> bool {
         let is_same = self.open.as_ref().is_some_and(|open| open.ids == first.ids);
-        if !is_same || tokens.iter().any(|t| t.is_in(REVISING)) {
-            return false;
-        }
+        let has = |words: &str| tokens.iter().any(|t| t.is_in(words));
         let after_id = skip(tokens, |t| t.id().is_none()).get(1);
-        let is_corrected = self.sheet.is_corrected || tokens.iter().any(|t| t.is_in(CORRECTING));
-        (!self.is_after_blank && after_id.is_some_and(|t| t.is_stop_in("(")))
-            || (!is_corrected
-                && first.ids.iter().any(|&id| self.sheet.has_failed(id))
-                && place::first(self.sheet.passage()).is_some())
+        let is_titled = !self.is_after_blank && after_id.is_some_and(|t| t.is_stop_in("("));
+        let has_place = || {
+            let failed = first.ids.iter().find_map(|&id| self.sheet.last_fail(id));
+            failed.and_then(place::first).is_some()
+        };
+        is_same
+            && ((is_titled && !has(REVISING))
+                || (!self.sheet.is_corrected && !has(RETRACTING) && has_place()))
     }
 
     fn is_waiting(&self) -> bool {
