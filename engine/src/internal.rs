@@ -18,11 +18,14 @@ pub use crate::progress::{Progress, Task};
 pub use crate::reason::decide::statement;
 pub use crate::reason::lookup::{Named, each_belief, find_belief_history, find_named};
 pub use crate::reason::{UNNAMED_WORKER, dispatch};
+pub use crate::review::decide::parse;
+pub use crate::review::formats::MAX_REPORT_BYTES;
 pub use crate::review::plan::PLAN_BYTES_MAX;
+pub use crate::review::raised::questions_of;
 pub use crate::review::reviewer::{Preset, STDOUT_BYTES_MAX, catch_signals};
 pub use crate::review::run::recorded;
 pub use crate::review::{
-    Claim, Message, REASON_PLACEHOLDER, Reviewer, classify, questions, reading,
+    Claim, Message, REASON_PLACEHOLDER, Raised, Reviewer, classify, questions, reading,
 };
 pub use crate::setup::{agents, doctor, hooks, sample};
 pub use crate::sharing::remote::default_name;

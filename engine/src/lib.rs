@@ -38,6 +38,6 @@ pub use docket_projections::{
 };
 pub use error::{Error, ErrorKind, Result};
 pub use gate::StagedReview;
-pub use history::ExternalReview;
+pub use history::{Check, ExternalReview};
 pub use reason::{Feedback, FeedbackOptions, GraphImport, NewBelief, Provenance, ReasonRequest};
 pub use sharing::sync::{ChainProblem, Push, SyncOptions, Synced};

@@ -1,7 +1,7 @@
 //! The filters that `ledger` and `findings` share.
 
 use docket_engine::{Docket, Filter, Result};
-use docket_events::{Outcome, Purpose, QuestionId, Ruling, Status};
+use docket_events::{Outcome, Purpose, QuestionId, Ruling, Severity, Status};
 
 use super::Period;
 
@@ -11,7 +11,7 @@ pub struct FilterArgs {
     #[arg(long, value_delimiter = ',')]
     outcome: Vec<Outcome>,
 
-    /// Of a finding: open, disputed, accepted, fixed, reworded or repeated
+    /// Of a finding: open, disputed, accepted, fixed, reworded, repeated or noted
     #[arg(long, value_delimiter = ',')]
     status: Vec<Status>,
 
@@ -23,7 +23,15 @@ pub struct FilterArgs {
     #[arg(long, value_delimiter = ',')]
     ruling: Vec<Ruling>,
 
-    /// gate, landed or external; plan and trial reviews are listed only when named
+    /// Of a finding: critical, high, medium, low or note
+    #[arg(long, value_delimiter = ',')]
+    severity: Vec<Severity>,
+
+    /// Of a finding: a tool's own id for the check, such as F401
+    #[arg(long, value_delimiter = ',')]
+    rule: Vec<String>,
+
+    /// gate, landed, external or check; plan and trial reviews are listed only when named
     #[arg(long, value_delimiter = ',')]
     purpose: Vec<Purpose>,
 
@@ -74,6 +82,8 @@ impl FilterArgs {
         filter.statuses = self.status;
         filter.questions = self.question;
         filter.rulings = self.ruling;
+        filter.severities = self.severity;
+        filter.rules = self.rule;
         filter.purposes = self.purpose;
         filter.author = self.author;
         filter.reviewer = self.reviewer;

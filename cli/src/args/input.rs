@@ -17,12 +17,13 @@ pub fn open_input(path: &Path) -> Result<Box<dyn BufRead>> {
 
 /// The whole text of a file, unless it is over `bytes_max`.
 pub fn read_input(path: &Path, bytes_max: usize) -> Result<String> {
-    let mut bytes = Vec::new();
+    let (mut bytes, size) = (Vec::new(), path.metadata().map_or(0, |file| file.len()));
+    let is_too_large = size > bytes_max as u64;
     open_input(path)?
-        .take(bytes_max as u64 + 1)
+        .take(if is_too_large { 0 } else { bytes_max as u64 + 1 })
         .read_to_end(&mut bytes)
         .map_err(|error| unreadable(path, error))?;
-    if bytes.len() > bytes_max {
+    if is_too_large || bytes.len() > bytes_max {
         let limit = format!("it is over the limit of {} MiB", bytes_max >> 20);
         return Err(Error::file(path, limit).with_hint("check that this is the right file"));
     }

@@ -21,7 +21,7 @@ pub enum Format {
 pub struct Listing {
     /// How to print the rows
     #[arg(long, value_enum, display_order = 800)]
-    format: Option<Format>,
+    pub format: Option<Format>,
 }
 
 impl Listing {

@@ -22,6 +22,7 @@ mod record;
 mod redact;
 mod replay;
 mod report;
+mod resolve;
 mod respond;
 mod review;
 mod rule;
@@ -73,6 +74,7 @@ commands! {
     "Review and answer" {
         Review => review,
         Respond => respond,
+        Resolve => resolve,
         Rule => rule,
         Waive => waive,
         Record => record,

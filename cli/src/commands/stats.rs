@@ -61,13 +61,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
 fn csv(context: &Context, stats: &Stats) {
     let (names, totals): (Vec<String>, Vec<Value>) = columns(&stats.total).into_iter().unzip();
+    let by_question = stats.by.contains(&Dimension::Question);
     Listing::csv(
         context,
         stats
             .by
             .iter()
             .map(|by| json!(by))
-            .chain(names.into_iter().map(Value::from)),
+            .chain(names.into_iter().map(Value::from)).chain(by_question.then(|| json!("wording"))),
     );
     if stats.by.is_empty() {
         Listing::csv(context, totals);
@@ -76,7 +77,7 @@ fn csv(context: &Context, stats: &Stats) {
         let keys = stats.by.iter().map(|by| json!(group.values.get(by)));
         Listing::csv(
             context,
-            keys.chain(columns(&group.figures).into_iter().map(|(_, value)| value)),
+            keys.chain(columns(&group.figures).into_iter().map(|(_, value)| value)).chain(by_question.then(|| json!(group.wording))),
         );
     }
 }

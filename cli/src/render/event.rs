@@ -45,6 +45,10 @@ pub fn summary(body: Option<&Body>) -> String {
         Some(Body::ReviewConcluded(concluded)) => concluded.outcome.to_string(),
         Some(Body::FindingRaised(raised)) => first(&raised.text.finding),
         Some(Body::FindingSettled(settled)) => settled.settlement.to_string(),
+        Some(Body::FindingsFollowed(followed)) => {
+            let findings = count(followed.findings.len(), "finding");
+            format!("{findings} {} in {}", followed.follow_up, short_commit(&followed.commit))
+        }
         Some(Body::DispositionRecorded(recorded)) => {
             format!("{}: {}", recorded.disposition, first(&recorded.text.reason))
         }

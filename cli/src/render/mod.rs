@@ -4,10 +4,12 @@ pub mod agent;
 pub mod belief;
 pub mod call;
 pub mod event;
+pub mod finding;
 pub mod refusal;
 pub mod replay;
 pub mod report;
 pub mod review;
+pub mod sarif;
 pub mod stats;
 pub mod trial;
 pub mod why;
@@ -70,7 +72,7 @@ pub fn status(status: Status) -> Span {
     match status {
         Status::Open => ui::bad(status),
         Status::Fixed | Status::Accepted => ui::good(status),
-        Status::Repeated => ui::dim(status),
+        Status::Repeated | Status::Noted => ui::dim(status),
         _ => ui::warning(status),
     }
 }

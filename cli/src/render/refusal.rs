@@ -1,13 +1,14 @@
 //! What the author reads when the gate stops a commit.
 
-use docket_engine::Finding;
-use docket_engine::internal::{Claim, REASON_PLACEHOLDER, Refused, Retry, reading, response_to};
-use docket_events::{Outcome, Refusal};
+use docket_engine::{Finding, Review};
+use docket_engine::internal::{Claim, REASON_PLACEHOLDER, Raised, Refused, Retry, reading, response_to};
+use docket_events::{Outcome, Refusal, Status};
 
-use super::review::{answer_and_ruling, gaps, label, parts, size_note, wording};
+use super::finding::{about, answer_and_ruling};
+use super::review::{gaps, parts, size_note, wording};
 use super::{listed, short_id, when};
 use crate::say;
-use crate::ui::{Text, bad, bold, dim};
+use crate::ui::{Text, bad, bold, dim, plain};
 
 pub const GUARD: &str = "commit guard (deterministic policy, not a model judgement):";
 
@@ -50,7 +51,8 @@ pub fn how_to_retry(text: &mut Text, retry: &Retry) {
 }
 
 fn flagged(text: &mut Text, refused: &Refused) {
-    let response = |finding: &Finding| response_to(finding.question, &refused.message.responses);
+    let all = Vec::from_iter(refused.review.findings.iter().map(Raised::of));
+    let response = |finding: &Finding| response_to(&Raised::of(finding), &all, &refused.message.responses);
     let is_answered = |finding: &Finding| {
         response(finding).is_some_and(|response| matches!(response.claim, Claim::Answer(_)))
     };
@@ -59,12 +61,12 @@ fn flagged(text: &mut Text, refused: &Refused) {
         .review
         .findings
         .iter()
+        .filter(|finding| finding.status != Status::Noted)
         .filter(|finding| is_first_sight || !is_answered(finding))
         .collect();
-    let names = listed(shown.iter().map(|finding| {
-        finding
-            .question
-            .map_or_else(|| "a problem".to_owned(), String::from)
+    let names = listed(shown.iter().map(|finding| match (finding.label, finding.question) {
+        (None, None) => "a problem".to_owned(),
+        _ => finding.name(),
     }));
     let state = if is_first_sight {
         ""
@@ -76,13 +78,19 @@ fn flagged(text: &mut Text, refused: &Refused) {
         bold(GUARD),
         format!(" the review flagged {names}{state}.")
     );
-    for finding in &shown {
+    for (index, finding) in shown.iter().enumerate() {
         say!(text);
         let asked = finding
             .question
             .map_or("", |id| wording(&refused.review, id));
-        say!(text, "  ", bad(label(finding)), " ", asked);
+        say!(text, "  ", bad(finding.name()), if asked.is_empty() { "" } else { " " }, asked);
+        if !about(finding).is_empty() {
+            say!(text, "  ", about(finding));
+        }
         text.block("    │ ", &finding.text);
+        for (number, line) in refused.excerpts.get(&finding.id).into_iter().flatten() {
+            say!(text, dim(format!("    {number:>5} ")), plain(line).clipped(160));
+        }
         match response(finding).map(|response| (response.claim, &response.reason)) {
             Some((Claim::Fixed, _)) => text.say("    Your response says `fixed`, but the diff is unchanged; a fix is reviewed afresh."),
             Some((Claim::Malformed, written)) => text.say(format!(
@@ -90,10 +98,12 @@ fn flagged(text: &mut Text, refused: &Refused) {
                 )),
             _ => {}
         }
-        precedents(text, refused, finding);
+        if shown.get(index + 1).is_none_or(|next| next.question != finding.question) {
+            precedents(text, refused, finding);
+        }
     }
     if is_first_sight {
-        gaps(text, &refused.review);
+        gaps_and_reasons(text, &refused.review);
     }
     say!(text);
     let unanswered: Vec<_> = shown
@@ -108,11 +118,10 @@ fn flagged(text: &mut Text, refused: &Refused) {
     text.say("Fix it and stage the fix, or add to the message (`accepted` in place of `disputed` if you agree):");
     say!(text);
     for finding in unanswered {
-        // Any label answers a finding that has none.
-        let id = finding
-            .question
-            .or(refused.review.record.started.asked.first().copied())
-            .unwrap_or_default();
+        let id = match (finding.label, finding.question) {
+            (None, None) => "J0".to_owned(),
+            _ => finding.name(),
+        };
         say!(
             text,
             "  ",
@@ -161,6 +170,13 @@ fn unsettled(text: &mut Text, refused: &Refused) {
         format!(" paused once, as the review left {what}.")
     );
     say!(text);
+    gaps_and_reasons(text, review);
+    say!(text);
+    text.say("Check these yourself. The same commit will then land; no response is needed.");
+}
+
+/// What the review left open, with the reviewer's own words for it.
+fn gaps_and_reasons(text: &mut Text, review: &Review) {
     gaps(text, review);
     for part in parts(review) {
         let answers = reading::read(part, &review.record.started.asked).answers;
@@ -168,8 +184,6 @@ fn unsettled(text: &mut Text, refused: &Refused) {
             text.block("    │ ", &answered.lines);
         }
     }
-    say!(text);
-    text.say("Check these yourself. The same commit will then land; no response is needed.");
 }
 
 fn unreviewed(text: &mut Text, refused: &Refused) {

@@ -68,7 +68,17 @@ fn headline(step: &Replayed, body: Option<&Body>) -> Vec<Span> {
                 plain(unsettled),
             ]
         }
-        Some(Body::FindingRaised(_)) => finding_moved(step, event.id),
+        Some(Body::FindingRaised(raised)) => {
+            let line = listed(raised.line.map(|line| format!(":{line}")));
+            let facts = [raised.path.clone().map(|path| path + &line), raised.severity.map(|it| it.to_string()), raised.rule.clone()];
+            let facts = facts.into_iter().flatten().map(|fact| plain(format!("  {fact}")));
+            finding_moved(step, event.id).into_iter().chain(facts).collect()
+        }
+        Some(Body::FindingsFollowed(followed)) if followed.findings.len() == 1 => {
+            let moved = followed.findings.iter().flat_map(|id| finding_moved(step, *id));
+            let how = [plain(format!(", {} in ", followed.follow_up)), short_commit(&followed.commit), by];
+            moved.chain(how).collect()
+        }
         Some(Body::FindingSettled(settled)) => finding_moved(step, settled.finding),
         Some(Body::DispositionRecorded(recorded)) => {
             [finding_moved(step, recorded.finding), vec![by]].concat()
@@ -118,7 +128,8 @@ fn finding_moved(step: &Replayed, finding: uuid::Uuid) -> Vec<Span> {
             .and_then(|word| word.parse().ok())
             .map_or(dim("none"), status)
     };
-    let label = field(&step.step.after, "question").unwrap_or_else(|| "FLAGS".to_owned());
+    let after = |name| field(&step.step.after, name);
+    let label = after("label").or_else(|| after("question")).unwrap_or_else(|| "FLAGS".to_owned());
     vec![
         bold(label),
         plain(" finding "),
@@ -147,11 +158,10 @@ fn asked(text: &mut Text, started: &ReviewStarted, attempt: Option<&Attempt>) {
     say!(
         text,
         MARGIN,
-        format!(
-            "asked {} of {}",
-            listed(&started.asked),
-            started.text.reviewer
-        )
+        match started.purpose {
+            Purpose::Check => format!("checked by {}", started.text.reviewer),
+            _ => format!("asked {} of {}", listed(&started.asked), started.text.reviewer),
+        }
     );
     if started.purpose != Purpose::Plan {
         say!(

@@ -6,7 +6,7 @@ use askama::Template;
 use docket_engine::internal::report::{CommitRow, Report};
 use docket_engine::internal::{mask, short_id};
 use docket_engine::{AuditOptions, Error, Result};
-use docket_events::{Coverage, Outcome, ReviewerKind, Status};
+use docket_events::{Coverage, Outcome, Status};
 use docket_projections::stats::{Figures, Group, Rate};
 use uuid::Uuid;
 
@@ -200,21 +200,11 @@ impl Page<'_> {
             .map_or("none", String::as_str)
     }
 
-    /// How the group's question was last put, in the listed commits. A model's wording comes first.
-    fn wording(&self, group: &Group) -> &str {
-        let Ok(id) = self.name(group).parse() else {
-            return "Flagged without a question";
-        };
-        let reviews = self.report.rows.iter().flat_map(|row| &row.why.reviews);
-        let asked = reviews.filter_map(|review| {
-            let started = &review.record.started;
-            Some((
-                started.reviewer_kind != ReviewerKind::Builtin,
-                review.record.order,
-                started.text.questions.get(&id)?,
-            ))
-        });
-        asked.max().map_or("", |(_, _, wording)| wording)
+    fn wording<'a>(&self, group: &'a Group) -> &'a str {
+        match self.name(group) {
+            "none" => "Flagged without a question",
+            _ => group.wording.as_deref().unwrap_or_default(),
+        }
     }
 
     fn percent(&self, share: &Option<f64>) -> String {
@@ -238,7 +228,7 @@ impl Page<'_> {
     }
 
     fn label(&self, finding: &docket_engine::Finding) -> String {
-        review::label(finding)
+        finding.name()
     }
 
     /// What `docket why` prints, as lines of spans with their classes.

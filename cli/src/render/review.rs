@@ -1,16 +1,18 @@
-//! Reviews and findings.
+//! Reviews and checks.
 
-use docket_engine::{Finding, Review};
-use docket_events::{NotShown, Outcome, Purpose, QuestionId, Refusal, ReviewerKind, Status, Via};
+use docket_engine::Review;
+use docket_events::{NotShown, Outcome, Purpose, QuestionId, Refusal, ReviewerKind};
 
+use super::finding::{QUOTE, about, answer_and_ruling, landed_in};
 use super::{count, listed, outcome, short_commit, short_id, status, when, who};
 use crate::say;
-use crate::ui::{Row, Span, Text, bold, dim, good, plain, warning};
+use crate::ui::{Row, Span, Text, bold, dim, id, plain, warning};
 
 const ADVISED_LINES_MAX: u64 = 200;
 const ADVISED_FILES_MAX: usize = 3;
 const LISTED_PATHS_MAX: usize = 20;
-const QUOTE: &str = "    │ ";
+const FINDINGS_IN_ROW_MAX: usize = 10;
+const FINDINGS_IN_STORY_MAX: usize = 100;
 
 impl Row for Review {
     const CSV_HEADER: &str = "id,at,purpose,outcome,commit,author,agent,reviewer,model,subject,\
@@ -20,11 +22,18 @@ impl Row for Review {
         let flagged = self
             .findings
             .iter()
-            .map(|finding| format!("{} {}", label(finding), finding.status));
+            .take(FINDINGS_IN_ROW_MAX)
+            .map(|finding| format!("{} {}", finding.name(), finding.status));
+        let more = self.findings.len().saturating_sub(FINDINGS_IN_ROW_MAX);
+        let flagged = flagged.chain((more > 0).then(|| format!("{more} more")));
         let note = if self.findings.is_empty() {
             String::new()
         } else {
             format!("  ({})", listed(flagged))
+        };
+        let note = match self.purpose {
+            Purpose::Check => format!("  check by {}{note}", self.reviewer),
+            _ => note,
         };
         let (id, at, subject) = (
             short_id(self.id),
@@ -44,52 +53,6 @@ impl Row for Review {
             dim(note)
         );
     }
-}
-
-impl Row for Finding {
-    const CSV_HEADER: &str = "id,at,review,commit,author,reviewer,question,status,text,reason,\
-        answered_by,preempted,ruling,ruled_by,ruling_reason";
-
-    fn write(&self, text: &mut Text) {
-        let (id, at, question) = (
-            short_id(self.id),
-            when(self.at),
-            bold(label(self)).padded(5),
-        );
-        let commit = landed_in(self.commit.as_deref());
-        say!(
-            text,
-            id,
-            "  ",
-            at,
-            "  ",
-            question,
-            " ",
-            status(self.status).padded(10),
-            commit,
-            "  ",
-            &self.author
-        );
-        say!(
-            text,
-            dim(QUOTE),
-            plain(self.text.lines().next().unwrap_or_default()).clipped(110)
-        );
-        answer_and_ruling(text, self);
-    }
-}
-
-fn landed_in(commit: Option<&str>) -> Span {
-    commit
-        .map_or_else(|| dim("not landed"), short_commit)
-        .padded(12)
-}
-
-/// A finding's question, or `FLAGS` if it has none.
-pub fn label(finding: &Finding) -> String {
-    finding
-        .question
-        .map_or_else(|| "FLAGS".to_owned(), String::from)
 }
 
 /// A question as that review asked it.
@@ -133,6 +96,7 @@ pub fn story(text: &mut Text, title: &str, review: &Review) {
     let made = match review.purpose {
         Purpose::Landed => "reviewed after landing",
         Purpose::External => "reviewed elsewhere (external)",
+        Purpose::Check => "checked",
         _ => "reviewed",
     };
     let took = review
@@ -145,13 +109,14 @@ pub fn story(text: &mut Text, title: &str, review: &Review) {
         took.unwrap_or_default()
     ));
     gaps(text, review);
-    for finding in &review.findings {
+    for finding in review.findings.iter().take(FINDINGS_IN_STORY_MAX) {
         say!(
             text,
             "  ",
-            bold(label(finding)),
+            bold(finding.name()),
             " ",
             status(finding.status),
+            about(finding),
             "  ",
             dim("finding "),
             short_id(finding.id)
@@ -159,6 +124,7 @@ pub fn story(text: &mut Text, title: &str, review: &Review) {
         text.block(QUOTE, &finding.text);
         answer_and_ruling(text, finding);
     }
+    more_findings(text, review);
     if !review.decisions.is_empty() {
         let steps = review
             .decisions
@@ -171,6 +137,28 @@ pub fn story(text: &mut Text, title: &str, review: &Review) {
                 steps.collect::<Vec<_>>().join(", then ")
             ))
         );
+    }
+}
+
+/// A review or a check that has just been recorded, with the ids that a script needs.
+pub fn recorded(text: &mut Text, review: &Review) {
+    match &review.record.started.check {
+        Some(run) => {
+            let (commit, results) = (landed_in(review.commit.as_deref()), count(run.results, "result"));
+            let kept = format!("{}, of {}'s {results}", count(review.findings.len(), "new finding"), review.reviewer);
+            say!(text, "check    ", id(review.id), "  ", outcome(review.outcome), "  ", commit, "  ", kept);
+        }
+        None => say!(text, "review   ", id(review.id), "  ", outcome(review.outcome)),
+    }
+    for finding in review.findings.iter().take(FINDINGS_IN_STORY_MAX) {
+        say!(text, "finding  ", id(finding.id), "  ", bold(finding.name()), about(finding));
+    }
+    more_findings(text, review);
+}
+
+fn more_findings(text: &mut Text, review: &Review) {
+    if let more @ 1.. = review.findings.len().saturating_sub(FINDINGS_IN_STORY_MAX) {
+        say!(text, dim(format!("  and {}; `docket findings` lists them all", count(more, "more finding"))));
     }
 }
 
@@ -222,45 +210,6 @@ fn files(text: &mut Text, label: Span, mut names: impl Iterator<Item = String>) 
         0 => say!(text, "  ", label, first),
         more => say!(text, "  ", label, first, format!(" and {more} more")),
     }
-}
-
-/// The answer to a finding, and the ruling on it.
-pub fn answer_and_ruling(text: &mut Text, finding: &Finding) {
-    if let (Some(by), Some(reason)) = (&finding.answered_by, &finding.reason) {
-        let how = match (finding.via, finding.preempted) {
-            (_, true) => ", written before the review ran",
-            (Some(Via::Command), _) => ", outside the commit",
-            _ => "",
-        };
-        let by = who(by, finding.answered_by_agent.as_deref());
-        reasoned(
-            text,
-            status(finding.status),
-            &format!(" by {by}{how}: "),
-            reason,
-        );
-    } else if let Some(later) = finding.settled_by {
-        let what = match finding.status {
-            Status::Fixed => " after a change, as shown by review ",
-            Status::Reworded => ": only the message changed, and it passed in review ",
-            _ => " in review ",
-        };
-        say!(text, "    ", status(finding.status), what, short_id(later));
-    }
-    if let (Some(ruling), Some(by)) = (finding.ruling, &finding.ruled_by) {
-        reasoned(
-            text,
-            good(ruling),
-            &format!(" by {by}: "),
-            finding.ruling_reason.as_deref().unwrap_or_default(),
-        );
-    }
-}
-
-fn reasoned(text: &mut Text, word: Span, by: &str, reason: &str) {
-    let (first, rest) = reason.split_once('\n').unwrap_or((reason, ""));
-    say!(text, "    ", word, by, first);
-    text.block(QUOTE, rest);
 }
 
 /// Advice that goes beside a review that has something to read. It never pauses anything.

@@ -1,7 +1,9 @@
 //! Statistics, as bars and tables.
 
-use docket_events::{Outcome, Status};
-use docket_projections::stats::{Figures, Group, Rate, Stats};
+use std::collections::BTreeSet;
+
+use docket_events::{Answer, Outcome, Status};
+use docket_projections::stats::{Dimension, Figures, Group, Rate, Stats};
 use serde_json::{Value, json};
 
 use super::{count, listed, outcome, status};
@@ -29,7 +31,8 @@ pub fn stats(text: &mut Text, stats: &Stats, with_bars: bool) {
             })
             .collect()
     };
-    say!(text, bold(count(total.reviews, "review")));
+    let checks = (total.checks > 0).then(|| format!(", and {}", count(total.checks, "check")));
+    say!(text, bold(count(total.reviews, "review")), checks.unwrap_or_default());
     let mut outcomes = Vec::from_iter(total.outcomes.iter().map(|(key, number)| (*key, *number)));
     outcomes.sort_by_key(|(outcome, _)| *outcome == Outcome::Unreviewed);
     text.table(
@@ -82,6 +85,7 @@ fn headline(figures: &Figures) -> Vec<(&'static str, String)> {
         ("disputed", rate(&figures.dispute_rate)),
         ("acted on", rate(&figures.acted_on_rate)),
         ("precision, from rulings", rate(&figures.precision)),
+        ("promises kept", rate(&figures.promises_kept)),
         ("open, never landed", figures.open_never_landed.to_string()),
         ("median review time", duration(figures.median_review_ms)),
         ("attempts per landed commit", attempts(figures)),
@@ -96,6 +100,14 @@ fn groups(text: &mut Text, stats: &Stats, with_bars: bool) {
         .map(findings)
         .max()
         .filter(|_| with_bars);
+    let label = |group: &Group| group.values.get(&Dimension::Question).cloned();
+    // Two groups with the same values differ in what their label asked.
+    let twins = stats.groups.windows(2).filter_map(|pair| match pair {
+        [one, next] if one.values == next.values => Some(label(one)),
+        _ => None,
+    });
+    let reused = BTreeSet::from_iter(twins);
+    let is_reused = |group: &Group| reused.contains(&label(group));
     let headings = [
         "reviews",
         "flagged",
@@ -118,17 +130,19 @@ fn groups(text: &mut Text, stats: &Stats, with_bars: bool) {
     for group in &stats.groups {
         let figures = &group.figures;
         let names = stats.by.iter().map(|by| match group.values.get(by) {
+            Some(Some(value)) if *by == Dimension::Question && is_reused(group) => {
+                plain(format!("{value} {}", group.wording.as_deref().unwrap_or_default())).clipped(60)
+            }
             Some(Some(value)) => plain(value).clipped(40),
             _ => dim("(none)"),
         });
+        let flagged = match &figures.answers {
+            Some(answers) => answers.get(&Answer::Fail),
+            None => figures.outcomes.get(&Outcome::Flagged),
+        };
         let cells = [
             figures.reviews.to_string(),
-            figures
-                .outcomes
-                .get(&Outcome::Flagged)
-                .copied()
-                .unwrap_or_default()
-                .to_string(),
+            flagged.copied().unwrap_or_default().to_string(),
             rate(&figures.dispute_rate),
             rate(&figures.acted_on_rate),
             rate(&figures.precision),
@@ -193,25 +207,28 @@ pub fn columns(figures: &Figures) -> Vec<(String, Value)> {
     columns.extend(
         Status::ALL
             .iter()
+            .filter(|status| **status != Status::Noted)
             .map(|status| (status.to_string(), json!(figures.findings.get(status)))),
     );
     columns.push((
         "open_never_landed".to_owned(),
         json!(figures.open_never_landed),
     ));
-    for (name, rate) in [
-        ("dispute_rate", figures.dispute_rate),
-        ("acted_on_rate", figures.acted_on_rate),
-        ("precision", figures.precision),
-    ] {
+    let rate_columns = |(name, rate): (&'static str, Rate)| {
         let parts = [
             ("", json!(rate.rate)),
             ("_n", json!(rate.n)),
             ("_low", json!(rate.low)),
             ("_high", json!(rate.high)),
         ];
-        columns.extend(parts.map(|(suffix, value)| (format!("{name}{suffix}"), value)));
-    }
+        parts.map(|(suffix, value)| (format!("{name}{suffix}"), value))
+    };
+    let rates = [
+        ("dispute_rate", figures.dispute_rate),
+        ("acted_on_rate", figures.acted_on_rate),
+        ("precision", figures.precision),
+    ];
+    columns.extend(rates.into_iter().flat_map(rate_columns));
     let rest = [
         ("median_review_ms", json!(figures.median_review_ms)),
         ("landed_commits", json!(figures.landed_commits)),
@@ -219,7 +236,11 @@ pub fn columns(figures: &Figures) -> Vec<(String, Value)> {
             "attempts_per_landed_commit",
             json!(figures.attempts_per_landed_commit),
         ),
+        // New columns go last, so that no program finds another in an old one's place.
+        ("noted", json!(figures.findings.get(&Status::Noted))),
+        ("checks", json!(figures.checks)),
     ];
     columns.extend(rest.map(|(name, value)| (name.to_owned(), value)));
+    columns.extend(rate_columns(("promises_kept", figures.promises_kept)));
     columns
 }

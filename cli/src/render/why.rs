@@ -8,6 +8,9 @@ use super::{count, coverage, listed, review, short_commit, status, when, who};
 use crate::say;
 use crate::ui::{Span, Text, bad, bold, dim, good, plain, warning};
 
+/// For one commit.
+const PROBLEMS_MAX: usize = 100;
+
 pub fn why(text: &mut Text, why: &Why) {
     let subject = bold(why.subject.as_deref().unwrap_or_default());
     text.cells([short_commit(&why.commit), subject]);
@@ -60,9 +63,12 @@ pub fn why(text: &mut Text, why: &Why) {
 }
 
 pub fn problems(text: &mut Text, problems: &[Problem]) {
-    for problem in problems {
+    for problem in problems.iter().take(PROBLEMS_MAX) {
         say!(text, "    ", &problem.detail);
         say!(text, dim("      → "), bold(&problem.resolve));
+    }
+    if let more @ 1.. = problems.len().saturating_sub(PROBLEMS_MAX) {
+        say!(text, dim(format!("    and {}; --json gives them all", count(more, "more problem"))));
     }
 }
 
@@ -109,7 +115,9 @@ fn reviews(text: &mut Text, why: &Why) {
             .or(review.attempt_of.as_deref())
             .unwrap_or(&why.commit);
         let mut title = "Review".to_owned();
-        if review.purpose == Purpose::Gate {
+        if review.purpose == Purpose::Check {
+            "Check".clone_into(&mut title);
+        } else if review.purpose == Purpose::Gate {
             let number = attempts.entry(of).or_insert(0);
             *number += 1;
             title = format!("Attempt {number}");

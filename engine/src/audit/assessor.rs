@@ -7,11 +7,12 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::slice;
 
-use docket_events::{Change, Coverage};
-use docket_projections::{Commit, Snapshot};
+use docket_events::{Change, Coverage, Status};
+use docket_projections::{Commit, Review, Snapshot};
 
+use super::ancestry::Ancestry;
 use super::decide::proof::{self, Proof, Prover, Unproven};
-use super::decide::{Assessment, Facts, Lines, Match, Reach, claims, reaches};
+use super::decide::{Assessment, Facts, Lines, Match, Reach, Tie, claims, reaches};
 use super::flagged::Flagged;
 use super::prove::prove_recorded;
 use super::questions::Questions;
@@ -32,9 +33,14 @@ type InGit<'a> = Option<(&'a CommitObject, &'a Delta)>;
 
 /// Assesses commits, remembering what it has learnt of their sources.
 pub struct Assessor<'a> {
-    snapshot: &'a Snapshot<'a>,
-    repo: Option<&'a Repo>,
-    lines: &'a Lines,
+    pub(super) snapshot: &'a Snapshot<'a>,
+    pub(super) repo: Option<&'a Repo>,
+    pub(super) lines: &'a Lines,
+    /// It is read only if a finding has a fix outside the range.
+    pub(super) ancestry: Option<Ancestry>,
+    pub(super) held: HashMap<(CommitId, Tie), bool>,
+    /// Only a strict audit has a use for a commit's earlier attempts.
+    pub(super) reads_attempts: bool,
     runs: Runs<'a>,
     flagged: Option<Flagged<'a>>,
     questions: Option<Questions<'a>>,
@@ -57,6 +63,9 @@ impl<'a> Assessor<'a> {
             snapshot,
             repo,
             lines,
+            ancestry: None,
+            held: HashMap::new(),
+            reads_attempts: false,
             runs: Runs::new(snapshot),
             flagged: repo.map(|repo| Flagged::read(snapshot, repo)).transpose()?,
             questions: repo.map(|repo| Questions::new(snapshot, repo)),
@@ -99,6 +108,7 @@ impl<'a> Assessor<'a> {
                     for (&(commit, delta), record) in part.iter().zip(records) {
                         let mut assessment = self.assess(record, Some((commit, delta)))?;
                         self.check_questions(commit, &mut assessment)?;
+                        self.check_fixes(&mut assessment)?;
                         if self.measures_each {
                             self.measure(&mut assessment, Some((commit, delta)))?;
                         }
@@ -178,6 +188,11 @@ impl<'a> Assessor<'a> {
         });
         if commit.coverage == Coverage::Merge {
             return Ok(commit);
+        }
+        let landings = commit.record.landings.iter().filter(|_| self.reads_attempts);
+        for attempt in landings.flat_map(|landing| &landing.attempts) {
+            let findings = self.snapshot.review(*attempt)?.into_iter().flat_map(|it| it.findings);
+            commit.reworded.extend(findings.filter(|it| it.status == Status::Reworded));
         }
         self.under_way.insert(id.clone());
         self.follow_claims(&mut commit, in_git)?;
@@ -327,7 +342,9 @@ impl<'a> Assessor<'a> {
             return Ok(());
         };
         let mut dropped = Vec::new();
-        for review in assessment.covering_reviews() {
+        // Another tool's report is no answer to anyone's questions.
+        let has_format = |review: &&Review| review.record.concluded.iter().any(|it| it.format.is_some());
+        for review in assessment.covering_reviews().into_iter().filter(|it| !has_format(it)) {
             let lacked = questions.lacked_by(&review.record.started, line)?;
             dropped.extend((!lacked.is_empty()).then_some((review.id, lacked)));
         }

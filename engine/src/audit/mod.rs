@@ -1,13 +1,16 @@
 //! The audit: whether what landed is what was reviewed, and what people say about that.
 
+mod ancestry;
 mod assessor;
 pub mod decide;
+mod fixes;
 mod flagged;
 mod graph;
 mod oversight;
 mod prove;
 mod questions;
 mod range;
+mod resolve;
 mod review_landed;
 pub mod rewrites;
 mod runs;

@@ -138,7 +138,9 @@ pub fn judge_each(
     options: &AuditOptions,
 ) -> Result<Vec<AuditedCommit>> {
     let (task, mut done) = (docket.task("auditing", Some(commits.len() as u64)), 0);
-    Assessor::new(snapshot, docket.repo_if_any(), lines)?.each(commits, |commit, assessment| {
+    let mut assessor = Assessor::new(snapshot, docket.repo_if_any(), lines)?;
+    assessor.reads_attempts = options.strict;
+    assessor.each(commits, |commit, assessment| {
         done += 1;
         task.reach(done);
         let problems = options.judge(&assessment);

@@ -10,9 +10,10 @@ use super::decide::{AuditOptions, Lines};
 use super::questions::Questions;
 use super::{Assessor, witness};
 use crate::git::{CommitId, CommitObject, Repo};
-use crate::review::questions::{self, Question};
+use crate::review::claims::Claims;
+use crate::review::decide::judge_claim;
 use crate::review::run::{Run, recorded};
-use crate::review::{Reviewer, subject};
+use crate::review::{Reviewer, Subject, questions, subject};
 use crate::{Docket, Result};
 
 /// How many commits' diffs are held at once.
@@ -83,7 +84,13 @@ pub fn review_landed(
     review_each(
         docket,
         &wanted,
-        &in_place,
+        |subject| {
+            if let Some(asked) = subject.commit.as_ref().and_then(|id| in_place.get(id)) {
+                subject.questions = questions::applicable(asked.clone(), &subject.message);
+            }
+            subject.claims = Claims::of(docket, &subject.message)?.findings;
+            Ok(())
+        },
         &reviewer,
         Purpose::Landed,
         |review| {
@@ -117,11 +124,11 @@ fn lines_where_landed(repo: &Repo, commits: &[CommitObject]) -> Result<Lines> {
 
 /// Puts each commit to `reviewer`, until one review is interrupted.
 ///
-/// A commit is asked its parent's questions, unless it has others `in_place` of them.
+/// A commit is asked its parent's questions, unless `adjust` gives it others.
 pub fn review_each(
     docket: &Docket,
     commits: &[&CommitObject],
-    in_place: &HashMap<CommitId, Vec<Question>>,
+    adjust: impl Fn(&mut Subject) -> Result<()>,
     reviewer: &Reviewer,
     purpose: Purpose,
     mut take: impl FnMut(Review),
@@ -135,14 +142,16 @@ pub fn review_each(
                 continue;
             }
             let mut subject = subject::of_commit(repo, commit, &delta)?;
-            if let Some(asked) = in_place.get(&commit.id) {
-                subject.questions = questions::applicable(asked.clone(), &subject.message);
-            }
+            adjust(&mut subject)?;
+            let claims = subject.claims.clone();
             let asked = subject.start(purpose, reviewer);
             let lock = &docket.store.lock_key(&asked.key)?;
             let new = Run { docket, reviewer }.change(asked, &delta, lock)?;
-            docket.append(new.events)?;
-            take(docket.read(|snapshot| recorded(snapshot, new.review.id))?);
+            docket.append(new.events().collect())?;
+            let review = docket.read(|snapshot| recorded(snapshot, new.review.id))?;
+            let judged = claims.iter().map(|it| judge_claim(it, &commit.id, Some(&review)));
+            docket.append(judged.collect())?;
+            take(review);
             task.reach(count);
             if new.review.concluded.outcome == Outcome::Interrupted {
                 return Ok(());

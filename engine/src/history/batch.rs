@@ -5,19 +5,20 @@ use std::io::{BufRead, Read, Seek};
 
 use chrono::{DateTime, Utc};
 use docket_events::log::Draft;
-use docket_events::{Body, Digest, QuestionId, Status};
+use docket_events::{Body, Digest, Label, Status};
 use docket_projections::{Mention, Review, Snapshot};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
 
 use super::ExternalReview;
-use super::external::{by_reference, commit_subject};
+use super::check::Placed;
+use super::external::{as_check, replies};
+use super::subjects::{by_reference, commit_subject};
 use crate::audit::witness;
-use crate::git::CommitId;
+use crate::git::{CommitId, CommitObject, Delta};
 use crate::reason::batch::{AnswerLine, CallLines, ReasonLine, UpdateLine};
-use crate::review::decide::{Raised, raised};
-use crate::review::{NewReview, Subject, subject};
+use crate::review::{Raised, Subject, subject};
 use crate::store::Sink;
 use crate::text::{checked_reason, reference_digest};
 use crate::{Docket, Error, Result, gate, lookup};
@@ -53,9 +54,10 @@ struct ReviewLine {
 #[serde(deny_unknown_fields)]
 struct DispositionLine {
     finding: Option<String>,
-    /// A review's `ref` or id, where `question` picks the finding.
+    /// A review's `ref` or id, where `question` picks the findings.
     review: Option<String>,
-    question: Option<QuestionId>,
+    #[serde(alias = "label")]
+    question: Option<Label>,
     disposition: String,
     reason: String,
     #[serde(rename = "ref")]
@@ -76,8 +78,8 @@ pub struct BatchCounts {
     pub events: u64,
 }
 
-/// A review's id, with the id and question of each finding.
-type Findings = (Uuid, Vec<Raised>);
+/// A review's id, with the id and label of each finding.
+type Findings = (Uuid, Vec<(Uuid, Option<Label>)>);
 
 /// One pass over the input.
 struct Batch<'a> {
@@ -86,7 +88,7 @@ struct Batch<'a> {
     sink: &'a mut Sink,
     counts: BatchCounts,
     /// The subject of each commit that the current lines name.
-    subjects: HashMap<String, Subject>,
+    subjects: HashMap<String, (Subject, CommitObject, Delta)>,
     /// The views do not have this batch's own records yet.
     reviews: HashMap<Digest, Findings>,
     dispositions: HashSet<Digest>,
@@ -220,7 +222,7 @@ impl Batch<'_> {
         repo.objects.with_prefetched(names, || {
             for (((_, name), commit), delta) in wanted.into_iter().zip(&commits).zip(&deltas) {
                 let subject = commit_subject(repo, commit, delta)?;
-                self.subjects.insert(name.clone(), subject);
+                self.subjects.insert(name.clone(), (subject, commit.clone(), delta.clone()));
                 (self.parents).insert(commit.id.clone(), commit.parents.first().cloned());
             }
             Ok(())
@@ -231,9 +233,7 @@ impl Batch<'_> {
         let one = |event: Option<Draft>| event.map(|event| vec![event]);
         let (new, count) = match line {
             Line::Review(line) => (self.review(line)?, &mut self.counts.reviews),
-            Line::Disposition(line) => {
-                (one(self.disposition(line)?), &mut self.counts.dispositions)
-            }
+            Line::Disposition(line) => (self.disposition(line)?, &mut self.counts.dispositions),
             Line::Reason(line) => (one(self.calls.reason(line)?), &mut self.counts.reason_calls),
             Line::Answer(line) => (one(self.calls.answer(line)?), &mut self.counts.answers),
             Line::Update(line) => (one(self.calls.update(line)?), &mut self.counts.updates),
@@ -261,59 +261,62 @@ impl Batch<'_> {
             text,
             ..ExternalReview::of_staged(&line.reviewer, "")
         };
-        let subject = self
+        let (subject, commit, delta) = self
             .subjects
             .get(&line.commit)
             .ok_or_else(|| Error::input("its commit cannot be read"))?;
-        let NewReview { review, events } = review.events(subject.clone())?;
-        if line.answers.is_some() && review.concluded.answers.is_empty() {
-            return Err(Error::input(
-                r#"`answers` holds no answer; write it as {"J1":"PASS","J2":"FAIL - why"}"#,
-            ));
-        }
-        let findings = (review.id, review.findings);
+        let (docket, mut events) = (self.docket, Vec::new());
+        let findings = if let Some((check, report)) = as_check(&review, Some(commit))? {
+            let placed = Placed::new(docket, &check, vec![commit.clone()], report)?;
+            let (id, findings) = placed.write(docket, self.snapshot, &check, self.sink)?.into_iter().next().unwrap_or_default();
+            findings_of(id, &findings)
+        } else {
+            let new = review.conclude(subject.clone(), replies(docket.repo()?, delta, &review)?)?;
+            if line.answers.is_some() && new.review.concluded.answers.is_empty() {
+                return Err(Error::input(
+                    r#"`answers` holds no answer; write it as {"J1":"PASS","J2":"FAIL - why"}"#,
+                ));
+            }
+            events = review.events(&new);
+            findings_of(new.review.id, &new.review.findings)
+        };
         self.reviews
             .extend(reference.map(|reference| (reference, findings.clone())));
         self.latest = Some(findings);
         Ok(Some(events))
     }
 
-    fn disposition(&mut self, line: &DispositionLine) -> Result<Option<Draft>> {
+    fn disposition(&mut self, line: &DispositionLine) -> Result<Option<Vec<Draft>>> {
         let disposition = line.disposition.parse().map_err(Error::caused_by)?;
         let (reason, reference) = (
             checked_reason(&line.reason)?,
             reference_digest(line.reference.as_deref())?,
         );
-        let (review, finding) = self.finding(line)?;
-        let is_known = match reference {
-            Some(reference) => {
-                !self.dispositions.insert(reference) || self.has_disposition(reference)?
-            }
+        let (review, mut findings) = self.findings(line)?;
+        match reference {
+            Some(reference) if !self.dispositions.insert(reference) || self.has_disposition(reference)? => findings.clear(),
+            Some(_) => {}
             // Without a reference, saying again what already stands adds nothing.
             None => {
-                !self.answered.contains(&finding)
-                    && self.snapshot.review(review)?.is_some_and(|review| {
-                        review.finding(finding).is_some_and(|held| {
-                            (held.status, held.reason.as_ref())
-                                == (Status::from(disposition), Some(&reason))
-                        })
-                    })
+                let held = self.snapshot.review(review)?;
+                let stands = |id: Uuid| {
+                    let held = held.as_ref().and_then(|review| review.finding(id));
+                    held.is_some_and(|held| (held.record.own_status, held.reason.as_ref()) == (Status::from(disposition), Some(&reason)))
+                };
+                findings.retain(|id| self.answered.contains(id) || !stands(*id));
             }
-        };
-        if is_known {
-            return Ok(None);
         }
-        self.answered.insert(finding);
-        let event = gate::decide::answer((review, finding), disposition, reason, reference);
-        Ok(Some(event.at(line.at)))
+        self.answered.extend(&findings);
+        let answer = |id: &Uuid| gate::decide::answer((review, *id), disposition, reason.clone(), reference).at(line.at);
+        Ok((!findings.is_empty()).then(|| findings.iter().map(answer).collect()))
     }
 
-    /// The review and the finding that a disposition answers.
-    fn finding(&self, line: &DispositionLine) -> Result<(Uuid, Uuid)> {
+    /// The review and the findings that a disposition answers.
+    fn findings(&self, line: &DispositionLine) -> Result<(Uuid, Vec<Uuid>)> {
         let (review, findings) = match (&line.finding, &line.review) {
             (Some(typed), None) => {
                 return lookup::finding(self.snapshot, typed)
-                    .map(|(review, finding)| (review.id, finding.id));
+                    .map(|(review, finding)| (review.id, vec![finding.id]));
             }
             (None, Some(typed)) => self.named_review(typed)?,
             (None, None) => self.latest.clone().ok_or_else(|| {
@@ -321,15 +324,15 @@ impl Batch<'_> {
             })?,
             (Some(_), Some(_)) => return Err(Error::input("give `finding` or `review`, not both")),
         };
-        let finding = findings
-            .iter()
-            .find(|(_, question)| *question == line.question);
-        finding
-            .map(|(id, _)| (review, *id))
-            .ok_or_else(|| match line.question {
-                Some(question) => Error::input(format!("that review did not flag {question}")),
-                None => Error::input("it needs the `question` that it answers"),
-            })
+        let is_named = |(_, label): &&(Uuid, Option<Label>)| {
+            *label == line.question || label.and_then(Label::question).map(Label::Question) == line.question
+        };
+        let named = Vec::from_iter(findings.iter().filter(is_named).map(|(id, _)| *id));
+        match (named.len(), line.question) {
+            (0, Some(question)) => Err(Error::input(format!("that review did not flag {question}"))),
+            (0 | 2.., None) => Err(Error::input("it needs the `question` that it answers")),
+            _ => Ok((review, named)),
+        }
     }
 
     fn named_review(&self, typed: &str) -> Result<Findings> {
@@ -346,14 +349,14 @@ impl Batch<'_> {
             .flatten();
         let review = review.filter(|review| review.purpose.is_on_ledger());
         review
-            .map(findings_of)
+            .as_ref().map(recorded_findings)
             .ok_or_else(|| Error::input(format!("no review has the ref or the whole id `{typed}`")))
     }
 
     fn by_reference(&self, reference: Option<Digest>) -> Result<Option<Findings>> {
         match reference.and_then(|reference| self.reviews.get(&reference)) {
             Some(ours) => Ok(Some(ours.clone())),
-            None => Ok(by_reference(self.snapshot, reference)?.map(findings_of)),
+            None => Ok(by_reference(self.snapshot, reference)?.first().map(recorded_findings)),
         }
     }
 
@@ -367,6 +370,11 @@ impl Batch<'_> {
     }
 }
 
-fn findings_of(review: Review) -> Findings {
-    (review.id, raised(&review))
+fn findings_of(review: Uuid, findings: &[Raised]) -> Findings {
+    let named = |it: &Raised| (it.id, it.label.or(it.reported.question.map(Label::Question)));
+    (review, findings.iter().map(named).collect())
+}
+
+fn recorded_findings(review: &Review) -> Findings {
+    findings_of(review.id, &Vec::from_iter(review.findings.iter().map(Raised::of)))
 }

@@ -1,13 +1,18 @@
 //! History: replaying it, adding what happened elsewhere, and reporting on it.
 
 mod batch;
+mod blame;
+mod check;
 pub mod decide;
 mod external;
 mod imports;
 pub mod replay;
 pub mod report;
+mod standing;
+mod subjects;
 pub mod trial;
 
 pub use batch::record_batch;
+pub use check::Check;
 pub use decide::ExternalReview;
 pub use imports::{PULL_REQUESTS_BYTES_MAX, import_history, import_pull_requests};

@@ -100,7 +100,7 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
     review_each(
         docket,
         &wanted,
-        &HashMap::new(),
+        |_| Ok(()),
         &reviewer,
         Purpose::Trial,
         |review| {

@@ -6,7 +6,7 @@ use docket_events::log::Draft;
 use docket_events::{
     Answer, AttemptFailed, AttemptFailedText, Change, ContextFile, Digest, FindingRaised, FindingText,
     FindingsFollowed, FollowUp, NoText, NotShown, Outcome, Purpose, QuestionId, ReviewConcluded,
-    ReviewConcludedText, ReviewStarted, ReviewStartedText, ReviewerKind, new,
+    ReviewConcludedText, ReviewStarted, ReviewStartedText, ReviewerKind, Status, new,
 };
 use docket_projections::{Finding, Review};
 use uuid::Uuid;
@@ -16,7 +16,7 @@ use super::formats::{self, Report};
 use super::questions::{self, Question};
 use super::raised::{Raised, label};
 use super::reported::Reported;
-use super::reviewer::FailedRun;
+use super::reviewer::{FailedRun, STDOUT_BYTES_MAX};
 use super::{Message, Response, Reviewer, builtin, reading};
 use crate::git::CommitId;
 use crate::text::mask;
@@ -218,6 +218,9 @@ pub fn parse(text: String) -> Result<Finished, String> {
     started.asked = questions::ids(&questions::defaults());
     match formats::read(&text, None).transpose()? {
         Some(report) => replies.reports.push((String::new(), report)),
+        None if text.len() > STDOUT_BYTES_MAX => {
+            return Err(format!("the review is over the limit of {} MiB", STDOUT_BYTES_MAX >> 20));
+        }
         None => replies.texts.push(text),
     }
     Ok(conclude(Uuid::nil(), started, replies).review)
@@ -266,17 +269,20 @@ pub fn follow(
 }
 
 /// What `review`, of a commit that claims to fix `finding`, makes of that claim.
+pub fn claim_verdict(finding: &Finding, review: &Review) -> FollowUp {
+    let mut claims = review.record.started.claims.iter();
+    let asked = claims.find(|(_, claimed)| **claimed == finding.id);
+    match asked.and_then(|(id, _)| review.answers.get(id)) {
+        Some(Answer::Pass) if review.is_completed() => FollowUp::Fixed,
+        Some(Answer::Fail) => FollowUp::Refuted,
+        _ => FollowUp::Claimed,
+    }
+}
+
+/// Records a commit's claim, with what its review made of it.
 pub fn judge_claim(finding: &Finding, commit: &str, review: Option<&Review>) -> Draft {
-    let answer = review.and_then(|review| {
-        let mut claims = review.record.started.claims.iter();
-        let (id, _) = claims.find(|(_, claimed)| **claimed == finding.id)?;
-        Some((*review.answers.get(id)?, review.is_completed(), review.id))
-    });
-    let (follow_up, by_review) = match answer {
-        Some((Answer::Pass, true, id)) => (FollowUp::Fixed, Some(id)),
-        Some((Answer::Fail, _, id)) => (FollowUp::Refuted, Some(id)),
-        _ => (FollowUp::Claimed, None),
-    };
+    let follow_up = review.map_or(FollowUp::Claimed, |review| claim_verdict(finding, review));
+    let by_review = review.filter(|_| follow_up != FollowUp::Claimed).map(|it| it.id);
     follow(finding.review, vec![finding.id], follow_up, commit, by_review)
 }
 
@@ -309,6 +315,7 @@ fn conclusion(review: Uuid, started: &ReviewStarted, replies: Replies) -> (Revie
     let required = asked.iter().filter(|id| !started.claims.contains_key(id));
     let mut classified = classify(&Vec::from_iter(required.copied()), &readings, &unread);
     classified.findings.iter_mut().for_each(|it| it.locate(&paths));
+    let fails = classified.findings.len();
     for (text, report) in replies.reports {
         parts.push(text);
         classified.findings.extend(report.runs.into_iter().flat_map(|run| run.results));
@@ -322,6 +329,8 @@ fn conclusion(review: Uuid, started: &ReviewStarted, replies: Replies) -> (Revie
     let findings = classified.findings.into_iter();
     let is_changed = |path: &str| paths.contains(&path);
     let mut findings = Vec::from_iter(findings.map(|it| raise(it, is_changed)));
+    // A FAIL needs an answer, however slight it says that it is.
+    findings.iter_mut().take(fails).for_each(|fail| fail.status = Status::Open);
     label(&mut findings, []);
     let outcome = match classified.outcome {
         outcome if format.is_none() || replies.is_interrupted => outcome,

@@ -149,6 +149,20 @@ mod tests {
     use super::*;
 
     #[test]
+    fn only_trailers_at_the_end_that_do_not_bear_on_the_review_are_set_aside() {
+        let plain = untrailed("fix: a\n\nNote: b\nc");
+        assert_eq!(plain, ["fix: a", "Note: b", "c"]);
+        assert_eq!(untrailed("fix: a\n\nNote: b\nc\nId: 1\n\nTrace-Id: 2\n  3"), plain);
+        assert_eq!(untrailed("a\n\n  code\nId: 1\nReview-Fixes: f"), ["a", "  code", "Review-Fixes: f"]);
+    }
+
+    #[test]
+    fn a_fixes_line_names_one_finding_or_a_list_and_may_end_in_a_remark() {
+        let message = "a\n\nreview-fixes: `3f2a` - a test\nReview-Fixes: 0123abcd, 4567ef89\n  Review-Fixes: 9";
+        assert_eq!(Message::parse(message).fixes, ["3f2a", "0123abcd", "4567ef89"]);
+    }
+
+    #[test]
     fn a_wrapped_response_runs_to_the_next_trailer() {
         let message = Message::parse(
             "Fix it\r\n\r\nreview-response: j3 Disputed – see\r\nhttps://example.com/a and\r\n  lib.rs:12\r\nCo-Authored-By: A <a@example.com>\r\n",

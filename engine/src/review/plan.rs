@@ -59,6 +59,7 @@ pub fn start(plan: &str, author: String, worktree: String, reviewer: &Reviewer) 
         worktree,
         questions: questions::numbered(&QUESTIONS),
         context: Vec::new(),
+        claims: Vec::new(),
     };
     let mut started = subject.start(Purpose::Plan, reviewer);
     started.key = key;

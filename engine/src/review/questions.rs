@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use docket_events::{Digest, QuestionId, ReviewStarted};
+use docket_events::{DEFAULT_QUESTIONS, Digest, QuestionId, ReviewStarted};
 use serde::Deserialize;
 
 use super::Message;
@@ -11,18 +11,6 @@ use crate::text::mask;
 /// The tracked file that may replace the default questions.
 pub const QUESTIONS_FILE: &str = ".docket.toml";
 pub const QUESTIONS_BYTES_MAX: usize = 256 << 10;
-
-const DEFAULTS: [&str; 7] = [
-    "Does the message say what the diff does?",
-    "Is it one change?",
-    "Do tests cover it?",
-    "Is the code correct, and are failures handled?",
-    "Do the docs and comments stay true?",
-    "Is it free of new credentials and security holes?",
-    "Is it free of leftovers, such as debug output, dead code and stray files?",
-];
-/// How earlier releases worded a default question. Stored reviews keep these words.
-const EARLIER_DEFAULTS: [(u16, &str); 1] = [(4, "Are failures handled?")];
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -57,7 +45,7 @@ struct QuestionsFile {
 
 /// J1 to J7.
 pub fn defaults() -> Vec<Question> {
-    let mut questions = numbered(&DEFAULTS);
+    let mut questions = numbered(&DEFAULT_QUESTIONS);
     if let Some(first) = questions.first_mut() {
         first.about_message = true;
     }
@@ -66,11 +54,7 @@ pub fn defaults() -> Vec<Question> {
 
 /// Whether two wordings of `id` are one question, as every release's wording of a default is.
 pub fn same(id: QuestionId, a: &str, b: &str) -> bool {
-    let is_default = |text: &str| {
-        let mut wordings = (1..).zip(DEFAULTS).chain(EARLIER_DEFAULTS);
-        wordings.any(|wording| wording == (id.number(), text))
-    };
-    a == b || (is_default(a) && is_default(b))
+    a == b || (id.is_default_wording(a) && id.is_default_wording(b))
 }
 
 /// Questions labelled from J1.
@@ -211,7 +195,7 @@ mod tests {
         assert!(!same(
             QuestionId::default(),
             "Are failures handled?",
-            DEFAULTS[3]
+            DEFAULT_QUESTIONS[3]
         ));
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use docket_events::Change;
+use docket_events::{Change, ReportFormat};
 
 use super::decide::Replies;
 use super::formats::{self, Report, ToolRun, paths::match_paths};
@@ -50,8 +50,9 @@ pub fn place_in(repo: &Repo, files: &BTreeSet<String>, report: &mut Report) -> B
     }
     let mut given = BTreeSet::from_iter(paths(report).map(|path| path.clone()));
     let top = repo.top().unwrap_or_default();
+    let folder = if report.format == ReportFormat::Github { "" } else { &repo.prefix };
     let names = Vec::from_iter(given.iter().map(String::as_str));
-    let matched = match_paths(&names, files, &top.to_string_lossy(), &repo.prefix).into_iter();
+    let matched = match_paths(&names, files, &top.to_string_lossy(), folder).into_iter();
     let matched: HashMap<_, _> = matched.map(|(from, to)| (from.to_owned(), to)).collect();
     for path in paths(report) {
         if let Some(found) = matched.get(path) {

@@ -33,7 +33,8 @@ impl Run<'_> {
         let repo = self.docket.repo()?;
         started.change = repo.measure(delta)?;
         let began = Instant::now();
-        let (prompts, mut replies) = present(repo, &started, delta, self.reviewer, &[])?;
+        let claimed = Vec::from_iter(started.text.claimed.iter().map(|(id, text)| (*id, &**text)));
+        let (prompts, mut replies) = present(repo, &started, delta, self.reviewer, &claimed)?;
         let new = if self.reviewer.command.is_some() {
             let (id, mut replies) = self.ask(&started, prompts, replies, lock)?;
             read_replies(repo, delta, &mut replies)?;

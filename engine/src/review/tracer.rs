@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashMap};
 use docket_events::{Change, Entry};
 
 use super::line_map::{Fate, LineMap, Traced};
-use super::renames;
 use super::reported::Place;
 use super::shown::Decoded;
 use crate::Result;
@@ -100,7 +99,7 @@ impl<'a> Tracer<'a> {
         if self.renamed.is_none() {
             let mut entries = Vec::from_iter(self.entries.values().cloned());
             entries.sort_by(|a, b| a.path.cmp(&b.path));
-            self.renamed = Some(renames::pairs(self.repo, &entries)?.into_iter().collect());
+            self.renamed = Some(self.repo.renames(&entries)?.into_iter().map(|(from, to)| (from.path.clone(), to.path.clone())).collect());
         }
         let to = self.renamed.as_ref().and_then(|renamed| renamed.get(path));
         Ok(to.and_then(|to| self.entries.get(to)))

@@ -5,6 +5,20 @@ use serde::{Deserialize, Serialize};
 
 use crate::Invalid;
 
+/// J1 to J7.
+#[doc(hidden)]
+pub const DEFAULT_QUESTIONS: [&str; 7] = [
+    "Does the message say what the diff does?",
+    "Is it one change?",
+    "Do tests cover it?",
+    "Is the code correct, and are failures handled?",
+    "Do the docs and comments stay true?",
+    "Is it free of new credentials and security holes?",
+    "Is it free of leftovers, such as debug output, dead code and stray files?",
+];
+/// How earlier releases worded a default question. Stored reviews keep these words.
+const EARLIER_DEFAULTS: [(u16, &str); 1] = [(4, "Are failures handled?")];
+
 /// A question's label, `J1` to `J999`. Labels sort by number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -22,6 +36,13 @@ impl QuestionId {
     /// The number after the `J`.
     pub const fn number(self) -> u16 {
         self.0
+    }
+
+    /// Whether some release asks this under this label, unless a team has questions of its own.
+    #[doc(hidden)]
+    pub fn is_default_wording(self, text: &str) -> bool {
+        let mut wordings = (1..).zip(DEFAULT_QUESTIONS).chain(EARLIER_DEFAULTS);
+        wordings.any(|wording| wording == (self.0, text))
     }
 }
 

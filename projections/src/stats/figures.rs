@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use docket_events::{Answer, Outcome, Ruling, Status};
 use serde::Serialize;
 
-use super::Tally;
+use super::tally::{TalliedFinding, Tally};
 
 /// A share, with its 95% Wilson interval. All three are null when `n` is 0.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -39,6 +39,8 @@ impl Rate {
 #[non_exhaustive]
 pub struct Figures {
     pub reviews: u64,
+    /// Checks are no reviews, but their findings count.
+    pub checks: u64,
     pub outcomes: BTreeMap<Outcome, u64>,
     pub findings: BTreeMap<Status, u64>,
     /// How the group's question was answered; only when grouping by question.
@@ -48,6 +50,7 @@ pub struct Figures {
     pub dispute_rate: Rate,
     pub acted_on_rate: Rate,
     pub precision: Rate,
+    pub promises_kept: Rate,
     pub median_review_ms: Option<f64>,
     pub landed_commits: u64,
     pub attempts_per_landed_commit: Option<f64>,
@@ -60,6 +63,9 @@ pub(super) struct Counts {
     statuses: [u64; Status::ALL.len()],
     answers: [u64; Answer::ALL.len()],
     rulings: [u64; Ruling::ALL.len()],
+    checks: u64,
+    promises: u64,
+    promises_kept: u64,
     open_never_landed: u64,
     durations_ms: Vec<u32>,
     landed_commits: u64,
@@ -67,8 +73,21 @@ pub(super) struct Counts {
 }
 
 impl Counts {
-    /// Adds a review. With a `question`, only that question's answer and findings count.
-    pub fn add(&mut self, tally: &Tally, question: Option<(u16, Answer)>) {
+    /// Adds a review, with those of its findings that belong here, and its answer to one question.
+    pub fn add<'a>(&mut self, tally: &Tally, answer: Option<Answer>, findings: impl IntoIterator<Item = &'a TalliedFinding<'a>>) {
+        for finding in findings {
+            self.statuses[finding.status as usize] += 1;
+            self.open_never_landed += u64::from(tally.never_landed && finding.status == Status::Open);
+            self.promises += u64::from(finding.is_promise);
+            self.promises_kept += u64::from(finding.is_promise && finding.status == Status::Fixed);
+            if let Some(ruling) = finding.ruling.filter(|_| !matches!(finding.status, Status::Repeated | Status::Noted)) {
+                self.rulings[ruling as usize] += 1;
+            }
+        }
+        if tally.is_check {
+            self.checks += 1;
+            return;
+        }
         self.outcomes[tally.outcome as usize] += 1;
         if let Some(duration_ms) = tally.duration_ms {
             self.durations_ms
@@ -78,31 +97,22 @@ impl Counts {
             self.landed_commits += 1;
             self.attempts += u64::from(attempts);
         }
-        if let Some((_, answer)) = question {
+        if let Some(answer) = answer {
             self.answers[answer as usize] += 1;
-        }
-        for finding in &tally.findings {
-            if question.is_none_or(|(number, _)| number == finding.question) {
-                self.statuses[finding.status as usize] += 1;
-                self.open_never_landed +=
-                    u64::from(tally.never_landed && finding.status == Status::Open);
-                if let (Some(ruling), false) = (finding.ruling, finding.status == Status::Repeated)
-                {
-                    self.rulings[ruling as usize] += 1;
-                }
-            }
         }
     }
 
     pub fn figures(mut self) -> Figures {
         let status = |status: Status| self.statuses[status as usize];
         let rated =
-            self.statuses.iter().sum::<u64>() - status(Status::Repeated) - self.open_never_landed;
+            self.statuses.iter().sum::<u64>() - status(Status::Repeated) - status(Status::Noted) - self.open_never_landed;
         let landed = self.landed_commits;
         // Only counts that are for one question take in answers, one with each review.
         let has_answers = self.answers.iter().any(|count| *count > 0);
         Figures {
             reviews: self.outcomes.iter().sum(),
+            checks: self.checks,
+            promises_kept: Rate::of(self.promises_kept, self.promises),
             outcomes: Outcome::ALL.iter().copied().zip(self.outcomes).collect(),
             findings: Status::ALL.iter().copied().zip(self.statuses).collect(),
             answers: has_answers.then(|| Answer::ALL.iter().copied().zip(self.answers).collect()),

@@ -1,12 +1,14 @@
 use std::collections::BTreeMap;
 
 use chrono::DateTime;
-use docket_events::Answer;
+use docket_events::{Answer, QuestionId, Severity};
 use foldhash::HashMap;
 use serde::Serialize;
 
 use super::figures::Counts;
+use super::tally::{Question, TalliedFinding};
 use super::{Figures, Stats, Tally};
+use crate::Result;
 
 const DAY_US: i64 = 86_400_000_000;
 
@@ -23,10 +25,12 @@ pub enum Dimension {
     Day,
     Week,
     Month,
+    Severity,
+    Rule,
 }
 
 impl Dimension {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Question,
         Self::Reviewer,
         Self::Author,
@@ -35,6 +39,8 @@ impl Dimension {
         Self::Day,
         Self::Week,
         Self::Month,
+        Self::Severity,
+        Self::Rule,
     ];
 
     pub fn as_str(self) -> &'static str {
@@ -47,6 +53,8 @@ impl Dimension {
             Self::Day => "day",
             Self::Week => "week",
             Self::Month => "month",
+            Self::Severity => "severity",
+            Self::Rule => "rule",
         }
     }
 }
@@ -55,11 +63,26 @@ impl Dimension {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Group {
-    /// Null stands for no agent, no path, or a finding without a question.
+    /// Null stands for no agent, no path, or a finding without a question, a severity or a rule.
     #[serde(flatten)]
     pub values: BTreeMap<Dimension, Option<String>>,
+    /// How the question was last put. A label has a group for each question that it has stood for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wording: Option<String>,
     #[serde(flatten)]
     pub figures: Figures,
+}
+
+/// The values that may differ within one review: a path, a severity and a rule.
+type Cell<'a> = (&'a [u8], Option<Severity>, &'a [u8]);
+
+/// The counts of one question.
+#[derive(Default)]
+struct Asked {
+    question: Question,
+    counts: Counts,
+    /// The review whose wording is shown: whether it is a model's, its time and its position.
+    latest: (bool, i64, u64),
 }
 
 /// Sorts tallies into groups as they pass.
@@ -68,8 +91,8 @@ pub(super) struct Grouping {
     /// `by` without the question, which is split off last and without hashing.
     keyed: Vec<Dimension>,
     total: Counts,
-    /// Under the values of `keyed`, each ended by a NUL: the counts by question number.
-    groups: HashMap<Vec<u8>, Vec<(u16, Counts)>>,
+    /// Under the values of `keyed`, each ended by a NUL: the counts by question.
+    groups: HashMap<Vec<u8>, Vec<Asked>>,
     key: Vec<u8>,
     /// The day, week and month of the last day seen; neighbours mostly share one.
     dates: (i64, [String; 3]),
@@ -97,31 +120,62 @@ impl Grouping {
         }
     }
 
-    pub fn add(&mut self, tally: &Tally) {
-        self.total.add(tally, None);
-        if self.by.contains(&Dimension::Path) && tally.has_paths() {
-            for path in tally.paths() {
-                self.add_under(tally, path);
+    /// `position` is that of the review's start.
+    pub fn add(&mut self, tally: &Tally, position: u64) {
+        self.total.add(tally, None, &tally.findings);
+        if self.by.is_empty() {
+            return;
+        }
+        let [by_path, by_severity, by_rule] = [Dimension::Path, Dimension::Severity, Dimension::Rule].map(|by| self.by.contains(&by));
+        let by_finding = by_severity || by_rule;
+        let paths = || {
+            let has_paths = by_path && tally.has_paths();
+            let own = tally.paths().take_while(move |_| has_paths);
+            own.chain((!has_paths).then_some(&b""[..]))
+        };
+        if tally.findings.is_empty() {
+            for path in paths().filter(|_| !by_finding) {
+                self.add_under((tally, position), (path, None, b""), &[]);
             }
-        } else if !self.by.is_empty() {
-            self.add_under(tally, b"");
+            return;
+        }
+        let mut cells = Vec::from_iter(paths().filter(|_| !by_finding).map(|path| ((path, None, &b""[..]), None)));
+        for finding in &tally.findings {
+            let rule = if by_rule { finding.rule } else { b"" };
+            let cell = |path| ((path, finding.severity.filter(|_| by_severity), rule), Some(finding));
+            // A finding with no place is about all of its review's paths.
+            match by_path && !finding.path.is_empty() {
+                true => cells.push(cell(finding.path)),
+                false => cells.extend(paths().map(cell)),
+            }
+        }
+        cells.sort_by_key(|(cell, _)| *cell);
+        for same in cells.chunk_by(|one, next| one.0 == next.0) {
+            if let [(cell, _), ..] = same {
+                let findings = Vec::from_iter(same.iter().filter_map(|(_, finding)| *finding));
+                self.add_under((tally, position), *cell, &findings);
+            }
         }
     }
 
-    fn add_under(&mut self, tally: &Tally, path: &[u8]) {
-        self.write_key(tally, path);
+    fn add_under(&mut self, (tally, position): (&Tally, u64), cell: Cell, findings: &[&TalliedFinding]) {
+        self.write_key(tally, cell);
         let by_question = self.by.len() > self.keyed.len();
-        let add = |group: &mut Vec<(u16, Counts)>| {
+        let by_finding = self.by.iter().any(|by| *by >= Dimension::Severity);
+        let add = |group: &mut Vec<Asked>| {
             if !by_question {
-                return counts_for(group, 0).add(tally, None);
+                return asked(group, (0, 0)).counts.add(tally, None, findings.iter().copied());
             }
-            for (number, answer) in tally.asked() {
-                counts_for(group, number).add(tally, Some((number, answer)));
-            }
-            for finding in &tally.findings {
-                if tally.asked().all(|(number, _)| number != finding.question) {
-                    counts_for(group, finding.question)
-                        .add(tally, Some((finding.question, Answer::Fail)));
+            let mut unasked = Vec::from_iter(findings.iter().map(|it| it.question));
+            unasked.sort_unstable();
+            unasked.dedup();
+            unasked.retain(|question| tally.asked().all(|(asked, _)| asked != *question));
+            for (question, answer) in tally.asked().chain(unasked.into_iter().map(|it| (it, Answer::Fail))) {
+                let own = || findings.iter().copied().filter(|it| it.question == question);
+                if !by_finding || own().next().is_some() {
+                    let asked = asked(group, question);
+                    asked.counts.add(tally, Some(answer), own());
+                    asked.latest = asked.latest.max((!tally.is_builtin, tally.at_us, position));
                 }
             }
         };
@@ -131,9 +185,9 @@ impl Grouping {
         }
     }
 
-    fn write_key(&mut self, tally: &Tally, path: &[u8]) {
+    fn write_key(&mut self, tally: &Tally, (path, severity, rule): Cell) {
         let day = tally.at_us.div_euclid(DAY_US);
-        if day != self.dates.0 && self.keyed.iter().any(|by| *by >= Dimension::Day) {
+        if day != self.dates.0 && self.keyed.iter().any(|by| (Dimension::Day..=Dimension::Month).contains(by)) {
             let time = DateTime::from_timestamp_micros(tally.at_us).unwrap_or_default();
             self.dates = (
                 day,
@@ -152,13 +206,16 @@ impl Grouping {
                 Dimension::Day => day.as_bytes(),
                 Dimension::Week => week.as_bytes(),
                 Dimension::Month => month.as_bytes(),
+                Dimension::Severity => severity.map_or("", Severity::as_str).as_bytes(),
+                Dimension::Rule => rule,
             };
             self.key.extend_from_slice(value);
             self.key.push(0);
         }
     }
 
-    pub fn finish(self) -> Stats {
+    /// `wording` gives a question as the review at a position put it.
+    pub fn finish(self, mut wording: impl FnMut(u64, QuestionId) -> Result<Option<String>>) -> Result<Stats> {
         let by_question = self.by.len() > self.keyed.len();
         let mut groups = Vec::new();
         for (key, questions) in self.groups {
@@ -167,7 +224,7 @@ impl Grouping {
                 .split('\0')
                 .map(|value| (!value.is_empty()).then(|| value.to_owned()));
             let keyed: BTreeMap<_, _> = self.keyed.iter().copied().zip(keyed).collect();
-            for (number, counts) in questions {
+            for Asked { question: (number, _), counts, latest: (.., position) } in questions {
                 let mut values = keyed.clone();
                 if by_question {
                     values.insert(
@@ -177,6 +234,7 @@ impl Grouping {
                 }
                 groups.push(Group {
                     values,
+                    wording: QuestionId::new(number).map_or(Ok(None), |id| wording(position, id))?,
                     figures: counts.figures(),
                 });
             }
@@ -184,33 +242,34 @@ impl Grouping {
         groups.sort_by_cached_key(|group| {
             let rank = |by: &Dimension| {
                 let value = group.values.get(by).cloned().flatten();
-                // J10 comes after J9, and the group without a value last.
-                let width = value
-                    .as_ref()
-                    .filter(|_| *by == Dimension::Question)
-                    .map(String::len);
-                (value.is_none(), width, value)
+                // J10 comes after J9, the most severe first, and the group without a value last.
+                let order = value.as_ref().and_then(|value| match by {
+                    Dimension::Question => Some(value.len()),
+                    Dimension::Severity => Severity::ALL.iter().position(|it| it.as_str() == value),
+                    _ => None,
+                });
+                (value.is_none(), order, value)
             };
-            self.by.iter().map(rank).collect::<Vec<_>>()
+            (self.by.iter().map(rank).collect::<Vec<_>>(), group.wording.clone())
         });
-        Stats {
+        Ok(Stats {
             total: self.total.figures(),
             by: self.by,
             groups,
             reason: Default::default(),
             message_only: BTreeMap::new(),
-        }
+        })
     }
 }
 
-fn counts_for(group: &mut Vec<(u16, Counts)>, number: u16) -> &mut Counts {
+fn asked(group: &mut Vec<Asked>, question: Question) -> &mut Asked {
     let index = group
         .iter()
-        .position(|(held, _)| *held == number)
+        .position(|held| held.question == question)
         .unwrap_or_else(|| {
             group.reserve_exact(1);
-            group.push((number, Counts::default()));
+            group.push(Asked { question, latest: (false, i64::MIN, 0), ..Asked::default() });
             group.len() - 1
         });
-    &mut group[index].1
+    &mut group[index]
 }

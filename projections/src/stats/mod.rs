@@ -4,7 +4,8 @@ mod figures;
 mod grouping;
 mod tally;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::{ControlFlow, RangeInclusive};
 
 use chrono::{DateTime, Utc};
@@ -69,11 +70,19 @@ impl Snapshot<'_> {
             };
             self.reviews(&filter, |review| {
                 let tally = Tally::of(&review).filter(|_| request.admits(review.record.position));
-                tally.inspect(|tally| grouping.add(tally));
+                tally.inspect(|tally| grouping.add(tally, review.record.position));
                 ControlFlow::Continue(())
             })?;
         }
-        let mut stats = grouping.finish();
+        let mut wordings = HashMap::new();
+        let mut stats = grouping.finish(|position, id| {
+            if let Entry::Vacant(unread) = wordings.entry(position)
+                && let Some(Body::ReviewStarted(started)) = self.event_at(position)?.body
+            {
+                unread.insert(started.text.questions);
+            }
+            Ok(wordings.get(&position).and_then(|asked| asked.get(&id)).cloned())
+        })?;
         stats.message_only = self.count_message_only(request.period_us())?;
         stats.reason = self.reason_counts(request.period_us())?;
         Ok(stats)
@@ -86,9 +95,9 @@ impl Snapshot<'_> {
         let (mut rows, period_us) = (select.query([])?, request.period_us());
         while let Some(row) = rows.next()? {
             let tally: Tally = unpack(row, 0)?;
-            let is_admitted = request.only.is_none() || request.admits(u64_in(row, 1)?);
-            if is_admitted && period_us.contains(&tally.at_us) {
-                grouping.add(&tally);
+            let position = u64_in(row, 1)?;
+            if request.admits(position) && period_us.contains(&tally.at_us) {
+                grouping.add(&tally, position);
             }
         }
         Ok(())

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use docket_events::{Answer, Outcome, Purpose, Ruling, Status};
+use docket_events::{Answer, Digest, Outcome, Purpose, QuestionId, ReviewerKind, Ruling, Severity, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::Review;
@@ -12,6 +12,8 @@ use crate::Review;
 pub(crate) struct Tally<'a> {
     pub at_us: i64,
     pub outcome: Outcome,
+    pub is_check: bool,
+    pub is_builtin: bool,
     pub reviewer: &'a [u8],
     pub author: &'a [u8],
     #[serde(borrow)]
@@ -23,16 +25,24 @@ pub(crate) struct Tally<'a> {
     /// The paths, each ended by a NUL.
     #[serde(borrow)]
     paths: Cow<'a, [u8]>,
-    /// Per question asked: its number in two bytes, then its answer.
+    /// Per question asked: its number in two bytes, its wording in four, then its answer.
     #[serde(borrow)]
     asked: Cow<'a, [u8]>,
-    pub findings: Vec<TalliedFinding>,
+    #[serde(borrow)]
+    pub findings: Vec<TalliedFinding<'a>>,
 }
 
+/// A question's number and a hash of its wording, which is 0 for a default. Both are 0 for none.
+pub(crate) type Question = (u16, u32);
+
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct TalliedFinding {
-    /// The question's number, or 0 for none.
-    pub question: u16,
+pub(crate) struct TalliedFinding<'a> {
+    pub question: Question,
+    /// Empty if it has none, as is the rule.
+    pub path: &'a [u8],
+    pub rule: &'a [u8],
+    pub severity: Option<Severity>,
+    pub is_promise: bool,
     pub status: Status,
     pub ruling: Option<Ruling>,
 }
@@ -41,14 +51,25 @@ impl<'a> Tally<'a> {
     /// `None` for a review that the statistics leave out.
     pub fn of(review: &'a Review) -> Option<Self> {
         let outcome = review.outcome.filter(|_| review.purpose.is_on_ledger())?;
-        let asked = review.record.started.asked.iter().flat_map(|id| {
-            let [high, low] = id.number().to_be_bytes();
+        let started = &review.record.started;
+        let is_builtin = started.reviewer_kind == ReviewerKind::Builtin;
+        let question = |id: QuestionId| {
+            let own = started.text.questions.get(&id).filter(|text| !is_builtin && !id.is_default_wording(text));
+            (id.number(), own.map_or(0, |text| Digest::of(text).leading_u64() as u32))
+        };
+        // Another tool's report answers no question.
+        let has_format = review.record.concluded.iter().any(|it| it.format.is_some());
+        let asked = started.asked.iter().filter(|_| !has_format).flat_map(|id| {
+            let (number, wording) = question(*id);
+            let ([high, low], [a, b, c, d]) = (number.to_be_bytes(), wording.to_be_bytes());
             let answer = review.answers.get(id).copied().unwrap_or(Answer::Unsettled);
-            [high, low, answer as u8]
+            [high, low, a, b, c, d, answer as u8]
         });
         Some(Self {
             at_us: review.at.timestamp_micros(),
             outcome,
+            is_check: review.purpose == Purpose::Check,
+            is_builtin,
             reviewer: review.reviewer.as_bytes(),
             author: review.author.as_bytes(),
             agent: review.agent.as_deref().map(str::as_bytes),
@@ -63,7 +84,11 @@ impl<'a> Tally<'a> {
             asked: asked.collect(),
             findings: (review.findings.iter())
                 .map(|finding| TalliedFinding {
-                    question: finding.question.map_or(0, |id| id.number()),
+                    question: finding.question.map(question).unwrap_or_default(),
+                    path: finding.path.as_deref().unwrap_or_default().as_bytes(),
+                    rule: finding.rule.as_deref().unwrap_or_default().as_bytes(),
+                    severity: finding.severity,
+                    is_promise: finding.is_promise() && finding.commit.is_some(),
                     status: finding.status,
                     ruling: finding.ruling,
                 })
@@ -81,12 +106,12 @@ impl<'a> Tally<'a> {
             .filter_map(move |end| self.paths.get(std::mem::replace(&mut start, end + 1)..end))
     }
 
-    /// The number of each question asked, with its answer.
-    pub fn asked(&self) -> impl Iterator<Item = (u16, Answer)> {
-        self.asked.as_chunks().0.iter().map(|&[high, low, answer]| {
+    /// Each question asked, with its answer.
+    pub fn asked(&self) -> impl Iterator<Item = (Question, Answer)> {
+        self.asked.as_chunks().0.iter().map(|&[high, low, a, b, c, d, answer]| {
             let answer = Answer::ALL.get(usize::from(answer)).copied();
             (
-                u16::from_be_bytes([high, low]),
+                (u16::from_be_bytes([high, low]), u32::from_be_bytes([a, b, c, d])),
                 answer.unwrap_or(Answer::Unsettled),
             )
         })

@@ -1,5 +1,6 @@
 mod answer;
 mod batch;
+mod check;
 mod reason;
 mod review;
 
@@ -17,6 +18,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum What {
     Review(review::Args),
+    Check(check::Args),
     Reason(reason::Args),
     Answer(answer::Args),
     Batch(batch::Args),
@@ -25,6 +27,7 @@ enum What {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     match args.what {
         What::Review(args) => review::run(args, context),
+        What::Check(args) => check::run(args, context),
         What::Reason(args) => reason::run(args, context),
         What::Answer(args) => answer::run(args, context),
         What::Batch(args) => batch::run(&args, context),

@@ -1,19 +1,17 @@
 use std::path::Path;
 
-use docket_engine::internal::STDOUT_BYTES_MAX;
+use docket_engine::internal::MAX_REPORT_BYTES;
 use docket_engine::{Error, ExternalReview, Result};
-use docket_events::Outcome;
+use docket_events::{Outcome, Purpose};
 
 use crate::args::{MessageArgs, parse_time, read_input};
 use crate::context::{Context, Exit};
-use crate::render::outcome;
-use crate::render::review::label;
-use crate::say;
-use crate::ui::{bold, id};
+use crate::render::review::recorded;
 
-/// Record a review of a commit or of the staged change, as text or as JSON answers
+/// Record a review of a commit or of the staged change, made by anyone
 ///
-/// It is marked external: it counts in statistics and coverage, and never satisfies the gate.
+/// It may be text, JSON answers, or the output of Codex or CodeRabbit. It counts in statistics and
+/// coverage, and never satisfies the gate. A linter's report is recorded as `record check` does it.
 #[derive(clap::Args)]
 #[command(
     override_usage = "docket record review [OPTIONS] --reviewer <NAME> <REV|--staged> <FILE>",
@@ -30,9 +28,9 @@ pub struct Args {
     #[arg(long)]
     staged: bool,
 
-    /// Who made it
+    /// Who made it. A tool's own report may go without
     #[arg(long, value_name = "NAME")]
-    reviewer: String,
+    reviewer: Option<String>,
 
     /// Your own id for it. The same one is never stored twice
     #[arg(long = "ref", value_name = "REF")]
@@ -56,35 +54,22 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
     };
     let mut review = ExternalReview::of_staged(
-        &args.reviewer,
-        &read_input(Path::new(file), STDOUT_BYTES_MAX)?,
+        args.reviewer.as_deref().unwrap_or_default(),
+        &read_input(Path::new(file), MAX_REPORT_BYTES)?,
     );
     review.revision = revision;
     review.reference = args.reference;
     review.at = args.at.as_deref().map(parse_time).transpose()?;
     (review.message, review.is_amend) = (args.message.read()?, args.message.amend);
-    let review = context.open()?.record_review(&review)?;
-    if review.outcome == Some(Outcome::Unreviewed) {
-        context
-            .progress
-            .warn("the text has neither an answer nor a verdict, so it is recorded as unreviewed");
-    }
-    Ok(context.result(&review, |text| {
-        say!(
-            text,
-            "review   ",
-            id(review.id),
-            "  ",
-            outcome(review.outcome)
-        );
-        for finding in &review.findings {
-            say!(
-                text,
-                "finding  ",
-                id(finding.id),
-                "  ",
-                bold(label(finding))
-            );
+    for review in context.open()?.record_review_or_checks(&review)? {
+        if (review.purpose, review.outcome) == (Purpose::External, Some(Outcome::Unreviewed)) {
+            let cause = match review.record.concluded.iter().any(|it| it.format.is_some()) {
+                true => "the review did not run to its end",
+                false => "the text has neither an answer nor a verdict",
+            };
+            context.progress.warn(&format!("{cause}, so it is recorded as unreviewed"));
         }
-    }))
+        context.result(&review, |text| recorded(text, &review));
+    }
+    Ok(Exit::Done)
 }

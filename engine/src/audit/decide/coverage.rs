@@ -9,7 +9,7 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use docket_events::{Change, Coverage, Digest, NotShown, Outcome, Purpose, QuestionId, Status};
-use docket_projections::{Commit, Review, Waiver};
+use docket_projections::{Commit, Finding, Review, Waiver};
 use uuid::Uuid;
 
 use super::proof::{Proof, Unproven};
@@ -50,10 +50,21 @@ pub struct Assessment {
     pub dropped_questions: BTreeMap<Uuid, Vec<QuestionId>>,
     /// The merge that brought it to the audited line.
     pub merged_by: Option<CommitId>,
+    /// The later commits that bear on its findings, but are not in the audited history.
+    pub absent_fixes: HashSet<String>,
+    /// The findings of its earlier attempts that went away though nothing that matters changed.
+    pub reworded: Vec<Finding>,
     /// Whether some step to its sources could not be repeated, for want of the files.
     rests_on_record: bool,
     /// Whether it, or anything that it was made from, has an open finding.
     has_open_finding: bool,
+}
+
+/// How a commit is tied to one that was made from it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Tie {
+    SamePatch,
+    Claimed,
 }
 
 /// Commits that may be the same patch as another, and what repeating the proof gave.
@@ -134,9 +145,14 @@ impl Assessment {
             Coverage::Unknown
         };
         let unlinked = own.iter().filter(|review| review.commit.is_none());
+        let unlinked_reviews = unlinked.map(|review| review.id).collect();
+        // All empty diffs on one parent are alike, so a plain merge answers only for its own checks.
+        if coverage == Coverage::Merge {
+            reviews.retain(|it| it.purpose == Purpose::Check && it.commit.as_ref() == Some(&record.id));
+        }
         Self {
             coverage,
-            unlinked_reviews: unlinked.map(|review| review.id).collect(),
+            unlinked_reviews,
             is_waived: record.waivers.iter().any(is_for_change),
             has_open_finding: reviews.iter().any(has_open_finding),
             change,
@@ -221,6 +237,19 @@ impl Assessment {
         self.unproven.get_or_insert_with(mismatch);
     }
 
+    /// It and all that it was made from, nearest first. A commit may be there once for each tie.
+    pub fn lineage(&self, is_wanted: impl Fn(&Self) -> bool) -> Vec<(&Self, Tie)> {
+        let (mut left, mut seen, mut found) = (vec![(self, Tie::SamePatch)], HashSet::new(), Vec::new());
+        while let Some((source, tie)) = left.pop() {
+            if is_wanted(source) && seen.insert((&source.record.id, tie)) {
+                found.push((source, tie));
+                left.extend(source.claimed.iter().rev().map(|it| (&**it, Tie::Claimed)));
+                left.extend(source.same_as.iter().rev().map(|it| (&**it, tie)));
+            }
+        }
+        found
+    }
+
     /// Whether it is a plain merge, or reviews alone account for it.
     pub fn is_covered(&self) -> bool {
         matches!(
@@ -301,7 +330,7 @@ impl Assessment {
     }
 
     fn is_covered_by(&self, review: &Review) -> bool {
-        self.coverage == Coverage::Reviewed && review.record.started.change.diff == self.change.diff
+        self.coverage == Coverage::Reviewed && review.purpose != Purpose::Check && review.record.started.change.diff == self.change.diff
     }
 
     /// The line sum of the reviews and waivers behind it, which no other record can alter.
@@ -332,8 +361,9 @@ fn change_of<'a>(
     same.unwrap_or(&delta.change).clone()
 }
 
+/// A later commit's fix is not counted, since not every history has it.
 fn has_open_finding(review: &Review) -> bool {
-    review.findings.iter().any(|it| it.status == Status::Open)
+    review.findings.iter().any(|it| it.record.own_status == Status::Open)
 }
 
 fn names<'a>(ids: impl Iterator<Item = &'a str>) -> String {
@@ -342,7 +372,9 @@ fn names<'a>(ids: impl Iterator<Item = &'a str>) -> String {
 
 /// Whether `review`, which is of the commit's diff, is a review of this very commit.
 fn is_review_of(review: &Review, record: &Commit, object: Option<&CommitObject>) -> bool {
-    if (record.landings.iter()).any(|landing| landing.review == Some(review.id)) {
+    if review.purpose == Purpose::Check {
+        return false;
+    } else if (record.landings.iter()).any(|landing| landing.review == Some(review.id)) {
         return true;
     }
     if review.purpose == Purpose::Gate {
@@ -372,7 +404,8 @@ pub fn is_external_review_of(review: &Review, commit: &CommitObject) -> bool {
 }
 
 pub fn is_message_as_reviewed(review: &Review, commit: &CommitObject) -> bool {
-    review.record.started.message_digest == Digest::of(Message::parse(&commit.message).reviewed)
+    let (record, digest) = (&review.record, Digest::of(Message::parse(&commit.message).reviewed));
+    record.started.message_digest == digest || record.allowed_message == Some(digest)
 }
 
 /// Whether being the same patch as these commits covers another. Merges alone hold no review.

@@ -15,14 +15,17 @@ pub struct MergedBy {
 pub struct Lines {
     /// Every commit of the range. One that is not on the line has the merge that brought it there.
     commits: HashMap<CommitId, Option<MergedBy>>,
+    /// The commits of the range that no other has as a parent.
+    pub tips: Vec<CommitId>,
 }
 
 impl Lines {
     pub fn of(commits: &[CommitObject]) -> Self {
         let by_id: HashMap<_, _> = commits.iter().map(|it| (&it.id, it)).collect();
         let parents: HashSet<_> = commits.iter().flat_map(|it| &it.parents).collect();
-        let mut placed = HashMap::new();
+        let (mut placed, mut tips) = (HashMap::new(), Vec::new());
         for tip in commits.iter().filter(|it| !parents.contains(&it.id)) {
+            tips.push(tip.id.clone());
             let first_parent = |it: &&CommitObject| by_id.get(it.parents.first()?).copied();
             let line = std::iter::successors(Some(tip), first_parent);
             let line = Vec::from_iter(line.take_while(|it| !placed.contains_key(&it.id)));
@@ -48,7 +51,7 @@ impl Lines {
                 }
             }
         }
-        Self { commits: placed }
+        Self { commits: placed, tips }
     }
 
     /// Where a wider range shows that one of these commits was merged, goes by that.

@@ -10,10 +10,10 @@ mod reach;
 pub mod remake;
 mod verdict;
 
-pub use coverage::{Assessment, Facts, Match, is_external_review_of, is_message_as_reviewed};
+pub use coverage::{Assessment, Facts, Match, Tie, is_external_review_of, is_message_as_reviewed};
 pub use lines::Lines;
 pub use link::{RewriteLink, sighting};
-pub use oversight::{ruling, waiver};
+pub use oversight::{confirmer, resolution, ruling, waiver};
 pub use reach::{Reach, reaches};
 pub use verdict::{AuditOptions, Problem, ProblemKind};
 

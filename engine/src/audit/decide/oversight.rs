@@ -1,11 +1,13 @@
-//! Who may rule on a finding, and which commits a waiver is for.
+//! Who may rule on a finding or confirm its fix, and which commits a waiver is for.
 
 use docket_events::log::Draft;
-use docket_events::{CommitWaived, FindingRuled, ReasonText, Ruling, new};
+use docket_events::{Actor, CommitWaived, FindingRuled, FollowUp, ReasonText, Ruling, new};
 use docket_projections::{Finding, Landing, Review};
 
 use super::{Assessment, AuditOptions};
+use crate::git::CommitObject;
 use crate::person::Person;
+use crate::review::decide::{claim_verdict, follow};
 use crate::{Error, Result};
 
 /// Judges a finding, unless the judge wrote the change or its answer other than through an agent.
@@ -53,4 +55,20 @@ pub fn waiver(_: &Person, commit: &Assessment, named: usize, reason: &str) -> Op
             text: new!(ReasonText { reason }),
         }))
     })
+}
+
+/// The actor, if their word is enough to show that `fix` fixes something.
+pub fn confirmer<'a>(actor: &'a Actor, fix: &CommitObject) -> Option<Person<'a>> {
+    let person = Person::of(actor, "confirm a fix").ok();
+    person.filter(|it| !it.email().eq_ignore_ascii_case(&fix.author))
+}
+
+/// What `docket resolve` adds to the `review` that it has just had made and recorded, if any.
+pub fn resolution(finding: &Finding, fix: &str, confirmer: Option<&Person>, review: Option<&Review>) -> Option<Draft> {
+    let follow_up = match (review.map(|review| claim_verdict(finding, review)), confirmer) {
+        (None | Some(FollowUp::Claimed), Some(_)) => FollowUp::Fixed,
+        (None, None) => FollowUp::Claimed,
+        _ => return None,
+    };
+    Some(follow(finding.review, vec![finding.id], follow_up, fix, None))
 }

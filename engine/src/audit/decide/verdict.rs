@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use docket_events::{Coverage, Digest, Outcome, Ruling, Status};
+use docket_events::{Coverage, Digest, Outcome, Purpose, Ruling, Status};
 use docket_projections::{Finding, Review};
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::Assessment;
+use super::{Assessment, Tie};
 use crate::text::{short_commit, short_id};
 
 /// What an audit accepts. The default is a plain audit.
@@ -51,7 +51,7 @@ pub enum ProblemKind {
     Unsettled,
     /// Strict: it has only a waiver.
     Waived,
-    /// Strict: a finding went away when only the message changed.
+    /// Strict: a finding went away when only the message or blank lines changed.
     Reworded,
     /// Strict: a dispute has no ruling in the author's favour.
     Disputed,
@@ -64,13 +64,6 @@ pub enum ProblemKind {
 enum Waivers {
     Count,
     Ignored,
-}
-
-/// How a commit with findings is tied to the one under audit.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Tie {
-    SamePatch,
-    Claimed,
 }
 
 impl AuditOptions {
@@ -108,28 +101,25 @@ impl AuditOptions {
     fn problems(&self, commit: &Assessment, waivers: Waivers) -> Vec<Problem> {
         let is_waived =
             |it: &Assessment| waivers == Waivers::Count && !it.record.waivers.is_empty();
-        if commit.coverage == Coverage::Merge || is_waived(commit) {
+        if is_waived(commit) {
             return Vec::new();
         }
         let mut problems = Vec::from_iter(self.review_problem(commit, waivers));
-        let (mut left, mut seen) = (vec![(commit, Tie::SamePatch)], HashSet::new());
-        while let Some((source, tie)) = left.pop() {
-            if is_waived(source) || !seen.insert((&source.record.id, tie)) {
-                continue;
-            }
+        for (source, tie) in commit.lineage(|it| !is_waived(it)) {
             for review in &source.reviews {
-                let found = match tie {
-                    Tie::SamePatch => self.finding_problems(review, &source.reviews),
-                    Tie::Claimed => carried_findings(review, source),
-                };
-                for problem in found {
-                    let is_new = problems.iter().all(|it| it.finding != problem.finding);
-                    problems.extend(is_new.then_some(problem));
-                }
+                problems.extend(review.findings.iter().filter_map(|finding| {
+                    let status = finding.standing(|fix| !commit.absent_fixes.contains(fix)).0;
+                    match tie {
+                        Tie::SamePatch => self.finding_problem((finding, status), review, &source.reviews),
+                        Tie::Claimed => (status == Status::Open).then(|| carried(finding, source)),
+                    }
+                }));
             }
-            left.extend(source.claimed.iter().rev().map(|it| (&**it, Tie::Claimed)));
-            left.extend(source.same_as.iter().rev().map(|it| (&**it, tie)));
+            let reworded = source.reworded.iter().filter(|_| self.strict && tie == Tie::SamePatch);
+            problems.extend(reworded.map(reworded_problem));
         }
+        let mut seen = HashSet::new();
+        problems.retain(|problem| seen.insert(problem.finding));
         problems
     }
 
@@ -185,72 +175,55 @@ impl AuditOptions {
         })
     }
 
-    fn finding_problems(&self, review: &Review, of_same_diff: &[Review]) -> Vec<Problem> {
-        let problem = |finding: &Finding| {
-            let (id, respond) = (short_id(finding.id), how_to_respond(finding));
-            let (kind, detail, resolve) = match finding.status {
-                Status::Open => (ProblemKind::OpenFinding, "is open", respond),
-                Status::Fixed | Status::Repeated if still_stands(finding, review, of_same_diff) => {
-                    (
-                        ProblemKind::OpenFinding,
-                        "was settled for another diff, and this one has no answer to it",
-                        respond,
-                    )
-                }
-                Status::Reworded if self.strict => (
-                    ProblemKind::Reworded,
-                    "passed once only the message had changed",
-                    respond,
-                ),
-                Status::Disputed if self.strict && finding.ruling != Some(Ruling::Overturned) => {
-                    let (detail, resolve) = match finding.ruling {
-                        Some(_) => (
-                            "is disputed, but was upheld",
-                            format!("docket respond {id} accepted -m REASON"),
-                        ),
-                        None => (
-                            "is disputed, and nobody has ruled on it",
-                            format!("docket rule {id} upheld|overturned -m REASON"),
-                        ),
-                    };
-                    (ProblemKind::Disputed, detail, resolve)
-                }
-                _ => return None,
-            };
-            Some(Problem {
-                kind,
-                detail: format!("{} {detail}", label(finding)),
-                finding: Some(finding.id),
-                resolve,
-            })
-        };
-        review.findings.iter().filter_map(problem).collect()
+    /// `status` is where the finding stands in the audited history.
+    fn finding_problem(&self, (finding, status): (&Finding, Status), review: &Review, of_same_diff: &[Review]) -> Option<Problem> {
+        let (id, open) = (short_id(finding.id), |detail: &str| problem(ProblemKind::OpenFinding, finding, detail));
+        Some(match (status, &finding.resolved_by) {
+            (Status::Open, Some(fix)) => open(&format!("is open here, since this history lacks {}, which fixes it", short_commit(fix))),
+            (Status::Open, None) => open("is open"),
+            _ if still_stands(finding, review, of_same_diff) => open("was settled for another diff, and this one has no answer to it"),
+            (Status::Reworded, _) if self.strict => reworded_problem(finding),
+            (Status::Disputed, _) if self.strict && finding.ruling != Some(Ruling::Overturned) => {
+                let (detail, resolve) = match finding.ruling {
+                    Some(_) => (
+                        "is disputed, but was upheld",
+                        format!("docket respond {id} accepted -m REASON"),
+                    ),
+                    None => (
+                        "is disputed, and nobody has ruled on it",
+                        format!("docket rule {id} upheld|overturned -m REASON"),
+                    ),
+                };
+                Problem { resolve, ..problem(ProblemKind::Disputed, finding, detail) }
+            }
+            _ => return None,
+        })
     }
 }
 
-/// The open findings of a commit that another is only said to be made from.
-fn carried_findings(review: &Review, source: &Assessment) -> Vec<Problem> {
-    let id = short_commit(&source.record.id);
-    let problem = |finding: &Finding| Problem {
-        kind: ProblemKind::OpenFinding,
-        detail: format!(
-            "{} is open on {id}, which this commit was made from",
-            label(finding)
-        ),
-        finding: Some(finding.id),
-        resolve: how_to_respond(finding),
-    };
-    let open = review
-        .findings
-        .iter()
-        .filter(|it| it.status == Status::Open);
-    open.map(problem).collect()
+fn reworded_problem(finding: &Finding) -> Problem {
+    problem(ProblemKind::Reworded, finding, "passed once only the message or blank lines had changed")
 }
 
-fn label(finding: &Finding) -> String {
-    finding
-        .question
-        .map_or("a finding".to_owned(), String::from)
+/// An open finding of a commit that another is only said to be made from.
+fn carried(finding: &Finding, source: &Assessment) -> Problem {
+    let id = short_commit(&source.record.id);
+    problem(ProblemKind::OpenFinding, finding, &format!("is open on {id}, which this commit was made from"))
+}
+
+fn problem(kind: ProblemKind, finding: &Finding, detail: &str) -> Problem {
+    let mut name = match (finding.label, finding.question) {
+        (None, None) => "a finding".to_owned(),
+        _ => finding.name(),
+    };
+    name.extend(finding.rule.iter().map(|rule| format!(" ({rule})")));
+    name.extend(finding.place().map(|place| format!(" at {place}")));
+    Problem {
+        kind,
+        detail: format!("{name} {detail}"),
+        finding: Some(finding.id),
+        resolve: how_to_respond(finding),
+    }
 }
 
 fn how_to_respond(finding: &Finding) -> String {
@@ -263,7 +236,7 @@ fn how_to_respond(finding: &Finding) -> String {
 /// A file that its own review left unread, and that another review would leave unread too.
 fn never_shown(commit: &Assessment) -> Option<&str> {
     let is_own = commit.coverage == Coverage::Reviewed;
-    let review = commit.reviews.last().filter(|_| is_own)?;
+    let review = commit.reviews.iter().rfind(|it| is_own && it.purpose != Purpose::Check)?;
     let unread: HashSet<_> = review.unread.iter().collect();
     let file = review
         .not_shown
@@ -274,18 +247,25 @@ fn never_shown(commit: &Assessment) -> Option<&str> {
 
 /// A finding that a different diff fixed or repeated is not thereby answered for its own diff.
 fn still_stands(finding: &Finding, review: &Review, of_same_diff: &[Review]) -> bool {
+    if !matches!(finding.record.own_status, Status::Fixed | Status::Repeated | Status::Reworded) {
+        return false;
+    }
+    let is_again = |again: &Finding| {
+        (again.question, &again.rule) == (finding.question, &finding.rule)
+            && (finding.line.is_none() || again.place() == finding.place())
+    };
     let is_about_message = finding
         .question
         .is_some_and(|id| review.record.started.about_message.contains(&id));
     let mut later = of_same_diff
         .iter()
-        .filter(|other| other.record.order > review.record.order);
+        .filter(|other| other.record.order > review.record.order && other.purpose != Purpose::Check);
     let is_taken_up = later.any(|other| {
         Some(other.id) == finding.settled_by
             || other
                 .findings
                 .iter()
-                .any(|again| again.question == finding.question)
+                .any(is_again)
     });
     !is_about_message && !is_taken_up
 }

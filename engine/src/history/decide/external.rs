@@ -1,6 +1,7 @@
 //! The events of a review that was made elsewhere.
 
 use chrono::{DateTime, Utc};
+use docket_events::log::Draft;
 use docket_events::{Purpose, ReviewerKind};
 
 use crate::review::decide::{Replies, begin_and_conclude};
@@ -17,7 +18,7 @@ pub struct ExternalReview {
     pub revision: Option<String>,
     /// The reviewer's name.
     pub reviewer: String,
-    /// The review, as text or as JSON answers.
+    /// The review, as text, as JSON answers or as another tool's report.
     pub text: String,
     /// Your own id for it. A review whose reference is already on record is not stored again.
     pub reference: Option<String>,
@@ -52,25 +53,31 @@ impl ExternalReview {
         }
     }
 
-    /// The events that record this as a review of `subject`, whose change must be measured.
-    pub(crate) fn events(&self, subject: Subject) -> Result<NewReview> {
-        let name = checked_name("the reviewer's name", &self.reviewer)?;
+    pub(crate) fn checked_text(&self) -> Result<&str> {
         if self.text.len() > STDOUT_BYTES_MAX {
             return Err(Error::input(format!(
                 "the review is over the limit of {} MiB",
                 STDOUT_BYTES_MAX >> 20
             )));
         }
+        Ok(&self.text)
+    }
+
+    /// This as a review of `subject`, whose change must be measured.
+    pub(crate) fn conclude(&self, subject: Subject, replies: Replies) -> Result<NewReview> {
+        let name = match (&*self.reviewer, replies.reports.first()) {
+            ("", Some((_, report))) => report.format.as_str(),
+            ("", None) => return Err(Error::input("the reviewer's name is missing").with_hint("give it with --reviewer NAME")),
+            (name, _) => checked_name("the reviewer's name", name)?,
+        };
         let reviewer = Reviewer::named(ReviewerKind::External, name);
         let mut started = subject.start(Purpose::External, &reviewer);
         started.reference = reference_digest(self.reference.as_deref())?;
         started.text.reference.clone_from(&self.reference);
-        let replies = Replies {
-            texts: vec![self.text.clone()],
-            ..Replies::default()
-        };
-        let mut new = begin_and_conclude(started, replies);
-        new.events.iter_mut().for_each(|event| event.at = self.at);
-        Ok(new)
+        Ok(begin_and_conclude(started, replies))
+    }
+
+    pub(crate) fn events(&self, new: &NewReview) -> Vec<Draft> {
+        new.events().map(|event| event.at(self.at)).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! What is recorded of things that happened elsewhere, as pure functions.
 
+pub mod check;
 mod external;
 mod imports;
 pub mod pull_request;
