@@ -142,12 +142,17 @@ impl Finding {
     /// Whether it is owed, or was until it was fixed.
     pub(crate) fn is_promise(&self) -> bool {
         let (own, mut followed) = (self.record.own_status, self.record.followed.iter());
-        let was_claimed = own == Status::Open && followed.any(|it| it.follow_up == FollowUp::Claimed);
+        let was_claimed =
+            own == Status::Open && followed.any(|it| it.follow_up == FollowUp::Claimed);
         own == Status::Accepted || (was_claimed && self.status != Status::Open)
     }
 
     pub(crate) fn raise(review: &Review, stored: &Stored, raised: &FindingRaised) -> Self {
-        let status = if raised.noted { Status::Noted } else { Status::Open };
+        let status = if raised.noted {
+            Status::Noted
+        } else {
+            Status::Open
+        };
         Self {
             id: stored.event.id,
             review: review.id,

@@ -152,7 +152,10 @@ impl Conditions {
         self.touching(snapshot, paths)?;
         if let Some(touching) = self.clauses.last_mut().filter(|_| !paths.is_empty()) {
             let own = Self::of_paths(paths);
-            *touching = format!("iif(path IS NULL, {touching}, {})", own.clauses.join(" OR "));
+            *touching = format!(
+                "iif(path IS NULL, {touching}, {})",
+                own.clauses.join(" OR ")
+            );
             self.values.extend(own.values);
         }
         Ok(())

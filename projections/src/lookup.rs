@@ -9,13 +9,21 @@ use uuid::Uuid;
 
 use crate::mention::{Topic, keys_beginning};
 use crate::statements::{Statements, u64_in};
-use crate::{Commit, CommitLink, Finding, Landing, Mention, Result, Review, Snapshot, Stored, ViewError};
+use crate::{
+    Commit, CommitLink, Finding, Landing, Mention, Result, Review, Snapshot, Stored, ViewError,
+};
 
 impl Snapshot<'_> {
     pub fn event(&self, id: Uuid) -> Result<Option<Stored>> {
         // An event nearly always arrives before its steps, which may be a great many.
-        let (sql, mention) = ("SELECT min(position) FROM mentions WHERE topic = ? AND key = ?", Mention::id(id));
-        if let Some(Some(first)) = self.connection.value::<Option<i64>>(sql, [mention.topic as i64, mention.key])? {
+        let (sql, mention) = (
+            "SELECT min(position) FROM mentions WHERE topic = ? AND key = ?",
+            Mention::id(id),
+        );
+        if let Some(Some(first)) = self
+            .connection
+            .value::<Option<i64>>(sql, [mention.topic as i64, mention.key])?
+        {
             let first = self.event_at(first.cast_unsigned())?;
             if first.event.id == id && self.is_within_horizon(&first) && self.is_trusted(&first)? {
                 return Ok(Some(first));

@@ -190,7 +190,7 @@ impl Review {
                 started: started.clone(),
                 concluded: None,
                 attempts_to_land: None,
-allowed_message: None,
+                allowed_message: None,
             },
         }
     }

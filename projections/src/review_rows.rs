@@ -27,7 +27,8 @@ pub(crate) fn refold(arrivals: &Arrivals, id: Uuid) -> Result<()> {
 /// Findings have no rows until their review ends, so a large check is folded once, at its end.
 fn is_only_raising(arrivals: &Arrivals, id: Uuid) -> Result<bool> {
     let raises = |stored: &Stored| matches!(stored.body, Some(Body::FindingRaised(_)));
-    let sql = "SELECT 1 FROM review_rows INDEXED BY running_reviews WHERE outcome IS NULL AND id = ?";
+    let sql =
+        "SELECT 1 FROM review_rows INDEXED BY running_reviews WHERE outcome IS NULL AND id = ?";
     Ok(arrivals.mentioning(Mention::id(id)).all(raises)
         && (arrivals.connection.value::<bool>(sql, [id.to_string()])?).is_some())
 }

@@ -20,7 +20,11 @@ pub fn read_input(path: &Path, bytes_max: usize) -> Result<String> {
     let (mut bytes, size) = (Vec::new(), path.metadata().map_or(0, |file| file.len()));
     let is_too_large = size > bytes_max as u64;
     open_input(path)?
-        .take(if is_too_large { 0 } else { bytes_max as u64 + 1 })
+        .take(if is_too_large {
+            0
+        } else {
+            bytes_max as u64 + 1
+        })
         .read_to_end(&mut bytes)
         .map_err(|error| unreadable(path, error))?;
     if is_too_large || bytes.len() > bytes_max {

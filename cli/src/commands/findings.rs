@@ -44,8 +44,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         Some(FindingsFormat::Csv) => Some(Format::Csv),
         None => None,
     };
-    Listing { format }
-        .print(context, &docket, "findings", |snapshot, each| {
-            Ok(snapshot.findings(&filter, each)?)
-        })
+    Listing { format }.print(context, &docket, "findings", |snapshot, each| {
+        Ok(snapshot.findings(&filter, each)?)
+    })
 }

@@ -43,14 +43,25 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         ];
         let facts = facts.into_iter().filter(|(_, value)| !value.is_empty());
         text.facts("  ", facts);
-        let row = |Raised { label, reported, .. }: &Raised| {
+        let row = |Raised {
+                       label, reported, ..
+                   }: &Raised| {
             let place = reported.place.as_ref().map(|place| match place.line {
                 Some(line) => format!("{}:{line}", place.path),
                 None => place.path.clone(),
             });
-            let about = reported.severity.map(|it| it.to_string()).into_iter().chain(reported.rule.clone());
+            let about = reported
+                .severity
+                .map(|it| it.to_string())
+                .into_iter()
+                .chain(reported.rule.clone());
             let words = plain(reported.text.lines().next().unwrap_or_default()).clipped(80);
-            vec![bold(listed(label)), plain(listed(place)), dim(listed(about)), words]
+            vec![
+                bold(listed(label)),
+                plain(listed(place)),
+                dim(listed(about)),
+                words,
+            ]
         };
         text.table("  ", review.findings.iter().map(row).collect());
     }))

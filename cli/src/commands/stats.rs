@@ -68,7 +68,8 @@ fn csv(context: &Context, stats: &Stats) {
             .by
             .iter()
             .map(|by| json!(by))
-            .chain(names.into_iter().map(Value::from)).chain(by_question.then(|| json!("wording"))),
+            .chain(names.into_iter().map(Value::from))
+            .chain(by_question.then(|| json!("wording"))),
     );
     if stats.by.is_empty() {
         Listing::csv(context, totals);
@@ -77,7 +78,8 @@ fn csv(context: &Context, stats: &Stats) {
         let keys = stats.by.iter().map(|by| json!(group.values.get(by)));
         Listing::csv(
             context,
-            keys.chain(columns(&group.figures).into_iter().map(|(_, value)| value)).chain(by_question.then(|| json!(group.wording))),
+            keys.chain(columns(&group.figures).into_iter().map(|(_, value)| value))
+                .chain(by_question.then(|| json!(group.wording))),
         );
     }
 }

@@ -47,7 +47,11 @@ pub fn summary(body: Option<&Body>) -> String {
         Some(Body::FindingSettled(settled)) => settled.settlement.to_string(),
         Some(Body::FindingsFollowed(followed)) => {
             let findings = count(followed.findings.len(), "finding");
-            format!("{findings} {} in {}", followed.follow_up, short_commit(&followed.commit))
+            format!(
+                "{findings} {} in {}",
+                followed.follow_up,
+                short_commit(&followed.commit)
+            )
         }
         Some(Body::DispositionRecorded(recorded)) => {
             format!("{}: {}", recorded.disposition, first(&recorded.text.reason))

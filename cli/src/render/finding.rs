@@ -16,11 +16,32 @@ impl Row for Finding {
         resolved_by";
 
     fn write(&self, text: &mut Text) {
-        let (id, at, name) = (short_id(self.id), when(self.at), bold(self.name()).padded(5));
-        let (standing, commit) = (status(self.status).padded(10), landed_in(self.commit.as_deref()));
+        let (id, at, name) = (
+            short_id(self.id),
+            when(self.at),
+            bold(self.name()).padded(5),
+        );
+        let (standing, commit) = (
+            status(self.status).padded(10),
+            landed_in(self.commit.as_deref()),
+        );
         let days = (Utc::now() - self.at).num_days().max(0);
-        let age = (self.status == Status::Accepted).then(|| format!("  owed for {}", count(days, "day")));
-        say!(text, id, "  ", at, "  ", name, " ", standing, commit, "  ", &self.author, warning(listed(age)));
+        let age =
+            (self.status == Status::Accepted).then(|| format!("  owed for {}", count(days, "day")));
+        say!(
+            text,
+            id,
+            "  ",
+            at,
+            "  ",
+            name,
+            " ",
+            standing,
+            commit,
+            "  ",
+            &self.author,
+            warning(listed(age))
+        );
         if !about(self).is_empty() {
             say!(text, "  ", about(self));
         }
@@ -38,8 +59,16 @@ pub fn landed_in(commit: Option<&str>) -> Span {
 
 /// Its place, severity and rule, each after two spaces.
 pub fn about(finding: &Finding) -> String {
-    let facts = [finding.place(), finding.severity.map(|it| it.to_string()), finding.rule.clone()];
-    facts.iter().flatten().flat_map(|fact| ["  ", fact]).collect()
+    let facts = [
+        finding.place(),
+        finding.severity.map(|it| it.to_string()),
+        finding.rule.clone(),
+    ];
+    facts
+        .iter()
+        .flatten()
+        .flat_map(|fact| ["  ", fact])
+        .collect()
 }
 
 /// The answer to a finding, and the ruling on it.
@@ -54,7 +83,11 @@ pub fn answer_and_ruling(text: &mut Text, finding: &Finding) {
         reasoned(
             text,
             // A later commit's fix has its own line.
-            if finding.status == Status::Fixed { dim("answered") } else { status(finding.status) },
+            if finding.status == Status::Fixed {
+                dim("answered")
+            } else {
+                status(finding.status)
+            },
             &format!(" by {by}{how}: "),
             reason,
         );
@@ -62,14 +95,37 @@ pub fn answer_and_ruling(text: &mut Text, finding: &Finding) {
     if let Some(commit) = finding.resolved_by.as_deref().map(short_commit) {
         let fixed = status(Status::Fixed);
         match (&finding.confirmed_by, finding.settled_by) {
-            (Some(by), _) => say!(text, "    ", fixed, " by commit ", commit, ", as confirmed by ", by),
-            (_, Some(review)) => say!(text, "    ", fixed, " by commit ", commit, ", as shown by review ", short_id(review)),
-            _ => say!(text, "    commit ", commit, " claims to fix it, which nobody has confirmed"),
+            (Some(by), _) => say!(
+                text,
+                "    ",
+                fixed,
+                " by commit ",
+                commit,
+                ", as confirmed by ",
+                by
+            ),
+            (_, Some(review)) => say!(
+                text,
+                "    ",
+                fixed,
+                " by commit ",
+                commit,
+                ", as shown by review ",
+                short_id(review)
+            ),
+            _ => say!(
+                text,
+                "    commit ",
+                commit,
+                " claims to fix it, which nobody has confirmed"
+            ),
         }
     } else if let (Some(later), None) = (finding.settled_by, &finding.answered_by) {
         let what = match finding.status {
             Status::Fixed => " after a change, as shown by review ",
-            Status::Reworded => ": only the message or blank lines changed, and it passed in review ",
+            Status::Reworded => {
+                ": only the message or blank lines changed, and it passed in review "
+            }
             _ => " in review ",
         };
         say!(text, "    ", status(finding.status), what, short_id(later));

@@ -1,7 +1,9 @@
 //! What the author reads when the gate stops a commit.
 
+use docket_engine::internal::{
+    Claim, REASON_PLACEHOLDER, Raised, Refused, Retry, reading, response_to,
+};
 use docket_engine::{Finding, Review};
-use docket_engine::internal::{Claim, REASON_PLACEHOLDER, Raised, Refused, Retry, reading, response_to};
 use docket_events::{Outcome, Refusal, Status};
 
 use super::finding::{about, answer_and_ruling};
@@ -52,7 +54,8 @@ pub fn how_to_retry(text: &mut Text, retry: &Retry) {
 
 fn flagged(text: &mut Text, refused: &Refused) {
     let all = Vec::from_iter(refused.review.findings.iter().map(Raised::of));
-    let response = |finding: &Finding| response_to(&Raised::of(finding), &all, &refused.message.responses);
+    let response =
+        |finding: &Finding| response_to(&Raised::of(finding), &all, &refused.message.responses);
     let is_answered = |finding: &Finding| {
         response(finding).is_some_and(|response| matches!(response.claim, Claim::Answer(_)))
     };
@@ -64,10 +67,14 @@ fn flagged(text: &mut Text, refused: &Refused) {
         .filter(|finding| finding.status != Status::Noted)
         .filter(|finding| is_first_sight || !is_answered(finding))
         .collect();
-    let names = listed(shown.iter().map(|finding| match (finding.label, finding.question) {
-        (None, None) => "a problem".to_owned(),
-        _ => finding.name(),
-    }));
+    let names = listed(
+        shown
+            .iter()
+            .map(|finding| match (finding.label, finding.question) {
+                (None, None) => "a problem".to_owned(),
+                _ => finding.name(),
+            }),
+    );
     let state = if is_first_sight {
         ""
     } else {
@@ -83,13 +90,23 @@ fn flagged(text: &mut Text, refused: &Refused) {
         let asked = finding
             .question
             .map_or("", |id| wording(&refused.review, id));
-        say!(text, "  ", bad(finding.name()), if asked.is_empty() { "" } else { " " }, asked);
+        say!(
+            text,
+            "  ",
+            bad(finding.name()),
+            if asked.is_empty() { "" } else { " " },
+            asked
+        );
         if !about(finding).is_empty() {
             say!(text, "  ", about(finding));
         }
         text.block("    │ ", &finding.text);
         for (number, line) in refused.excerpts.get(&finding.id).into_iter().flatten() {
-            say!(text, dim(format!("    {number:>5} ")), plain(line).clipped(160));
+            say!(
+                text,
+                dim(format!("    {number:>5} ")),
+                plain(line).clipped(160)
+            );
         }
         match response(finding).map(|response| (response.claim, &response.reason)) {
             Some((Claim::Fixed, _)) => text.say("    Your response says `fixed`, but the diff is unchanged; a fix is reviewed afresh."),
@@ -98,7 +115,10 @@ fn flagged(text: &mut Text, refused: &Refused) {
                 )),
             _ => {}
         }
-        if shown.get(index + 1).is_none_or(|next| next.question != finding.question) {
+        if shown
+            .get(index + 1)
+            .is_none_or(|next| next.question != finding.question)
+        {
             precedents(text, refused, finding);
         }
     }

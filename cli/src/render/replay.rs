@@ -70,13 +70,30 @@ fn headline(step: &Replayed, body: Option<&Body>) -> Vec<Span> {
         }
         Some(Body::FindingRaised(raised)) => {
             let line = listed(raised.line.map(|line| format!(":{line}")));
-            let facts = [raised.path.clone().map(|path| path + &line), raised.severity.map(|it| it.to_string()), raised.rule.clone()];
-            let facts = facts.into_iter().flatten().map(|fact| plain(format!("  {fact}")));
-            finding_moved(step, event.id).into_iter().chain(facts).collect()
+            let facts = [
+                raised.path.clone().map(|path| path + &line),
+                raised.severity.map(|it| it.to_string()),
+                raised.rule.clone(),
+            ];
+            let facts = facts
+                .into_iter()
+                .flatten()
+                .map(|fact| plain(format!("  {fact}")));
+            finding_moved(step, event.id)
+                .into_iter()
+                .chain(facts)
+                .collect()
         }
         Some(Body::FindingsFollowed(followed)) if followed.findings.len() == 1 => {
-            let moved = followed.findings.iter().flat_map(|id| finding_moved(step, *id));
-            let how = [plain(format!(", {} in ", followed.follow_up)), short_commit(&followed.commit), by];
+            let moved = followed
+                .findings
+                .iter()
+                .flat_map(|id| finding_moved(step, *id));
+            let how = [
+                plain(format!(", {} in ", followed.follow_up)),
+                short_commit(&followed.commit),
+                by,
+            ];
             moved.chain(how).collect()
         }
         Some(Body::FindingSettled(settled)) => finding_moved(step, settled.finding),
@@ -129,7 +146,9 @@ fn finding_moved(step: &Replayed, finding: uuid::Uuid) -> Vec<Span> {
             .map_or(dim("none"), status)
     };
     let after = |name| field(&step.step.after, name);
-    let label = after("label").or_else(|| after("question")).unwrap_or_else(|| "FLAGS".to_owned());
+    let label = after("label")
+        .or_else(|| after("question"))
+        .unwrap_or_else(|| "FLAGS".to_owned());
     vec![
         bold(label),
         plain(" finding "),
@@ -160,7 +179,11 @@ fn asked(text: &mut Text, started: &ReviewStarted, attempt: Option<&Attempt>) {
         MARGIN,
         match started.purpose {
             Purpose::Check => format!("checked by {}", started.text.reviewer),
-            _ => format!("asked {} of {}", listed(&started.asked), started.text.reviewer),
+            _ => format!(
+                "asked {} of {}",
+                listed(&started.asked),
+                started.text.reviewer
+            ),
         }
     );
     if started.purpose != Purpose::Plan {

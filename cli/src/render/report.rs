@@ -10,7 +10,7 @@ use docket_events::{Coverage, Outcome, Status};
 use docket_projections::stats::{Figures, Group, Rate};
 use uuid::Uuid;
 
-use super::{count, review, stats, why};
+use super::{count, stats, why};
 use crate::ui::{Text, escaped};
 
 const OUTCOMES: [Outcome; 5] = [
@@ -132,6 +132,7 @@ impl Page<'_> {
             Status::Disputed,
             Status::Reworded,
             Status::Repeated,
+            Status::Noted,
             Status::Open,
         ];
         shares(order, |status| figures.findings.get(status).copied())

@@ -4,7 +4,7 @@ use docket_engine::Review;
 use docket_events::{NotShown, Outcome, Purpose, QuestionId, Refusal, ReviewerKind};
 
 use super::finding::{QUOTE, about, answer_and_ruling, landed_in};
-use super::{count, listed, outcome, short_commit, short_id, status, when, who};
+use super::{count, listed, outcome, short_id, status, when, who};
 use crate::say;
 use crate::ui::{Row, Span, Text, bold, dim, id, plain, warning};
 
@@ -144,21 +144,57 @@ pub fn story(text: &mut Text, title: &str, review: &Review) {
 pub fn recorded(text: &mut Text, review: &Review) {
     match &review.record.started.check {
         Some(run) => {
-            let (commit, results) = (landed_in(review.commit.as_deref()), count(run.results, "result"));
-            let kept = format!("{}, of {}'s {results}", count(review.findings.len(), "new finding"), review.reviewer);
-            say!(text, "check    ", id(review.id), "  ", outcome(review.outcome), "  ", commit, "  ", kept);
+            let (commit, results) = (
+                landed_in(review.commit.as_deref()),
+                count(run.results, "result"),
+            );
+            let kept = format!(
+                "{}, of {}'s {results}",
+                count(review.findings.len(), "new finding"),
+                review.reviewer
+            );
+            say!(
+                text,
+                "check    ",
+                id(review.id),
+                "  ",
+                outcome(review.outcome),
+                "  ",
+                commit,
+                "  ",
+                kept
+            );
         }
-        None => say!(text, "review   ", id(review.id), "  ", outcome(review.outcome)),
+        None => say!(
+            text,
+            "review   ",
+            id(review.id),
+            "  ",
+            outcome(review.outcome)
+        ),
     }
     for finding in review.findings.iter().take(FINDINGS_IN_STORY_MAX) {
-        say!(text, "finding  ", id(finding.id), "  ", bold(finding.name()), about(finding));
+        say!(
+            text,
+            "finding  ",
+            id(finding.id),
+            "  ",
+            bold(finding.name()),
+            about(finding)
+        );
     }
     more_findings(text, review);
 }
 
 fn more_findings(text: &mut Text, review: &Review) {
     if let more @ 1.. = review.findings.len().saturating_sub(FINDINGS_IN_STORY_MAX) {
-        say!(text, dim(format!("  and {}; `docket findings` lists them all", count(more, "more finding"))));
+        say!(
+            text,
+            dim(format!(
+                "  and {}; `docket findings` lists them all",
+                count(more, "more finding")
+            ))
+        );
     }
 }
 

@@ -7,7 +7,11 @@ use docket_events::{Ruling, Severity, Status};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 pub fn sarif(findings: &[Finding]) -> Value {
     let rules = BTreeSet::from_iter(findings.iter().map(rule));
@@ -33,13 +37,18 @@ fn result(finding: &Finding) -> Value {
     };
     let is_answered = matches!(finding.status, Status::Disputed | Status::Accepted);
     let is_rejected = (finding.status, finding.ruling) == (Status::Disputed, Some(Ruling::Upheld));
-    let suppression = is_answered.then(|| json!({
-        "kind": "external",
-        "status": if is_rejected { "rejected" } else { "accepted" },
-        "justification": finding.reason.as_deref().unwrap_or("a later commit claims to fix it"),
-        "properties": { "disposition": finding.status, "by": finding.answered_by },
-    }));
-    let is_gone = matches!(finding.status, Status::Fixed | Status::Reworded | Status::Repeated);
+    let suppression = is_answered.then(|| {
+        json!({
+            "kind": "external",
+            "status": if is_rejected { "rejected" } else { "accepted" },
+            "justification": finding.reason.as_deref().unwrap_or("a later commit claims to fix it"),
+            "properties": { "disposition": finding.status, "by": finding.answered_by },
+        })
+    });
+    let is_gone = matches!(
+        finding.status,
+        Status::Fixed | Status::Reworded | Status::Repeated
+    );
     json!({
         "guid": finding.id,
         "ruleId": rule(finding),
@@ -63,7 +72,8 @@ fn location(finding: &Finding) -> Option<Value> {
     let uri = utf8_percent_encode(finding.path.as_ref()?, NOT_IN_PATH).to_string();
     let mut physical = json!({ "artifactLocation": { "uri": uri } });
     if let Some(line) = finding.line {
-        physical["region"] = json!({ "startLine": line, "endLine": finding.end_line.unwrap_or(line) });
+        physical["region"] =
+            json!({ "startLine": line, "endLine": finding.end_line.unwrap_or(line) });
     }
     Some(json!({ "physicalLocation": physical }))
 }

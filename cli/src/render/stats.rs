@@ -32,7 +32,11 @@ pub fn stats(text: &mut Text, stats: &Stats, with_bars: bool) {
             .collect()
     };
     let checks = (total.checks > 0).then(|| format!(", and {}", count(total.checks, "check")));
-    say!(text, bold(count(total.reviews, "review")), checks.unwrap_or_default());
+    say!(
+        text,
+        bold(count(total.reviews, "review")),
+        checks.unwrap_or_default()
+    );
     let mut outcomes = Vec::from_iter(total.outcomes.iter().map(|(key, number)| (*key, *number)));
     outcomes.sort_by_key(|(outcome, _)| *outcome == Outcome::Unreviewed);
     text.table(
@@ -130,9 +134,11 @@ fn groups(text: &mut Text, stats: &Stats, with_bars: bool) {
     for group in &stats.groups {
         let figures = &group.figures;
         let names = stats.by.iter().map(|by| match group.values.get(by) {
-            Some(Some(value)) if *by == Dimension::Question && is_reused(group) => {
-                plain(format!("{value} {}", group.wording.as_deref().unwrap_or_default())).clipped(60)
-            }
+            Some(Some(value)) if *by == Dimension::Question && is_reused(group) => plain(format!(
+                "{value} {}",
+                group.wording.as_deref().unwrap_or_default()
+            ))
+            .clipped(60),
             Some(Some(value)) => plain(value).clipped(40),
             _ => dim("(none)"),
         });

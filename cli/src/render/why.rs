@@ -68,7 +68,13 @@ pub fn problems(text: &mut Text, problems: &[Problem]) {
         say!(text, dim("      → "), bold(&problem.resolve));
     }
     if let more @ 1.. = problems.len().saturating_sub(PROBLEMS_MAX) {
-        say!(text, dim(format!("    and {}; --json gives them all", count(more, "more problem"))));
+        say!(
+            text,
+            dim(format!(
+                "    and {}; --json gives them all",
+                count(more, "more problem")
+            ))
+        );
     }
 }
 

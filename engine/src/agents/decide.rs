@@ -45,7 +45,9 @@ impl Command<'_> {
             rule,
             command: self.digest(),
             review: review.map(|review| review.id),
-            questions: Vec::from_iter(BTreeSet::from_iter(findings.filter_map(|finding| finding.question))),
+            questions: Vec::from_iter(BTreeSet::from_iter(
+                findings.filter_map(|finding| finding.question)
+            )),
             agent_run: self.call.run.clone(),
             worktree: self.worktree.clone(),
             text: self.text(detail),

@@ -35,11 +35,27 @@ impl Ancestry {
     }
 
     /// The commits that change a file of `commit`, since its branch left this history.
-    pub fn near(&self, repo: &Repo, snapshot: &Snapshot, commit: &CommitId) -> Result<Vec<CommitId>> {
-        let change = |id: &str| Result::<_>::Ok(snapshot.commit(id)?.changes.into_iter().next().unwrap_or_default());
+    pub fn near(
+        &self,
+        repo: &Repo,
+        snapshot: &Snapshot,
+        commit: &CommitId,
+    ) -> Result<Vec<CommitId>> {
+        let change = |id: &str| {
+            Result::<_>::Ok(
+                snapshot
+                    .commit(id)?
+                    .changes
+                    .into_iter()
+                    .next()
+                    .unwrap_or_default(),
+            )
+        };
         let mut fork = Some(commit.to_string());
         for _ in 0..BRANCH_COMMITS_MAX {
-            let Some(id) = fork.as_ref().filter(|id| !self.contains(id)) else { break };
+            let Some(id) = fork.as_ref().filter(|id| !self.contains(id)) else {
+                break;
+            };
             fork = match repo.objects.recorded_commit(id)? {
                 Some(found) => found.parents.first().map(CommitId::to_string),
                 None => change(id)?.parents.into_iter().next(),
@@ -52,6 +68,11 @@ impl Ancestry {
             ids.drain(CANDIDATES_MAX..ids.len() - CANDIDATES_MAX);
         }
         // A squash may have undone those files, and is then most likely to be the tip.
-        Ok(ids.into_iter().rev().map(CommitId::new).chain(self.tips.clone()).collect())
+        Ok(ids
+            .into_iter()
+            .rev()
+            .map(CommitId::new)
+            .chain(self.tips.clone())
+            .collect())
     }
 }

@@ -189,10 +189,20 @@ impl<'a> Assessor<'a> {
         if commit.coverage == Coverage::Merge {
             return Ok(commit);
         }
-        let landings = commit.record.landings.iter().filter(|_| self.reads_attempts);
+        let landings = commit
+            .record
+            .landings
+            .iter()
+            .filter(|_| self.reads_attempts);
         for attempt in landings.flat_map(|landing| &landing.attempts) {
-            let findings = self.snapshot.review(*attempt)?.into_iter().flat_map(|it| it.findings);
-            commit.reworded.extend(findings.filter(|it| it.status == Status::Reworded));
+            let findings = self
+                .snapshot
+                .review(*attempt)?
+                .into_iter()
+                .flat_map(|it| it.findings);
+            commit
+                .reworded
+                .extend(findings.filter(|it| it.status == Status::Reworded));
         }
         self.under_way.insert(id.clone());
         self.follow_claims(&mut commit, in_git)?;
@@ -343,8 +353,13 @@ impl<'a> Assessor<'a> {
         };
         let mut dropped = Vec::new();
         // Another tool's report is no answer to anyone's questions.
-        let has_format = |review: &&Review| review.record.concluded.iter().any(|it| it.format.is_some());
-        for review in assessment.covering_reviews().into_iter().filter(|it| !has_format(it)) {
+        let has_format =
+            |review: &&Review| review.record.concluded.iter().any(|it| it.format.is_some());
+        for review in assessment
+            .covering_reviews()
+            .into_iter()
+            .filter(|it| !has_format(it))
+        {
             let lacked = questions.lacked_by(&review.record.started, line)?;
             dropped.extend((!lacked.is_empty()).then_some((review.id, lacked)));
         }

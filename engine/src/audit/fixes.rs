@@ -15,7 +15,10 @@ impl Assessor<'_> {
     /// Notes which of the fixes of a commit's findings the audited history lacks.
     pub(super) fn check_fixes(&mut self, commit: &mut Assessment) -> Result<()> {
         let lineage = commit.lineage(|_| true);
-        let findings = lineage.iter().flat_map(|(it, _)| &it.reviews).flat_map(|it| &it.findings);
+        let findings = lineage
+            .iter()
+            .flat_map(|(it, _)| &it.reviews)
+            .flat_map(|it| &it.findings);
         // An accepted finding passes whether or not its promise is kept.
         let mut fixes = fixes_of(findings.filter(|it| it.record.own_status != Status::Accepted));
         // A squash holds its own fixes.
@@ -57,7 +60,9 @@ impl Assessor<'_> {
         let near = near.map(|(ancestry, repo)| ancestry.near(repo, self.snapshot, commit));
         let mut is_held = false;
         for id in near.transpose()?.unwrap_or_default() {
-            let is_sought = |(it, tie): &(&Assessment, Tie)| it.record.id == *commit && [Tie::SamePatch, loosest].contains(tie);
+            let is_sought = |(it, tie): &(&Assessment, Tie)| {
+                it.record.id == *commit && [Tie::SamePatch, loosest].contains(tie)
+            };
             is_held = is_held || self.source(&id)?.lineage(|_| true).iter().any(is_sought);
         }
         self.held.insert(sought, is_held);
@@ -67,7 +72,9 @@ impl Assessor<'_> {
     fn absent(&mut self, fixes: BTreeSet<&str>) -> Result<HashSet<String>> {
         let mut absent = HashSet::new();
         for fix in fixes {
-            absent.extend((!self.holds(&CommitId::new(fix), Tie::SamePatch)?).then(|| fix.to_owned()));
+            absent.extend(
+                (!self.holds(&CommitId::new(fix), Tie::SamePatch)?).then(|| fix.to_owned()),
+            );
         }
         Ok(absent)
     }

@@ -149,7 +149,9 @@ pub fn review_each(
             let new = Run { docket, reviewer }.change(asked, &delta, lock)?;
             docket.append(new.events().collect())?;
             let review = docket.read(|snapshot| recorded(snapshot, new.review.id))?;
-            let judged = claims.iter().map(|it| judge_claim(it, &commit.id, Some(&review)));
+            let judged = claims
+                .iter()
+                .map(|it| judge_claim(it, &commit.id, Some(&review)));
             docket.append(judged.collect())?;
             take(review);
             task.reach(count);

@@ -7,8 +7,8 @@ use docket_projections::{Finding, Review, Snapshot};
 use uuid::Uuid;
 
 use super::decide::{self, Decision};
-use super::obtain::{Requester, obtain, state};
 use super::excerpts::{Excerpt, excerpts};
+use super::obtain::{Requester, obtain, state};
 use super::precedents::precedents;
 use super::reminders::reminders;
 use crate::git::Delta;
@@ -61,7 +61,10 @@ pub fn gate(docket: &Docket, proposal: Proposal, requester: &Requester) -> Resul
     let gathered = subject::gather(docket.repo()?, delta, message.clone(), proposal.author)?;
     let claims = Claims::of(docket, &message)?;
     let claimed = Vec::from_iter(claims.findings.iter().map(|it| it.id));
-    let asked = match gathered.unobstructed().and_then(|subject| claims.put_to(subject)) {
+    let asked = match gathered
+        .unobstructed()
+        .and_then(|subject| claims.put_to(subject))
+    {
         Ok(subject) => subject.start(Purpose::Gate, reviewer),
         Err(obstacle) => {
             docket.append(vec![decide::obstructed(&obstacle, message)])?;
@@ -115,7 +118,11 @@ fn trace_disposition(review: &Finished, message: &Message, decision: &Decision) 
     if review.findings.is_empty() {
         return;
     }
-    let flagged = labels(questions_of(&review.findings).into_iter().map(|id| Some(Label::Question(id))));
+    let flagged = labels(
+        questions_of(&review.findings)
+            .into_iter()
+            .map(|id| Some(Label::Question(id))),
+    );
     let responded = labels(message.responses.iter().map(|response| response.label));
     let verdict = match decision {
         Decision::Allow(_) => "allowed",

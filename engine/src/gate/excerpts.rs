@@ -34,9 +34,16 @@ pub fn excerpts(repo: &Repo, delta: &Delta, review: &Review) -> Result<HashMap<U
         let Some((entry, first)) = entry.zip(finding.line) else {
             continue;
         };
-        let (text, last) = (text(repo, &entry.new_id)?.unwrap_or_default(), finding.end_line.unwrap_or(first));
-        let lines = (1..).zip(text.lines()).filter(|(number, _)| (first..=last).contains(number));
-        let masked = lines.take(LINES_MAX).map(|(number, line)| (number, mask(line).into_owned()));
+        let (text, last) = (
+            text(repo, &entry.new_id)?.unwrap_or_default(),
+            finding.end_line.unwrap_or(first),
+        );
+        let lines = (1..)
+            .zip(text.lines())
+            .filter(|(number, _)| (first..=last).contains(number));
+        let masked = lines
+            .take(LINES_MAX)
+            .map(|(number, line)| (number, mask(line).into_owned()));
         found.insert(finding.id, masked.collect());
     }
     Ok(found)

@@ -83,7 +83,9 @@ pub fn state(
             if has_landed && earlier.commit.as_deref() != repo.head()?.as_deref() {
                 continue;
             }
-            let Some(review) = Finished::of(earlier) else { continue };
+            let Some(review) = Finished::of(earlier) else {
+                continue;
+            };
             let mut tracer = Tracer::between_attempts(repo, &review.started.change, change);
             let places = review.findings.iter().map(|it| it.reported.place.as_ref());
             let traced = places.map(|place| place.map(|place| tracer.trace(place)).transpose());
@@ -105,9 +107,8 @@ pub fn state(
 pub fn attempts(docket: &Docket, snapshot: &Snapshot, change: &Change) -> Result<Vec<Review>> {
     let (origin, worktree) = (docket.store.origin()?, docket.repo()?.worktree());
     let mut reviews = snapshot.reviews_mentioning(Mention::gate_parent(change.parent()))?;
-    reviews.retain(|review| {
-        Some(review.origin()) == origin && is_attempt(review, &worktree, change)
-    });
+    reviews
+        .retain(|review| Some(review.origin()) == origin && is_attempt(review, &worktree, change));
     Ok(reviews)
 }
 

@@ -18,14 +18,25 @@ const PROMISES_MAX: usize = 100;
 const REACH_LINES: usize = 2;
 
 /// One for each promise that `delta` touches, unless it is among those `claimed`.
-pub fn reminders(repo: &Repo, snapshot: &Snapshot, delta: &Delta, claimed: &[Uuid]) -> Result<Vec<String>> {
+pub fn reminders(
+    repo: &Repo,
+    snapshot: &Snapshot,
+    delta: &Delta,
+    claimed: &[Uuid],
+) -> Result<Vec<String>> {
     let mut reminders = Vec::new();
     for entry in &delta.change.entries {
         for promise in snapshot.promises_in(&entry.path)?.iter().take(PROMISES_MAX) {
-            if reminders.len() < REMINDERS_MAX && !claimed.contains(&promise.id) && is_touched(repo, snapshot, promise, entry)? {
+            if reminders.len() < REMINDERS_MAX
+                && !claimed.contains(&promise.id)
+                && is_touched(repo, snapshot, promise, entry)?
+            {
                 let (id, place) = (short_id(promise.id), promise.place().unwrap_or_default());
                 let first_line = |text: &str| text.lines().next().unwrap_or_default().to_owned();
-                let reason = promise.reason.as_deref().map(|it| format!(" (accepted: {})", first_line(it)));
+                let reason = promise
+                    .reason
+                    .as_deref()
+                    .map(|it| format!(" (accepted: {})", first_line(it)));
                 reminders.push(format!(
                     "this commit touches {place}, where finding {id} is still owed: {}{}. If it fixes that, add `Review-Fixes: {id}` to its message",
                     first_line(&promise.text),
@@ -44,7 +55,11 @@ fn is_touched(repo: &Repo, snapshot: &Snapshot, promise: &Finding, entry: &Entry
     else {
         return Ok(false);
     };
-    let reviewed = started.change.entries.iter().find(|it| it.path == entry.path);
+    let reviewed = started
+        .change
+        .entries
+        .iter()
+        .find(|it| it.path == entry.path);
     let flagged = match (&started.check, reviewed) {
         // It is an amend of the commit that made the promise.
         (_, Some(reviewed)) if reviewed.old_id == entry.old_id => return Ok(false),
@@ -60,5 +75,6 @@ fn is_touched(repo: &Repo, snapshot: &Snapshot, promise: &Finding, entry: &Entry
         return Ok(true);
     };
     let now = LineMap::between(&flagged, &old).follow(&place);
-    Ok(now.fate != Fate::Gone && LineMap::between(&old, &new).is_edited_near(&now.place, REACH_LINES))
+    Ok(now.fate != Fate::Gone
+        && LineMap::between(&old, &new).is_edited_near(&now.place, REACH_LINES))
 }

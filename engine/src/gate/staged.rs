@@ -55,7 +55,9 @@ impl Docket {
         };
         let (docket, reviewer) = (self, &requester.reviewer(self)?);
         let subject = subject::of_staged(repo, &delta, Message::parse(&request.message))?;
-        let subject = Claims::of(self, &subject.message)?.put_to(subject).map_err(|it| it.error)?;
+        let subject = Claims::of(self, &subject.message)?
+            .put_to(subject)
+            .map_err(|it| it.error)?;
         let asked = subject.start(Purpose::Gate, reviewer);
         let make = |asked, lock: &_| Run { docket, reviewer }.change(asked, &delta, lock);
         let (obtained, lock) = obtain(self, &requester, asked, make)?;

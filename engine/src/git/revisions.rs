@@ -46,13 +46,24 @@ impl Repo {
 
     /// The ids in the history of `tips` and not in that of `since`, latest first. With `paths`,
     /// only those that change one.
-    pub fn ids_changing(&self, tips: &[CommitId], since: Option<&str>, paths: &[&str]) -> Result<Vec<String>> {
+    pub fn ids_changing(
+        &self,
+        tips: &[CommitId],
+        since: Option<&str>,
+        paths: &[&str],
+    ) -> Result<Vec<String>> {
         let mut input: String = tips.iter().map(|tip| format!("{tip}\n")).collect();
         input.extend(since.map(|since| format!("^{since}\n")));
         let paths = paths.iter().map(|path| format!(":(top,literal){path}"));
         let args = ["rev-list", "--full-history", "--stdin", "--"].map(str::to_owned);
-        let listed = self.git.feed(&Vec::from_iter(args.into_iter().chain(paths)), input.as_bytes())?;
-        Ok(String::from_utf8_lossy(&listed).lines().map(str::to_owned).collect())
+        let listed = self.git.feed(
+            &Vec::from_iter(args.into_iter().chain(paths)),
+            input.as_bytes(),
+        )?;
+        Ok(String::from_utf8_lossy(&listed)
+            .lines()
+            .map(str::to_owned)
+            .collect())
     }
 
     /// Like [`Repo::range`], except that a lone revision means just that commit.

@@ -222,7 +222,8 @@ impl Batch<'_> {
         repo.objects.with_prefetched(names, || {
             for (((_, name), commit), delta) in wanted.into_iter().zip(&commits).zip(&deltas) {
                 let subject = commit_subject(repo, commit, delta)?;
-                self.subjects.insert(name.clone(), (subject, commit.clone(), delta.clone()));
+                self.subjects
+                    .insert(name.clone(), (subject, commit.clone(), delta.clone()));
                 (self.parents).insert(commit.id.clone(), commit.parents.first().cloned());
             }
             Ok(())
@@ -268,7 +269,11 @@ impl Batch<'_> {
         let (docket, mut events) = (self.docket, Vec::new());
         let findings = if let Some((check, report)) = as_check(&review, Some(commit))? {
             let placed = Placed::new(docket, &check, vec![commit.clone()], report)?;
-            let (id, findings) = placed.write(docket, self.snapshot, &check, self.sink)?.into_iter().next().unwrap_or_default();
+            let (id, findings) = placed
+                .write(docket, self.snapshot, &check, self.sink)?
+                .into_iter()
+                .next()
+                .unwrap_or_default();
             findings_of(id, &findings)
         } else {
             let new = review.conclude(subject.clone(), replies(docket.repo()?, delta, &review)?)?;
@@ -294,20 +299,29 @@ impl Batch<'_> {
         );
         let (review, mut findings) = self.findings(line)?;
         match reference {
-            Some(reference) if !self.dispositions.insert(reference) || self.has_disposition(reference)? => findings.clear(),
+            Some(reference)
+                if !self.dispositions.insert(reference) || self.has_disposition(reference)? =>
+            {
+                findings.clear()
+            }
             Some(_) => {}
             // Without a reference, saying again what already stands adds nothing.
             None => {
                 let held = self.snapshot.review(review)?;
                 let stands = |id: Uuid| {
                     let held = held.as_ref().and_then(|review| review.finding(id));
-                    held.is_some_and(|held| (held.record.own_status, held.reason.as_ref()) == (Status::from(disposition), Some(&reason)))
+                    held.is_some_and(|held| {
+                        (held.record.own_status, held.reason.as_ref())
+                            == (Status::from(disposition), Some(&reason))
+                    })
                 };
                 findings.retain(|id| self.answered.contains(id) || !stands(*id));
             }
         }
         self.answered.extend(&findings);
-        let answer = |id: &Uuid| gate::decide::answer((review, *id), disposition, reason.clone(), reference).at(line.at);
+        let answer = |id: &Uuid| {
+            gate::decide::answer((review, *id), disposition, reason.clone(), reference).at(line.at)
+        };
         Ok((!findings.is_empty()).then(|| findings.iter().map(answer).collect()))
     }
 
@@ -325,11 +339,14 @@ impl Batch<'_> {
             (Some(_), Some(_)) => return Err(Error::input("give `finding` or `review`, not both")),
         };
         let is_named = |(_, label): &&(Uuid, Option<Label>)| {
-            *label == line.question || label.and_then(Label::question).map(Label::Question) == line.question
+            *label == line.question
+                || label.and_then(Label::question).map(Label::Question) == line.question
         };
         let named = Vec::from_iter(findings.iter().filter(is_named).map(|(id, _)| *id));
         match (named.len(), line.question) {
-            (0, Some(question)) => Err(Error::input(format!("that review did not flag {question}"))),
+            (0, Some(question)) => {
+                Err(Error::input(format!("that review did not flag {question}")))
+            }
             (0 | 2.., None) => Err(Error::input("it needs the `question` that it answers")),
             _ => Ok((review, named)),
         }
@@ -349,14 +366,17 @@ impl Batch<'_> {
             .flatten();
         let review = review.filter(|review| review.purpose.is_on_ledger());
         review
-            .as_ref().map(recorded_findings)
+            .as_ref()
+            .map(recorded_findings)
             .ok_or_else(|| Error::input(format!("no review has the ref or the whole id `{typed}`")))
     }
 
     fn by_reference(&self, reference: Option<Digest>) -> Result<Option<Findings>> {
         match reference.and_then(|reference| self.reviews.get(&reference)) {
             Some(ours) => Ok(Some(ours.clone())),
-            None => Ok(by_reference(self.snapshot, reference)?.first().map(recorded_findings)),
+            None => Ok(by_reference(self.snapshot, reference)?
+                .first()
+                .map(recorded_findings)),
         }
     }
 
@@ -371,10 +391,18 @@ impl Batch<'_> {
 }
 
 fn findings_of(review: Uuid, findings: &[Raised]) -> Findings {
-    let named = |it: &Raised| (it.id, it.label.or(it.reported.question.map(Label::Question)));
+    let named = |it: &Raised| {
+        (
+            it.id,
+            it.label.or(it.reported.question.map(Label::Question)),
+        )
+    };
     (review, findings.iter().map(named).collect())
 }
 
 fn recorded_findings(review: &Review) -> Findings {
-    findings_of(review.id, &Vec::from_iter(review.findings.iter().map(Raised::of)))
+    findings_of(
+        review.id,
+        &Vec::from_iter(review.findings.iter().map(Raised::of)),
+    )
 }

@@ -14,14 +14,25 @@ type Pending = HashMap<String, Vec<(usize, Place)>>;
 /// For each place in the last of `commits`, the index of the commit that changed it, if one did.
 ///
 /// `commits` come parents first.
-pub fn blame(repo: &Repo, commits: &[CommitObject], places: &[Option<&Place>]) -> Result<Vec<Option<usize>>> {
+pub fn blame(
+    repo: &Repo,
+    commits: &[CommitObject],
+    places: &[Option<&Place>],
+) -> Result<Vec<Option<usize>>> {
     let (mut owners, mut at_tip) = (vec![None; places.len()], Pending::new());
     for (index, place) in places.iter().enumerate() {
         if let Some(place) = *place {
-            at_tip.entry(place.path.clone()).or_default().push((index, place.clone()));
+            at_tip
+                .entry(place.path.clone())
+                .or_default()
+                .push((index, place.clone()));
         }
     }
-    let mut pending: HashMap<_, _> = commits.last().map(|tip| (&tip.id, at_tip)).into_iter().collect();
+    let mut pending: HashMap<_, _> = commits
+        .last()
+        .map(|tip| (&tip.id, at_tip))
+        .into_iter()
+        .collect();
     let mut parent_trees = Vec::new();
     for commit in commits {
         let trees = commit.parents.iter().map(|parent| repo.tree_of(parent));
@@ -34,7 +45,9 @@ pub fn blame(repo: &Repo, commits: &[CommitObject], places: &[Option<&Place>]) -
         let diffs = diffs.split_off(diffs.len().saturating_sub(commit.parents.len()));
         let mut left = pending.remove(&commit.id).unwrap_or_default();
         for (parent, entries) in commit.parents.iter().zip(diffs) {
-            let changed = entries.iter().filter_map(|entry| left.remove_entry(&entry.path));
+            let changed = entries
+                .iter()
+                .filter_map(|entry| left.remove_entry(&entry.path));
             let (changed, mut back) = (Pending::from_iter(changed), Tracer::new(repo, entries));
             let passed = pending.entry(parent).or_default();
             merge(passed, std::mem::take(&mut left));
@@ -43,11 +56,16 @@ pub fn blame(repo: &Repo, commits: &[CommitObject], places: &[Option<&Place>]) -
                     before if before.fate == Fate::Untouched => (&mut *passed, before.place),
                     _ => (&mut left, place),
                 };
-                to.entry(place.path.clone()).or_default().push((index, place));
+                to.entry(place.path.clone())
+                    .or_default()
+                    .push((index, place));
             }
         }
         for (index, _) in left.into_values().flatten() {
-            owners.get_mut(index).into_iter().for_each(|owner| *owner = Some(at));
+            owners
+                .get_mut(index)
+                .into_iter()
+                .for_each(|owner| *owner = Some(at));
         }
     }
     Ok(owners)

@@ -9,16 +9,16 @@ use uuid::Uuid;
 
 use super::blame::blame;
 use super::decide::check::{Ran, distinct_runs, follow_up, followed};
-use super::subjects::{by_reference, commit_subject};
 use super::standing::standing;
+use super::subjects::{by_reference, commit_subject};
 use crate::audit::witness;
 use crate::git::{CommitObject, Repo};
+use crate::review::Raised;
 use crate::review::decide::raise;
 use crate::review::formats::{self, Report, ToolRun};
 use crate::review::reported::Reported;
 use crate::review::reports::place_in;
 use crate::review::run::recorded;
-use crate::review::Raised;
 use crate::store::Sink;
 use crate::text::{checked_name, reference_digest, short_commit};
 use crate::{Docket, Error, Result};
@@ -64,30 +64,46 @@ impl Docket {
     pub fn record_check(&self, mut check: Check) -> Result<Vec<Review>> {
         let commits = commits_of(self.repo()?, &check.revision)?;
         let tip = commits.last().map(|tip| &*tip.id);
-        let report = formats::read_check(&std::mem::take(&mut check.report), tip).map_err(unreadable)?;
+        let report =
+            formats::read_check(&std::mem::take(&mut check.report), tip).map_err(unreadable)?;
         if !report.format.is_check() {
             let format = report.format;
-            return Err(Error::input(format!("this {format} report is a review, not a check"))
-                .with_hint("record it with `docket record review`"));
+            return Err(
+                Error::input(format!("this {format} report is a review, not a check"))
+                    .with_hint("record it with `docket record review`"),
+            );
         }
         Placed::new(self, &check, commits, report)?.record(self, &check)
     }
 }
 
 pub fn unreadable(cause: String) -> Error {
-    Error::input(cause).with_hint("nothing was recorded; run the tool again, and give its report as it is")
+    Error::input(cause)
+        .with_hint("nothing was recorded; run the tool again, and give its report as it is")
 }
 
 /// The commits that a report is on, parents first. The tool ran on the last.
 fn commits_of(repo: &Repo, revision: &str) -> Result<Vec<CommitObject>> {
     let commits = repo.commits(&[revision.to_owned()])?;
     let parents: HashSet<_> = commits.iter().flat_map(|commit| &commit.parents).collect();
-    match commits.iter().filter(|it| !parents.contains(&it.id)).count() {
+    match commits
+        .iter()
+        .filter(|it| !parents.contains(&it.id))
+        .count()
+    {
         // This refuses the edge of a shallow clone, whose change is not known.
-        1 => repo.deltas(&Vec::from_iter(commits.iter().filter(|it| repo.is_cut_off(it)))).map(|_| commits),
-        0 => Err(Error::input(format!("`{revision}` has no commits")).with_hint("name the commit that the tool ran on")),
-        _ => Err(Error::input(format!("`{revision}` ends in several commits"))
-            .with_hint("give a range that ends in the commit that the tool ran on, such as main..HEAD")),
+        1 => repo
+            .deltas(&Vec::from_iter(
+                commits.iter().filter(|it| repo.is_cut_off(it)),
+            ))
+            .map(|_| commits),
+        0 => Err(Error::input(format!("`{revision}` has no commits"))
+            .with_hint("name the commit that the tool ran on")),
+        _ => Err(
+            Error::input(format!("`{revision}` ends in several commits")).with_hint(
+                "give a range that ends in the commit that the tool ran on, such as main..HEAD",
+            ),
+        ),
     }
 }
 
@@ -102,60 +118,126 @@ pub struct Placed {
 }
 
 impl Placed {
-    pub fn new(docket: &Docket, check: &Check, commits: Vec<CommitObject>, mut report: Report) -> Result<Self> {
-        let (repo, format, last) = (docket.repo()?, report.format, commits.len().saturating_sub(1));
-        let tip = commits.last().ok_or_else(|| Error::bug("a check of no commit"))?;
+    pub fn new(
+        docket: &Docket,
+        check: &Check,
+        commits: Vec<CommitObject>,
+        mut report: Report,
+    ) -> Result<Self> {
+        let (repo, format, last) = (
+            docket.repo()?,
+            report.format,
+            commits.len().saturating_sub(1),
+        );
+        let tip = commits
+            .last()
+            .ok_or_else(|| Error::bug("a check of no commit"))?;
         let unmatched = place_in(repo, &repo.files(&tip.tree)?, &mut report);
         let (mut runs, mut placed, mut lost) = (Vec::new(), 0, BTreeSet::new());
         for run in distinct_runs(report) {
             let places = run.results.iter().map(|it| it.place.as_ref());
-            let known = Vec::from_iter(places.clone().map(|it| it.filter(|it| !unmatched.contains(&it.path))));
+            let known = Vec::from_iter(
+                places
+                    .clone()
+                    .map(|it| it.filter(|it| !unmatched.contains(&it.path))),
+            );
             placed += known.iter().flatten().count();
-            lost.extend(places.clone().flatten().filter_map(|it| unmatched.get(&it.path)));
+            lost.extend(
+                places
+                    .clone()
+                    .flatten()
+                    .filter_map(|it| unmatched.get(&it.path)),
+            );
             let owners = blame(repo, &commits, &known)?.into_iter().zip(places);
-            let owners = owners.map(|(owner, place)| owner.or((check.all_lines || place.is_none()).then_some(last)));
+            let owners = owners.map(|(owner, place)| {
+                owner.or((check.all_lines || place.is_none()).then_some(last))
+            });
             let owners = owners.collect();
             runs.push((run, owners));
         }
         if !lost.is_empty() {
-            let some = Vec::from_iter(lost.iter().take(LISTED_PATHS_MAX).map(|path| path.as_str())).join(", ");
-            let cause = format!("{} of the report's paths match no file of {}: {some}", lost.len(), short_commit(&tip.id));
+            let some = Vec::from_iter(lost.iter().take(LISTED_PATHS_MAX).map(|path| path.as_str()))
+                .join(", ");
+            let cause = format!(
+                "{} of the report's paths match no file of {}: {some}",
+                lost.len(),
+                short_commit(&tip.id)
+            );
             match (check.all_lines, placed) {
                 (true, _) => docket.warn(&format!("{cause}. They are kept as they are")),
-                (false, 1..) => docket.warn(&format!("{cause}. Their results are left out; --all-lines keeps them")),
+                (false, 1..) => docket.warn(&format!(
+                    "{cause}. Their results are left out; --all-lines keeps them"
+                )),
                 (false, 0) => {
                     let hint = "nothing was recorded; name the commit that the tool ran on, or keep them with --all-lines";
                     return Err(Error::input(cause).with_hint(hint));
                 }
             }
         }
-        Ok(Self { commits, format, runs, unmatched })
+        Ok(Self {
+            commits,
+            format,
+            runs,
+            unmatched,
+        })
     }
 
     pub fn record(self, docket: &Docket, check: &Check) -> Result<Vec<Review>> {
         let reference = reference_digest(check.reference.as_deref())?;
-        let ids = docket.store.write_stream(docket.actor()?, |snapshot, sink| {
-            let held = by_reference(snapshot, reference)?;
-            match held.is_empty() {
-                true => Ok(Vec::from_iter(self.write(docket, snapshot, check, sink)?.into_iter().map(|it| it.0))),
-                false => Ok(held.iter().map(|review| review.id).collect()),
-            }
-        })?;
-        witness(docket, self.commits.last().and_then(|tip| tip.parents.first().cloned()));
+        let ids = docket
+            .store
+            .write_stream(docket.actor()?, |snapshot, sink| {
+                let held = by_reference(snapshot, reference)?;
+                match held.is_empty() {
+                    true => Ok(Vec::from_iter(
+                        self.write(docket, snapshot, check, sink)?
+                            .into_iter()
+                            .map(|it| it.0),
+                    )),
+                    false => Ok(held.iter().map(|review| review.id).collect()),
+                }
+            })?;
+        witness(
+            docket,
+            self.commits
+                .last()
+                .and_then(|tip| tip.parents.first().cloned()),
+        );
         drop(self);
         docket.read(|snapshot| ids.iter().map(|id| recorded(snapshot, *id)).collect())
     }
 
     /// Returns the id and the findings of each check.
-    pub fn write(&self, docket: &Docket, snapshot: &Snapshot, check: &Check, sink: &mut Sink) -> Result<Vec<(Uuid, Vec<Raised>)>> {
-        let (repo, last, mut written) = (docket.repo()?, self.commits.len().saturating_sub(1), Vec::new());
-        let tip = self.commits.last().ok_or_else(|| Error::bug("a check of no commit"))?;
-        let file_name = |path: &str| path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
+    pub fn write(
+        &self,
+        docket: &Docket,
+        snapshot: &Snapshot,
+        check: &Check,
+        sink: &mut Sink,
+    ) -> Result<Vec<(Uuid, Vec<Raised>)>> {
+        let (repo, last, mut written) = (
+            docket.repo()?,
+            self.commits.len().saturating_sub(1),
+            Vec::new(),
+        );
+        let tip = self
+            .commits
+            .last()
+            .ok_or_else(|| Error::bug("a check of no commit"))?;
+        let file_name = |path: &str| {
+            path.rsplit(['/', '\\'])
+                .next()
+                .unwrap_or_default()
+                .to_owned()
+        };
         let doubtful: HashSet<_> = self.unmatched.iter().map(|path| file_name(path)).collect();
         for (run, owners) in &self.runs {
             let name = check.reviewer.as_deref().or(run.tool.as_deref());
             let ran = Ran {
-                reviewer: checked_name("the reviewer's name", name.unwrap_or(self.format.as_str()))?,
+                reviewer: checked_name(
+                    "the reviewer's name",
+                    name.unwrap_or(self.format.as_str()),
+                )?,
                 format: self.format,
                 run,
                 ran_on: &tip.id,
@@ -164,29 +246,59 @@ impl Placed {
             };
             if ran.has_failed() {
                 let cause = run.summary.as_deref().unwrap_or("its run did not succeed");
-                docket.warn(&format!("{}: {cause}, so it shows nothing to be fixed", ran.reviewer));
+                docket.warn(&format!(
+                    "{}: {cause}, so it shows nothing to be fixed",
+                    ran.reviewer
+                ));
             }
-            let raised = |result: &Reported| raise(result.clone(), |path| !self.unmatched.contains(path));
-            let mut results = Vec::from_iter(run.results.iter().map(raised).zip(owners.iter().copied()));
+            let raised =
+                |result: &Reported| raise(result.clone(), |path| !self.unmatched.contains(path));
+            let mut results =
+                Vec::from_iter(run.results.iter().map(raised).zip(owners.iter().copied()));
             let mut earlier = standing(repo, snapshot, tip, (ran.reviewer, name.is_some()), run)?;
             // A result whose path could not be matched may be that very finding.
             for standing in &mut earlier {
-                standing.is_in_reach &= !standing.traced.iter().any(|it| doubtful.contains(&file_name(&it.place.path)));
+                standing.is_in_reach &= !standing
+                    .traced
+                    .iter()
+                    .any(|it| doubtful.contains(&file_name(&it.place.path)));
             }
             let follow_ups = follow_up(&earlier, &mut results, run, last);
             let mut by_commit = BTreeMap::from([(last, Vec::new())]);
             for (result, owner) in results {
-                owner.into_iter().zip([result]).for_each(|(owner, result)| by_commit.entry(owner).or_default().push(result));
+                owner
+                    .into_iter()
+                    .zip([result])
+                    .for_each(|(owner, result)| by_commit.entry(owner).or_default().push(result));
             }
-            let commits = Vec::from_iter(by_commit.keys().filter_map(|index| self.commits.get(*index)));
+            let commits = Vec::from_iter(
+                by_commit
+                    .keys()
+                    .filter_map(|index| self.commits.get(*index)),
+            );
             let mut checks = BTreeMap::new();
-            for (((index, findings), commit), delta) in by_commit.into_iter().zip(&commits).zip(repo.deltas(&commits)?) {
-                checks.insert(index, ran.check(commit_subject(repo, commit, &delta)?, findings));
+            for (((index, findings), commit), delta) in by_commit
+                .into_iter()
+                .zip(&commits)
+                .zip(repo.deltas(&commits)?)
+            {
+                checks.insert(
+                    index,
+                    ran.check(commit_subject(repo, commit, &delta)?, findings),
+                );
             }
-            for event in checks.values().flat_map(|new| new.events()).chain(followed(follow_ups, &checks)) {
+            for event in checks
+                .values()
+                .flat_map(|new| new.events())
+                .chain(followed(follow_ups, &checks))
+            {
                 sink.push([event.at(check.at)])?;
             }
-            written.extend(checks.into_values().map(|new| (new.review.id, new.review.findings)));
+            written.extend(
+                checks
+                    .into_values()
+                    .map(|new| (new.review.id, new.review.findings)),
+            );
         }
         Ok(written)
     }

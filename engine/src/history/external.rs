@@ -27,7 +27,10 @@ impl Docket {
     #[doc(hidden)]
     pub fn record_review_or_checks(&self, review: &ExternalReview) -> Result<Vec<Review>> {
         let repo = self.repo()?;
-        let commit = review.revision.as_ref().map(|name| repo.objects.require_commit(name));
+        let commit = review
+            .revision
+            .as_ref()
+            .map(|name| repo.objects.require_commit(name));
         let commit = commit.transpose()?;
         if let Some((check, report)) = as_check(review, commit.as_ref())? {
             return Placed::new(self, &check, Vec::from_iter(commit), report)?.record(self, &check);
@@ -42,7 +45,10 @@ impl Docket {
         let new = review.conclude(subject, replies(repo, &delta, review)?)?;
         let (events, review) = (review.events(&new), &new.review);
         let id = self.write(|snapshot| {
-            let Some(held) = by_reference(snapshot, review.started.reference)?.into_iter().next() else {
+            let Some(held) = by_reference(snapshot, review.started.reference)?
+                .into_iter()
+                .next()
+            else {
                 return Ok((events.clone(), review.id));
             };
             if (held.key, held.outcome) != (review.started.key, Some(review.concluded.outcome)) {
@@ -56,14 +62,23 @@ impl Docket {
 }
 
 /// The check that a review of `commit` really is, if its text is a linter's report.
-pub fn as_check(review: &ExternalReview, commit: Option<&CommitObject>) -> Result<Option<(Check, Report)>> {
+pub fn as_check(
+    review: &ExternalReview,
+    commit: Option<&CommitObject>,
+) -> Result<Option<(Check, Report)>> {
     let report = formats::read(&review.text, commit.map(|it| &*it.id)).transpose();
-    let Some(report) = report.map_err(unreadable)?.filter(|it| it.format.is_check()) else {
+    let Some(report) = report
+        .map_err(unreadable)?
+        .filter(|it| it.format.is_check())
+    else {
         return Ok(None);
     };
     let commit = commit.ok_or_else(|| {
-        Error::input(format!("this {} report is a check, which needs a commit", report.format))
-            .with_hint("commit the change, and run `docket record check HEAD FILE`")
+        Error::input(format!(
+            "this {} report is a check, which needs a commit",
+            report.format
+        ))
+        .with_hint("commit the change, and run `docket record check HEAD FILE`")
     })?;
     let check = Check {
         reviewer: Some(review.reviewer.clone()).filter(|name| !name.is_empty()),

@@ -28,35 +28,58 @@ pub fn standing(
 ) -> Result<Vec<Standing>> {
     let (lines, digest) = (Lines::of(std::slice::from_ref(tip)), Digest::of(reviewer));
     let mut history = Assessor::new(snapshot, Some(repo), &lines)?;
-    let (mut found, mut searched, mut tracers) = (Vec::new(), HashMap::<_, usize>::new(), HashMap::new());
-    for start in snapshot.mentioning(Mention::checked_by(&digest))?.into_iter().rev() {
-        let Some(Body::ReviewStarted(started)) = start.body else { continue };
-        let (Some(earlier), Some(commit)) = (started.check, started.commit.map(CommitId::new)) else {
+    let (mut found, mut searched, mut tracers) =
+        (Vec::new(), HashMap::<_, usize>::new(), HashMap::new());
+    for start in snapshot
+        .mentioning(Mention::checked_by(&digest))?
+        .into_iter()
+        .rev()
+    {
+        let Some(Body::ReviewStarted(started)) = start.body else {
+            continue;
+        };
+        let (Some(earlier), Some(commit)) = (started.check, started.commit.map(CommitId::new))
+        else {
             continue;
         };
         if started.reviewer_digest != digest || !is_same_tool(&earlier, run) {
             continue;
         }
-        let findings = snapshot.review(start.event.id)?.map(|it| it.findings).unwrap_or_default();
+        let findings = snapshot
+            .review(start.event.id)?
+            .map(|it| it.findings)
+            .unwrap_or_default();
         let is_done = |status| matches!(status, Status::Fixed | Status::Repeated);
         if findings.is_empty() {
             continue;
         } else if !history.is_ancestor(&commit)? {
-            let count = searched.entry(findings.iter().all(|it| is_done(it.status))).or_default();
+            let count = searched
+                .entry(findings.iter().all(|it| is_done(it.status)))
+                .or_default();
             *count += 1;
             if *count > SEARCHED_MAX || !history.holds(&commit, Tie::Claimed)? {
                 continue;
             }
         }
         let absent = history.absent_fixes(&findings)?;
-        for finding in findings.iter().filter(|it| !is_done(it.standing(|fix| !absent.contains(fix)).0)) {
+        for finding in findings
+            .iter()
+            .filter(|it| !is_done(it.standing(|fix| !absent.contains(fix)).0))
+        {
             if !tracers.contains_key(&earlier.ran_on) {
-                tracers.insert(earlier.ran_on.clone(), way_from(repo, &earlier.ran_on, tip)?);
+                tracers.insert(
+                    earlier.ran_on.clone(),
+                    way_from(repo, &earlier.ran_on, tip)?,
+                );
             }
-            let Some((tracer, is_later)) = tracers.get_mut(&earlier.ran_on) else { continue };
+            let Some((tracer, is_later)) = tracers.get_mut(&earlier.ran_on) else {
+                continue;
+            };
             let finding = Raised::of(finding);
             let (traced, is_changed) = match (&finding.reported.place, tracer) {
-                (Some(place), Some(tracer)) => (Some(tracer.trace(place)?), tracer.changes(&place.path)),
+                (Some(place), Some(tracer)) => {
+                    (Some(tracer.trace(place)?), tracer.changes(&place.path))
+                }
                 (place, _) => (place.as_ref().map(anywhere_in_file), false),
             };
             found.push(Standing {
@@ -72,10 +95,17 @@ pub fn standing(
 }
 
 /// How to follow lines from an earlier run's commit, unless it is pruned, and whether `tip` is later.
-fn way_from<'a>(repo: &'a Repo, ran_on: &str, tip: &CommitObject) -> Result<(Option<Tracer<'a>>, bool)> {
+fn way_from<'a>(
+    repo: &'a Repo,
+    ran_on: &str,
+    tip: &CommitObject,
+) -> Result<(Option<Tracer<'a>>, bool)> {
     let Some(earlier) = repo.objects.recorded_commit(ran_on)? else {
         return Ok((None, true));
     };
     let entries = repo.differences(&[(&earlier.tree, &tip.tree)])?.concat();
-    Ok((Some(Tracer::new(repo, entries)), !repo.is_ancestor(&tip.id, &earlier.id)))
+    Ok((
+        Some(Tracer::new(repo, entries)),
+        !repo.is_ancestor(&tip.id, &earlier.id),
+    ))
 }

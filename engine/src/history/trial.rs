@@ -146,15 +146,22 @@ fn pair_up(recorded: &Review, trial: &Review) -> Vec<(QuestionId, Pair)> {
     let [asked, asked_again] = [recorded, trial].map(|review| &review.record.started.asked);
     let pair = |&id: &QuestionId| {
         let answer = |review: &Review| *review.answers.get(&id).unwrap_or(&Answer::Unsettled);
-        let findings = recorded.findings.iter().filter(|it| it.question == Some(id));
+        let findings = recorded
+            .findings
+            .iter()
+            .filter(|it| it.question == Some(id));
         let pair = Pair {
             recorded: answer(recorded),
             trial: answer(trial),
-            ruling: findings.filter_map(|it| it.ruling).max_by_key(|it| *it == Ruling::Upheld),
+            ruling: findings
+                .filter_map(|it| it.ruling)
+                .max_by_key(|it| *it == Ruling::Upheld),
         };
         (id, pair)
     };
-    let both_asked = asked.iter().filter(|id| asked_again.contains(id) && !recorded.record.started.claims.contains_key(id));
+    let both_asked = asked
+        .iter()
+        .filter(|id| asked_again.contains(id) && !recorded.record.started.claims.contains_key(id));
     both_asked.map(pair).collect()
 }
 

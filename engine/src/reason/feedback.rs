@@ -65,7 +65,7 @@ impl Docket {
         ids: &[impl ToString],
         options: &FeedbackOptions,
     ) -> Result<Vec<Update>> {
-        self.resolve(
+        self.close_updates(
             |snapshot| pending(snapshot, ids),
             |graph, update| graph.apply(update, options),
         )
@@ -80,7 +80,7 @@ impl Docket {
             });
             Ok(updates)
         };
-        self.resolve(applicable, |graph, update| graph.apply(update, options))
+        self.close_updates(applicable, |graph, update| graph.apply(update, options))
     }
 
     /// Turns down all of these updates or none.
@@ -89,7 +89,7 @@ impl Docket {
         ids: &[impl ToString],
         reason: Option<&str>,
     ) -> Result<Vec<Update>> {
-        self.resolve(
+        self.close_updates(
             |snapshot| pending(snapshot, ids),
             |_, update| dismiss(update, reason),
         )
@@ -97,7 +97,7 @@ impl Docket {
 
     /// Turns down every pending update of a call.
     pub fn dismiss_call(&self, call: &str, reason: Option<&str>) -> Result<Vec<Update>> {
-        self.resolve(
+        self.close_updates(
             |snapshot| pending_of(snapshot, call),
             |_, update| dismiss(update, reason),
         )
@@ -120,7 +120,7 @@ impl Docket {
     }
 
     /// Decides under the log's lock, so that two processes cannot both find an update pending.
-    fn resolve(
+    fn close_updates(
         &self,
         choose: impl Fn(&Snapshot) -> Result<Vec<Update>>,
         decide: impl Fn(&mut Moved<Live>, &Update) -> Result<Draft>,

@@ -3,8 +3,8 @@
 use docket_events::{Refusal, Status};
 use docket_projections::{Finding, Snapshot};
 
-use super::{Message, Subject};
 use super::subject::Obstacle;
+use super::{Message, Subject};
 use crate::{Docket, Error, ErrorKind, Result, lookup};
 
 /// Each is one more question for the reviewer.
@@ -35,7 +35,9 @@ impl Claims {
     pub fn read(snapshot: &Snapshot, message: &Message) -> Result<Self> {
         let (mut claims, mut fault) = (Self::default(), None);
         if message.fixes.len() > CLAIMS_MAX {
-            fault = Some(Error::input(format!("a commit may name at most {CLAIMS_MAX} findings")));
+            fault = Some(Error::input(format!(
+                "a commit may name at most {CLAIMS_MAX} findings"
+            )));
         }
         for typed in message.fixes.iter().take(CLAIMS_MAX) {
             match lookup::finding(snapshot, typed).map(|(_, finding)| claimable(finding)) {
@@ -70,6 +72,8 @@ pub fn claimable(finding: Finding) -> Result<Finding> {
         (_, None) => Err(Error::refused(format!(
             "finding {id} never landed, so no later commit can fix it; the gate settles it by itself"
         ))),
-        (status, _) => Err(Error::refused(format!("finding {id} is {status}, so nothing is owed"))),
+        (status, _) => Err(Error::refused(format!(
+            "finding {id} is {status}, so nothing is owed"
+        ))),
     }
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use docket_events::log::Draft;
 use docket_events::{
-    Answer, AttemptFailed, AttemptFailedText, Change, ContextFile, Digest, FindingRaised, FindingText,
-    FindingsFollowed, FollowUp, NoText, NotShown, Outcome, Purpose, QuestionId, ReviewConcluded,
-    ReviewConcludedText, ReviewStarted, ReviewStartedText, ReviewerKind, Status, new,
+    Answer, AttemptFailed, AttemptFailedText, Change, ContextFile, Digest, FindingRaised,
+    FindingText, FindingsFollowed, FollowUp, NoText, NotShown, Outcome, Purpose, QuestionId,
+    ReviewConcluded, ReviewConcludedText, ReviewStarted, ReviewStartedText, ReviewerKind, Status,
+    new,
 };
 use docket_projections::{Finding, Review};
 use uuid::Uuid;
@@ -80,7 +81,10 @@ impl Subject {
                 reviewer: reviewer.name.clone(),
                 message: message.reviewed,
                 questions: asked.into_iter().map(|it| (it.id, it.text)).collect(),
-                claimed: claims.iter().map(|(id, it)| (*id, with_place(it))).collect(),
+                claimed: claims
+                    .iter()
+                    .map(|(id, it)| (*id, with_place(it)))
+                    .collect(),
                 reference: None,
             }),
         })
@@ -88,7 +92,10 @@ impl Subject {
 }
 
 fn with_place(finding: &Finding) -> String {
-    match finding.place().filter(|place| !finding.text.contains(place)) {
+    match finding
+        .place()
+        .filter(|place| !finding.text.contains(place))
+    {
         Some(place) => format!("{place} {}", finding.text),
         None => finding.text.clone(),
     }
@@ -160,15 +167,23 @@ impl Finished {
                 rule: reported.rule.clone(),
                 repeats: finding.repeats,
                 noted: !finding.needs_answer(),
-                text: new!(FindingText { finding: reported.text.clone() }),
+                text: new!(FindingText {
+                    finding: reported.text.clone()
+                }),
             }));
             event.id = finding.id;
             event
         };
         // A check ends last, so that the views fold its many findings once.
         let is_check = self.started.purpose == Purpose::Check;
-        let end = |is_here: bool| is_here.then(|| Draft::new(self.concluded.clone())).into_iter();
-        end(!is_check).chain(self.findings.iter().map(raise)).chain(end(is_check))
+        let end = |is_here: bool| {
+            is_here
+                .then(|| Draft::new(self.concluded.clone()))
+                .into_iter()
+        };
+        end(!is_check)
+            .chain(self.findings.iter().map(raise))
+            .chain(end(is_check))
     }
 }
 
@@ -201,7 +216,10 @@ pub fn conclude(id: Uuid, started: ReviewStarted, replies: Replies) -> NewReview
         concluded,
         findings,
     };
-    NewReview { review, unrecorded: Vec::new() }
+    NewReview {
+        review,
+        unrecorded: Vec::new(),
+    }
 }
 
 /// Every event of a review that nobody had to wait for.
@@ -219,7 +237,10 @@ pub fn parse(text: String) -> Result<Finished, String> {
     match formats::read(&text, None).transpose()? {
         Some(report) => replies.reports.push((String::new(), report)),
         None if text.len() > STDOUT_BYTES_MAX => {
-            return Err(format!("the review is over the limit of {} MiB", STDOUT_BYTES_MAX >> 20));
+            return Err(format!(
+                "the review is over the limit of {} MiB",
+                STDOUT_BYTES_MAX >> 20
+            ));
         }
         None => replies.texts.push(text),
     }
@@ -282,20 +303,36 @@ pub fn claim_verdict(finding: &Finding, review: &Review) -> FollowUp {
 /// Records a commit's claim, with what its review made of it.
 pub fn judge_claim(finding: &Finding, commit: &str, review: Option<&Review>) -> Draft {
     let follow_up = review.map_or(FollowUp::Claimed, |review| claim_verdict(finding, review));
-    let by_review = review.filter(|_| follow_up != FollowUp::Claimed).map(|it| it.id);
-    follow(finding.review, vec![finding.id], follow_up, commit, by_review)
+    let by_review = review
+        .filter(|_| follow_up != FollowUp::Claimed)
+        .map(|it| it.id);
+    follow(
+        finding.review,
+        vec![finding.id],
+        follow_up,
+        commit,
+        by_review,
+    )
 }
 
 /// A finding's path and rule are facts, which no redaction reaches, so neither may hold a secret.
 pub fn raise(mut reported: Reported, is_known_path: impl Fn(&str) -> bool) -> Raised {
-    let is_fit = |fact: &str| fact.len() <= FACT_BYTES_MAX && !fact.contains(char::is_control) && mask(fact) == fact;
-    reported.place.take_if(|place| !is_known_path(&place.path) && !is_fit(&place.path));
+    let is_fit = |fact: &str| {
+        fact.len() <= FACT_BYTES_MAX && !fact.contains(char::is_control) && mask(fact) == fact
+    };
+    reported
+        .place
+        .take_if(|place| !is_known_path(&place.path) && !is_fit(&place.path));
     reported.rule.take_if(|rule| !is_fit(rule));
     Raised::new(reported)
 }
 
 /// The event that ends a review, and its findings.
-fn conclusion(review: Uuid, started: &ReviewStarted, replies: Replies) -> (ReviewConcluded, Vec<Raised>) {
+fn conclusion(
+    review: Uuid,
+    started: &ReviewStarted,
+    replies: Replies,
+) -> (ReviewConcluded, Vec<Raised>) {
     let (mut parts, mut unread) = (replies.texts, replies.unread);
     let (asked, paths) = (&started.asked, Vec::from_iter(started.change.paths()));
     let readings = Vec::from_iter(parts.iter().map(|text| reading::read(text, asked)));
@@ -314,11 +351,16 @@ fn conclusion(review: Uuid, started: &ReviewStarted, replies: Replies) -> (Revie
     // A claim that gets no answer is still owed, and pauses nothing.
     let required = asked.iter().filter(|id| !started.claims.contains_key(id));
     let mut classified = classify(&Vec::from_iter(required.copied()), &readings, &unread);
-    classified.findings.iter_mut().for_each(|it| it.locate(&paths));
+    classified
+        .findings
+        .iter_mut()
+        .for_each(|it| it.locate(&paths));
     let fails = classified.findings.len();
     for (text, report) in replies.reports {
         parts.push(text);
-        classified.findings.extend(report.runs.into_iter().flat_map(|run| run.results));
+        classified
+            .findings
+            .extend(report.runs.into_iter().flat_map(|run| run.results));
     }
     if replies.is_interrupted {
         classified = Classified {
@@ -330,7 +372,10 @@ fn conclusion(review: Uuid, started: &ReviewStarted, replies: Replies) -> (Revie
     let is_changed = |path: &str| paths.contains(&path);
     let mut findings = Vec::from_iter(findings.map(|it| raise(it, is_changed)));
     // A FAIL needs an answer, however slight it says that it is.
-    findings.iter_mut().take(fails).for_each(|fail| fail.status = Status::Open);
+    findings
+        .iter_mut()
+        .take(fails)
+        .for_each(|fail| fail.status = Status::Open);
     label(&mut findings, []);
     let outcome = match classified.outcome {
         outcome if format.is_none() || replies.is_interrupted => outcome,

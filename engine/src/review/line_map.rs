@@ -48,15 +48,23 @@ impl LineMap {
         ) -> HashMap<&'a str, Option<usize>> {
             let mut found = HashMap::new();
             for (index, line) in indexes.filter_map(|at| Some((at, lines.get(at)?.trim()))) {
-                found.entry(line).and_modify(|at| *at = None).or_insert(Some(index));
+                found
+                    .entry(line)
+                    .and_modify(|at| *at = None)
+                    .or_insert(Some(index));
             }
             found.retain(|line, _| line.contains(char::is_alphanumeric));
             found
         }
         let patch = TextPatch::between("", old, new);
         let removed = patch.edits.iter().flat_map(|edit| edit.removed.clone());
-        let (removed, added) = (unique(&patch.old, removed), unique(&patch.new, patch.added()));
-        let moved = removed.into_iter().filter_map(|(line, from)| from.zip(*added.get(line)?));
+        let (removed, added) = (
+            unique(&patch.old, removed),
+            unique(&patch.new, patch.added()),
+        );
+        let moved = removed
+            .into_iter()
+            .filter_map(|(line, from)| from.zip(*added.get(line)?));
         Self {
             moved: moved.collect(),
             edits: patch.edits,
@@ -66,7 +74,10 @@ impl LineMap {
     pub fn follow(&self, place: &Place) -> Traced {
         let mut place = place.clone();
         let Some((first, last)) = span(&place) else {
-            return Traced { place, fate: Fate::Loose };
+            return Traced {
+                place,
+                fate: Fate::Loose,
+            };
         };
         let ((start, end, mut fate), (_, last_end, _)) = (self.line(first), self.line(last));
         if self.has_edit_in(first, last) {
@@ -87,20 +98,23 @@ impl LineMap {
 
     /// Whether a line within `reach` lines of the place was changed, or one was added among them.
     pub fn is_edited_near(&self, place: &Place, reach: usize) -> bool {
-        span(place).is_none_or(|(first, last)| {
-            self.has_edit_in(first.saturating_sub(reach), last + reach)
-        })
+        span(place)
+            .is_none_or(|(first, last)| self.has_edit_in(first.saturating_sub(reach), last + reach))
     }
 
     fn has_edit_in(&self, first: usize, last: usize) -> bool {
         let after = self.edits.partition_point(|edit| edit.removed.end <= first);
-        self.edits.get(after).is_some_and(|edit| edit.removed.start <= last)
+        self.edits
+            .get(after)
+            .is_some_and(|edit| edit.removed.start <= last)
     }
 
     /// The start and the end of the lines that stand for one.
     fn line(&self, line: usize) -> (usize, usize, Fate) {
         let one = |line, fate| (line, line + 1, fate);
-        let started = self.edits.partition_point(|edit| edit.removed.start <= line);
+        let started = self
+            .edits
+            .partition_point(|edit| edit.removed.start <= line);
         let before = started.checked_sub(1).and_then(|at| self.edits.get(at));
         let Some(Edit { removed, added }) = before else {
             return one(line, Fate::Untouched);
@@ -119,7 +133,10 @@ impl LineMap {
 fn span(place: &Place) -> Option<(usize, usize)> {
     let first = place.line?;
     let index = |line: u32| line.saturating_sub(1) as usize;
-    Some((index(first), index(place.end_line.unwrap_or(first).max(first))))
+    Some((
+        index(first),
+        index(place.end_line.unwrap_or(first).max(first)),
+    ))
 }
 
 #[cfg(test)]
@@ -131,7 +148,11 @@ mod tests {
         let lines = |text: &str| String::from_iter(text.chars().flat_map(|c| [c, '\n']));
         let (path, line, end_line) = (String::new(), Some(line), Some(end_line));
         let map = LineMap::between(&lines(old), &lines(new));
-        let Traced { place, fate } = map.follow(&Place { path, line, end_line });
+        let Traced { place, fate } = map.follow(&Place {
+            path,
+            line,
+            end_line,
+        });
         (place.line.unwrap(), place.end_line.unwrap(), fate)
     }
 

@@ -51,7 +51,8 @@ pub fn pair(earlier: &[Sought], later: &[&Reported]) -> Vec<Option<Match>> {
     let at_place = |it| Some((kind(it), start(it.place.as_ref()?)));
     let how = |traced: &Traced| Likeness::Placed(traced.fate);
     pairing.by_key(
-        placed().map(|(index, it, now)| (index, ((kind(it), start(&now.place)), &it.text), how(now))),
+        placed()
+            .map(|(index, it, now)| (index, ((kind(it), start(&now.place)), &it.text), how(now))),
         later.iter().map(|&it| Some((at_place(it)?, &it.text))),
     );
     // A place that was rewritten must not take the result of one that is known to the line.
@@ -85,7 +86,11 @@ impl Pairing {
     }
 
     fn take(&mut self, earlier: usize, later: usize, likeness: Likeness) {
-        if let Some((found, is_taken)) = self.matches.get_mut(earlier).zip(self.is_taken.get_mut(later)) {
+        if let Some((found, is_taken)) = self
+            .matches
+            .get_mut(earlier)
+            .zip(self.is_taken.get_mut(later))
+        {
             (*found, *is_taken) = (Some(Match { later, likeness }), true);
         }
     }
@@ -115,7 +120,12 @@ impl Pairing {
         earlier: impl Iterator<Item = (usize, &'a Reported, &'a Traced)>,
         later: &[&'a Reported],
     ) {
-        let lines = |place: &Place| (start(place).1, place.end_line.unwrap_or(0).max(start(place).1));
+        let lines = |place: &Place| {
+            (
+                start(place).1,
+                place.end_line.unwrap_or(0).max(start(place).1),
+            )
+        };
         let mut free = HashMap::<_, BTreeSet<_>>::new();
         for ((index, it), is_taken) in later.iter().enumerate().zip(&self.is_taken) {
             if let Some(place) = it.place.as_ref().filter(|_| !is_taken) {
@@ -129,8 +139,14 @@ impl Pairing {
                 continue;
             };
             let ((first, last), from) = (lines(&now.place), ((start(&now.place).1, 0), 0));
-            let within = in_file.range(from..).next().filter(|((line, _), _)| *line <= last);
-            let around = in_file.range(..from).next_back().filter(|((_, end), _)| *end >= first);
+            let within = in_file
+                .range(from..)
+                .next()
+                .filter(|((line, _), _)| *line <= last);
+            let around = in_file
+                .range(..from)
+                .next_back()
+                .filter(|((_, end), _)| *end >= first);
             if let Some(found) = within.or(around).copied() {
                 in_file.remove(&found);
                 self.take(index, found.1, Likeness::Placed(now.fate.max(Fate::Close)));
@@ -150,7 +166,12 @@ impl Pairing {
         let by_kind = |(index, it)| (index, kind(it), Likeness::Vague);
         self.by_key(vague().map(by_kind), later.iter().map(|it| Some(kind(it))));
         self.by_key(all().map(by_kind), vague_later().map(|it| it.map(kind)));
-        let first: HashMap<_, _> = later.iter().enumerate().rev().map(|(at, it)| (kind(it), at)).collect();
+        let first: HashMap<_, _> = later
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(at, it)| (kind(it), at))
+            .collect();
         for (index, it) in vague() {
             if let Some(later) = first.get(&kind(it)).filter(|_| self.is_sought(index)) {
                 self.take(index, *later, Likeness::Shared);
@@ -165,8 +186,13 @@ mod tests {
 
     /// `J4 12 words`, where a line of 0 is no place.
     fn problem(text: &str) -> Reported {
-        let [question, line, words] = Vec::from_iter(text.split(' '))[..] else { panic!() };
-        let place = Place { line: line.parse().ok(), ..Place::default() };
+        let [question, line, words] = Vec::from_iter(text.split(' '))[..] else {
+            panic!()
+        };
+        let place = Place {
+            line: line.parse().ok(),
+            ..Place::default()
+        };
         Reported {
             question: question.parse().ok(),
             place: Some(place).filter(|_| line != "0"),
@@ -176,11 +202,19 @@ mod tests {
     }
 
     fn paired(earlier: &[&str], later: &[&str]) -> Vec<Option<usize>> {
-        let [earlier, later] = [earlier, later].map(|all| Vec::from_iter(all.iter().map(|it| problem(it))));
-        let traced = Vec::from_iter(earlier.iter().map(|it| it.place.as_ref().map(Traced::untouched)));
+        let [earlier, later] =
+            [earlier, later].map(|all| Vec::from_iter(all.iter().map(|it| problem(it))));
+        let traced = Vec::from_iter(
+            earlier
+                .iter()
+                .map(|it| it.place.as_ref().map(Traced::untouched)),
+        );
         let sought = Vec::from_iter(earlier.iter().zip(traced.iter().map(Option::as_ref)));
         let matches = pair(&sought, &Vec::from_iter(&later));
-        matches.iter().map(|found| found.map(|it| it.later)).collect()
+        matches
+            .iter()
+            .map(|found| found.map(|it| it.later))
+            .collect()
     }
 
     #[test]
@@ -196,7 +230,13 @@ mod tests {
 
     #[test]
     fn problems_without_places_go_by_their_question() {
-        assert_eq!(paired(&["J4 0 a", "J4 0 b", "J5 0 c"], &["J4 0 b"]), [Some(0), Some(0), None]);
-        assert_eq!(paired(&["J4 0 a", "J5 3 b"], &["J5 0 c", "J4 7 d"]), [Some(1), Some(0)]);
+        assert_eq!(
+            paired(&["J4 0 a", "J4 0 b", "J5 0 c"], &["J4 0 b"]),
+            [Some(0), Some(0), None]
+        );
+        assert_eq!(
+            paired(&["J4 0 a", "J5 3 b"], &["J5 0 c", "J4 7 d"]),
+            [Some(1), Some(0)]
+        );
     }
 }

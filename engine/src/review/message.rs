@@ -99,11 +99,17 @@ pub fn untrailed(reviewed: &str) -> Vec<&str> {
 
 /// The first word, and the ids that are listed after it. Anything else is a remark.
 fn finding_ids(value: &str) -> impl Iterator<Item = String> {
-    let words = value.split([' ', '\t', ',']).filter(|word| !word.is_empty());
+    let words = value
+        .split([' ', '\t', ','])
+        .filter(|word| !word.is_empty());
     let mut words = words.map(|word| word.trim_matches(['`', '"', '\'', '#', '.', ':']));
     let first = words.next().unwrap_or_default();
-    let is_id = |word: &&str| word.len() >= 8 && word.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    [first].into_iter().chain(words.take_while(is_id)).map(str::to_owned)
+    let is_id =
+        |word: &&str| word.len() >= 8 && word.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    [first]
+        .into_iter()
+        .chain(words.take_while(is_id))
+        .map(str::to_owned)
 }
 
 /// An absolute path stays as it is, to be refused by its own name.
@@ -152,14 +158,23 @@ mod tests {
     fn only_trailers_at_the_end_that_do_not_bear_on_the_review_are_set_aside() {
         let plain = untrailed("fix: a\n\nNote: b\nc");
         assert_eq!(plain, ["fix: a", "Note: b", "c"]);
-        assert_eq!(untrailed("fix: a\n\nNote: b\nc\nId: 1\n\nTrace-Id: 2\n  3"), plain);
-        assert_eq!(untrailed("a\n\n  code\nId: 1\nReview-Fixes: f"), ["a", "  code", "Review-Fixes: f"]);
+        assert_eq!(
+            untrailed("fix: a\n\nNote: b\nc\nId: 1\n\nTrace-Id: 2\n  3"),
+            plain
+        );
+        assert_eq!(
+            untrailed("a\n\n  code\nId: 1\nReview-Fixes: f"),
+            ["a", "  code", "Review-Fixes: f"]
+        );
     }
 
     #[test]
     fn a_fixes_line_names_one_finding_or_a_list_and_may_end_in_a_remark() {
         let message = "a\n\nreview-fixes: `3f2a` - a test\nReview-Fixes: 0123abcd, 4567ef89\n  Review-Fixes: 9";
-        assert_eq!(Message::parse(message).fixes, ["3f2a", "0123abcd", "4567ef89"]);
+        assert_eq!(
+            Message::parse(message).fixes,
+            ["3f2a", "0123abcd", "4567ef89"]
+        );
     }
 
     #[test]

@@ -29,7 +29,11 @@ impl Raised {
             id: Uuid::new_v4(),
             label: None,
             repeats: None,
-            status: if is_noted { Status::Noted } else { Status::Open },
+            status: if is_noted {
+                Status::Noted
+            } else {
+                Status::Open
+            },
             reported,
         }
     }
@@ -43,7 +47,11 @@ impl Raised {
             status: finding.record.own_status,
             reported: Reported {
                 question: finding.question,
-                place: finding.path.clone().map(|path| Place { path, line, end_line }),
+                place: finding.path.clone().map(|path| Place {
+                    path,
+                    line,
+                    end_line,
+                }),
                 severity: finding.severity,
                 rule: finding.rule.clone(),
                 text: finding.text.clone(),

@@ -50,7 +50,11 @@ pub fn place_in(repo: &Repo, files: &BTreeSet<String>, report: &mut Report) -> B
     }
     let mut given = BTreeSet::from_iter(paths(report).map(|path| path.clone()));
     let top = repo.top().unwrap_or_default();
-    let folder = if report.format == ReportFormat::Github { "" } else { &repo.prefix };
+    let folder = if report.format == ReportFormat::Github {
+        ""
+    } else {
+        &repo.prefix
+    };
     let names = Vec::from_iter(given.iter().map(String::as_str));
     let matched = match_paths(&names, files, &top.to_string_lossy(), folder).into_iter();
     let matched: HashMap<_, _> = matched.map(|(from, to)| (from.to_owned(), to)).collect();
@@ -66,7 +70,11 @@ pub fn place_in(repo: &Repo, files: &BTreeSet<String>, report: &mut Report) -> B
 fn keep_changed_lines(repo: &Repo, change: &Change, run: &mut ToolRun) -> Result<()> {
     let mut back = Tracer::between_attempts(repo, change, &Change::default());
     for result in std::mem::take(&mut run.results) {
-        let traced = result.place.as_ref().map(|place| back.trace(place)).transpose()?;
+        let traced = result
+            .place
+            .as_ref()
+            .map(|place| back.trace(place))
+            .transpose()?;
         let is_old = traced.is_some_and(|it| it.fate == Fate::Untouched);
         run.results.extend((!is_old).then_some(result));
     }

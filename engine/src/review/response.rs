@@ -95,7 +95,9 @@ fn label_word(text: &str) -> (&str, &str) {
     let (name, rest) = word(text);
     let digits = rest.strip_prefix('.').unwrap_or_default().bytes();
     let number = digits.take_while(u8::is_ascii_digit).count();
-    let from_name = text.get(text.len() - rest.len() - name.len()..).unwrap_or_default();
+    let from_name = text
+        .get(text.len() - rest.len() - name.len()..)
+        .unwrap_or_default();
     let whole = from_name.split_at_checked(name.len() + 1 + number);
     whole.filter(|_| number > 0).unwrap_or((name, rest))
 }

@@ -25,7 +25,10 @@ impl<'a> Tracer<'a> {
     pub fn new(repo: &'a Repo, entries: Vec<Entry>) -> Self {
         Self {
             repo,
-            entries: entries.into_iter().map(|it| (it.path.clone(), it)).collect(),
+            entries: entries
+                .into_iter()
+                .map(|it| (it.path.clone(), it))
+                .collect(),
             renamed: None,
             maps: HashMap::new(),
         }
@@ -59,7 +62,10 @@ impl<'a> Tracer<'a> {
         let (mut moved, mut new_id) = (place.clone(), entry.new_id);
         if BlobId::new(&new_id).is_absent() {
             let Some(to) = self.renamed_to(&entry.path)? else {
-                return Ok(Traced { place: moved, fate: Fate::Gone });
+                return Ok(Traced {
+                    place: moved,
+                    fate: Fate::Gone,
+                });
             };
             (moved.path, new_id) = (to.path.clone(), to.new_id.clone());
         }
@@ -99,7 +105,13 @@ impl<'a> Tracer<'a> {
         if self.renamed.is_none() {
             let mut entries = Vec::from_iter(self.entries.values().cloned());
             entries.sort_by(|a, b| a.path.cmp(&b.path));
-            self.renamed = Some(self.repo.renames(&entries)?.into_iter().map(|(from, to)| (from.path.clone(), to.path.clone())).collect());
+            self.renamed = Some(
+                self.repo
+                    .renames(&entries)?
+                    .into_iter()
+                    .map(|(from, to)| (from.path.clone(), to.path.clone()))
+                    .collect(),
+            );
         }
         let to = self.renamed.as_ref().and_then(|renamed| renamed.get(path));
         Ok(to.and_then(|to| self.entries.get(to)))
@@ -110,7 +122,10 @@ impl<'a> Tracer<'a> {
 pub fn anywhere_in_file(place: &Place) -> Traced {
     let mut place = place.clone();
     (place.line, place.end_line) = (place.line.and(Some(1)), place.line.and(Some(u32::MAX)));
-    Traced { place, fate: Fate::Loose }
+    Traced {
+        place,
+        fate: Fate::Loose,
+    }
 }
 
 /// A blob as a reviewer reads it. `None` if it is gone, or is not text.
@@ -125,5 +140,8 @@ pub fn text(repo: &Repo, blob: &str) -> Result<Option<String>> {
 pub fn decoded(bytes: Vec<u8>) -> Option<String> {
     let content = Content::of(bytes);
     let decoded = Decoded::of(&content);
-    decoded.not_shown.is_none().then(|| decoded.text.into_owned())
+    decoded
+        .not_shown
+        .is_none()
+        .then(|| decoded.text.into_owned())
 }

@@ -81,7 +81,9 @@ mod tests {
             let label: Label = text.to_lowercase().parse().unwrap();
             assert_eq!(label.to_string(), text);
         }
-        for text in ["", "J0", "J4.", "J4.0", "J4.+1", "J4.1.1", "F", "F0", "F1.1", "4"] {
+        for text in [
+            "", "J0", "J4.", "J4.0", "J4.+1", "J4.1.1", "F", "F0", "F1.1", "4",
+        ] {
             assert!(text.parse::<Label>().is_err(), "{text}");
         }
     }

@@ -74,13 +74,22 @@ pub(super) struct Counts {
 
 impl Counts {
     /// Adds a review, with those of its findings that belong here, and its answer to one question.
-    pub fn add<'a>(&mut self, tally: &Tally, answer: Option<Answer>, findings: impl IntoIterator<Item = &'a TalliedFinding<'a>>) {
+    pub fn add<'a>(
+        &mut self,
+        tally: &Tally,
+        answer: Option<Answer>,
+        findings: impl IntoIterator<Item = &'a TalliedFinding<'a>>,
+    ) {
         for finding in findings {
             self.statuses[finding.status as usize] += 1;
-            self.open_never_landed += u64::from(tally.never_landed && finding.status == Status::Open);
+            self.open_never_landed +=
+                u64::from(tally.never_landed && finding.status == Status::Open);
             self.promises += u64::from(finding.is_promise);
             self.promises_kept += u64::from(finding.is_promise && finding.status == Status::Fixed);
-            if let Some(ruling) = finding.ruling.filter(|_| !matches!(finding.status, Status::Repeated | Status::Noted)) {
+            if let Some(ruling) = finding
+                .ruling
+                .filter(|_| !matches!(finding.status, Status::Repeated | Status::Noted))
+            {
                 self.rulings[ruling as usize] += 1;
             }
         }
@@ -104,8 +113,10 @@ impl Counts {
 
     pub fn figures(mut self) -> Figures {
         let status = |status: Status| self.statuses[status as usize];
-        let rated =
-            self.statuses.iter().sum::<u64>() - status(Status::Repeated) - status(Status::Noted) - self.open_never_landed;
+        let rated = self.statuses.iter().sum::<u64>()
+            - status(Status::Repeated)
+            - status(Status::Noted)
+            - self.open_never_landed;
         let landed = self.landed_commits;
         // Only counts that are for one question take in answers, one with each review.
         let has_answers = self.answers.iter().any(|count| *count > 0);

@@ -126,7 +126,8 @@ impl Grouping {
         if self.by.is_empty() {
             return;
         }
-        let [by_path, by_severity, by_rule] = [Dimension::Path, Dimension::Severity, Dimension::Rule].map(|by| self.by.contains(&by));
+        let [by_path, by_severity, by_rule] =
+            [Dimension::Path, Dimension::Severity, Dimension::Rule].map(|by| self.by.contains(&by));
         let by_finding = by_severity || by_rule;
         let paths = || {
             let has_paths = by_path && tally.has_paths();
@@ -139,10 +140,19 @@ impl Grouping {
             }
             return;
         }
-        let mut cells = Vec::from_iter(paths().filter(|_| !by_finding).map(|path| ((path, None, &b""[..]), None)));
+        let mut cells = Vec::from_iter(
+            paths()
+                .filter(|_| !by_finding)
+                .map(|path| ((path, None, &b""[..]), None)),
+        );
         for finding in &tally.findings {
             let rule = if by_rule { finding.rule } else { b"" };
-            let cell = |path| ((path, finding.severity.filter(|_| by_severity), rule), Some(finding));
+            let cell = |path| {
+                (
+                    (path, finding.severity.filter(|_| by_severity), rule),
+                    Some(finding),
+                )
+            };
             // A finding with no place is about all of its review's paths.
             match by_path && !finding.path.is_empty() {
                 true => cells.push(cell(finding.path)),
@@ -158,20 +168,35 @@ impl Grouping {
         }
     }
 
-    fn add_under(&mut self, (tally, position): (&Tally, u64), cell: Cell, findings: &[&TalliedFinding]) {
+    fn add_under(
+        &mut self,
+        (tally, position): (&Tally, u64),
+        cell: Cell,
+        findings: &[&TalliedFinding],
+    ) {
         self.write_key(tally, cell);
         let by_question = self.by.len() > self.keyed.len();
         let by_finding = self.by.iter().any(|by| *by >= Dimension::Severity);
         let add = |group: &mut Vec<Asked>| {
             if !by_question {
-                return asked(group, (0, 0)).counts.add(tally, None, findings.iter().copied());
+                return asked(group, (0, 0))
+                    .counts
+                    .add(tally, None, findings.iter().copied());
             }
             let mut unasked = Vec::from_iter(findings.iter().map(|it| it.question));
             unasked.sort_unstable();
             unasked.dedup();
             unasked.retain(|question| tally.asked().all(|(asked, _)| asked != *question));
-            for (question, answer) in tally.asked().chain(unasked.into_iter().map(|it| (it, Answer::Fail))) {
-                let own = || findings.iter().copied().filter(|it| it.question == question);
+            for (question, answer) in tally
+                .asked()
+                .chain(unasked.into_iter().map(|it| (it, Answer::Fail)))
+            {
+                let own = || {
+                    findings
+                        .iter()
+                        .copied()
+                        .filter(|it| it.question == question)
+                };
                 if !by_finding || own().next().is_some() {
                     let asked = asked(group, question);
                     asked.counts.add(tally, Some(answer), own());
@@ -187,7 +212,12 @@ impl Grouping {
 
     fn write_key(&mut self, tally: &Tally, (path, severity, rule): Cell) {
         let day = tally.at_us.div_euclid(DAY_US);
-        if day != self.dates.0 && self.keyed.iter().any(|by| (Dimension::Day..=Dimension::Month).contains(by)) {
+        if day != self.dates.0
+            && self
+                .keyed
+                .iter()
+                .any(|by| (Dimension::Day..=Dimension::Month).contains(by))
+        {
             let time = DateTime::from_timestamp_micros(tally.at_us).unwrap_or_default();
             self.dates = (
                 day,
@@ -215,7 +245,10 @@ impl Grouping {
     }
 
     /// `wording` gives a question as the review at a position put it.
-    pub fn finish(self, mut wording: impl FnMut(u64, QuestionId) -> Result<Option<String>>) -> Result<Stats> {
+    pub fn finish(
+        self,
+        mut wording: impl FnMut(u64, QuestionId) -> Result<Option<String>>,
+    ) -> Result<Stats> {
         let by_question = self.by.len() > self.keyed.len();
         let mut groups = Vec::new();
         for (key, questions) in self.groups {
@@ -224,7 +257,12 @@ impl Grouping {
                 .split('\0')
                 .map(|value| (!value.is_empty()).then(|| value.to_owned()));
             let keyed: BTreeMap<_, _> = self.keyed.iter().copied().zip(keyed).collect();
-            for Asked { question: (number, _), counts, latest: (.., position) } in questions {
+            for Asked {
+                question: (number, _),
+                counts,
+                latest: (.., position),
+            } in questions
+            {
                 let mut values = keyed.clone();
                 if by_question {
                     values.insert(
@@ -234,7 +272,8 @@ impl Grouping {
                 }
                 groups.push(Group {
                     values,
-                    wording: QuestionId::new(number).map_or(Ok(None), |id| wording(position, id))?,
+                    wording: QuestionId::new(number)
+                        .map_or(Ok(None), |id| wording(position, id))?,
                     figures: counts.figures(),
                 });
             }
@@ -250,7 +289,10 @@ impl Grouping {
                 });
                 (value.is_none(), order, value)
             };
-            (self.by.iter().map(rank).collect::<Vec<_>>(), group.wording.clone())
+            (
+                self.by.iter().map(rank).collect::<Vec<_>>(),
+                group.wording.clone(),
+            )
         });
         Ok(Stats {
             total: self.total.figures(),
@@ -268,7 +310,11 @@ fn asked(group: &mut Vec<Asked>, question: Question) -> &mut Asked {
         .position(|held| held.question == question)
         .unwrap_or_else(|| {
             group.reserve_exact(1);
-            group.push(Asked { question, latest: (false, i64::MIN, 0), ..Asked::default() });
+            group.push(Asked {
+                question,
+                latest: (false, i64::MIN, 0),
+                ..Asked::default()
+            });
             group.len() - 1
         });
     &mut group[index]

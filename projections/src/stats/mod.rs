@@ -81,7 +81,10 @@ impl Snapshot<'_> {
             {
                 unread.insert(started.text.questions);
             }
-            Ok(wordings.get(&position).and_then(|asked| asked.get(&id)).cloned())
+            Ok(wordings
+                .get(&position)
+                .and_then(|asked| asked.get(&id))
+                .cloned())
         })?;
         stats.message_only = self.count_message_only(request.period_us())?;
         stats.reason = self.reason_counts(request.period_us())?;

@@ -1,6 +1,8 @@
 use std::borrow::Cow;
 
-use docket_events::{Answer, Digest, Outcome, Purpose, QuestionId, ReviewerKind, Ruling, Severity, Status};
+use docket_events::{
+    Answer, Digest, Outcome, Purpose, QuestionId, ReviewerKind, Ruling, Severity, Status,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::Review;
@@ -54,8 +56,15 @@ impl<'a> Tally<'a> {
         let started = &review.record.started;
         let is_builtin = started.reviewer_kind == ReviewerKind::Builtin;
         let question = |id: QuestionId| {
-            let own = started.text.questions.get(&id).filter(|text| !is_builtin && !id.is_default_wording(text));
-            (id.number(), own.map_or(0, |text| Digest::of(text).leading_u64() as u32))
+            let own = started
+                .text
+                .questions
+                .get(&id)
+                .filter(|text| !is_builtin && !id.is_default_wording(text));
+            (
+                id.number(),
+                own.map_or(0, |text| Digest::of(text).leading_u64() as u32),
+            )
         };
         // Another tool's report answers no question.
         let has_format = review.record.concluded.iter().any(|it| it.format.is_some());
@@ -108,12 +117,19 @@ impl<'a> Tally<'a> {
 
     /// Each question asked, with its answer.
     pub fn asked(&self) -> impl Iterator<Item = (Question, Answer)> {
-        self.asked.as_chunks().0.iter().map(|&[high, low, a, b, c, d, answer]| {
-            let answer = Answer::ALL.get(usize::from(answer)).copied();
-            (
-                (u16::from_be_bytes([high, low]), u32::from_be_bytes([a, b, c, d])),
-                answer.unwrap_or(Answer::Unsettled),
-            )
-        })
+        self.asked
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&[high, low, a, b, c, d, answer]| {
+                let answer = Answer::ALL.get(usize::from(answer)).copied();
+                (
+                    (
+                        u16::from_be_bytes([high, low]),
+                        u32::from_be_bytes([a, b, c, d]),
+                    ),
+                    answer.unwrap_or(Answer::Unsettled),
+                )
+            })
     }
 }

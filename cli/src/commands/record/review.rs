@@ -67,7 +67,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
                 true => "the review did not run to its end",
                 false => "the text has neither an answer nor a verdict",
             };
-            context.progress.warn(&format!("{cause}, so it is recorded as unreviewed"));
+            context
+                .progress
+                .warn(&format!("{cause}, so it is recorded as unreviewed"));
         }
         context.result(&review, |text| recorded(text, &review));
     }

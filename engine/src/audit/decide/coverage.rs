@@ -148,7 +148,9 @@ impl Assessment {
         let unlinked_reviews = unlinked.map(|review| review.id).collect();
         // All empty diffs on one parent are alike, so a plain merge answers only for its own checks.
         if coverage == Coverage::Merge {
-            reviews.retain(|it| it.purpose == Purpose::Check && it.commit.as_ref() == Some(&record.id));
+            reviews.retain(|it| {
+                it.purpose == Purpose::Check && it.commit.as_ref() == Some(&record.id)
+            });
         }
         Self {
             coverage,
@@ -239,7 +241,8 @@ impl Assessment {
 
     /// It and all that it was made from, nearest first. A commit may be there once for each tie.
     pub fn lineage(&self, is_wanted: impl Fn(&Self) -> bool) -> Vec<(&Self, Tie)> {
-        let (mut left, mut seen, mut found) = (vec![(self, Tie::SamePatch)], HashSet::new(), Vec::new());
+        let (mut left, mut seen, mut found) =
+            (vec![(self, Tie::SamePatch)], HashSet::new(), Vec::new());
         while let Some((source, tie)) = left.pop() {
             if is_wanted(source) && seen.insert((&source.record.id, tie)) {
                 found.push((source, tie));
@@ -330,7 +333,9 @@ impl Assessment {
     }
 
     fn is_covered_by(&self, review: &Review) -> bool {
-        self.coverage == Coverage::Reviewed && review.purpose != Purpose::Check && review.record.started.change.diff == self.change.diff
+        self.coverage == Coverage::Reviewed
+            && review.purpose != Purpose::Check
+            && review.record.started.change.diff == self.change.diff
     }
 
     /// The line sum of the reviews and waivers behind it, which no other record can alter.
@@ -363,7 +368,10 @@ fn change_of<'a>(
 
 /// A later commit's fix is not counted, since not every history has it.
 fn has_open_finding(review: &Review) -> bool {
-    review.findings.iter().any(|it| it.record.own_status == Status::Open)
+    review
+        .findings
+        .iter()
+        .any(|it| it.record.own_status == Status::Open)
 }
 
 fn names<'a>(ids: impl Iterator<Item = &'a str>) -> String {
@@ -404,7 +412,10 @@ pub fn is_external_review_of(review: &Review, commit: &CommitObject) -> bool {
 }
 
 pub fn is_message_as_reviewed(review: &Review, commit: &CommitObject) -> bool {
-    let (record, digest) = (&review.record, Digest::of(Message::parse(&commit.message).reviewed));
+    let (record, digest) = (
+        &review.record,
+        Digest::of(Message::parse(&commit.message).reviewed),
+    );
     record.started.message_digest == digest || record.allowed_message == Some(digest)
 }
 

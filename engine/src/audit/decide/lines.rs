@@ -51,7 +51,10 @@ impl Lines {
                 }
             }
         }
-        Self { commits: placed, tips }
+        Self {
+            commits: placed,
+            tips,
+        }
     }
 
     /// Where a wider range shows that one of these commits was merged, goes by that.

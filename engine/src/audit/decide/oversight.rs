@@ -64,11 +64,25 @@ pub fn confirmer<'a>(actor: &'a Actor, fix: &CommitObject) -> Option<Person<'a>>
 }
 
 /// What `docket resolve` adds to the `review` that it has just had made and recorded, if any.
-pub fn resolution(finding: &Finding, fix: &str, confirmer: Option<&Person>, review: Option<&Review>) -> Option<Draft> {
-    let follow_up = match (review.map(|review| claim_verdict(finding, review)), confirmer) {
+pub fn resolution(
+    finding: &Finding,
+    fix: &str,
+    confirmer: Option<&Person>,
+    review: Option<&Review>,
+) -> Option<Draft> {
+    let follow_up = match (
+        review.map(|review| claim_verdict(finding, review)),
+        confirmer,
+    ) {
         (None | Some(FollowUp::Claimed), Some(_)) => FollowUp::Fixed,
         (None, None) => FollowUp::Claimed,
         _ => return None,
     };
-    Some(follow(finding.review, vec![finding.id], follow_up, fix, None))
+    Some(follow(
+        finding.review,
+        vec![finding.id],
+        follow_up,
+        fix,
+        None,
+    ))
 }

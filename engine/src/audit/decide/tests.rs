@@ -16,7 +16,7 @@ impl Given {
     fn reviewed(&mut self, id: &str, purpose: Purpose, reply: &str) -> &mut Self {
         let mut subject = subject(id, "Fix");
         subject.commit = (purpose != Purpose::Gate).then(|| CommitId::new(id));
-        self.record(review(purpose, subject, reply).events);
+        self.record(review(purpose, subject, reply).events());
         self
     }
 
@@ -261,8 +261,8 @@ fn nobody_rules_on_what_they_wrote_or_answered_unless_their_agent_did() {
             Given::default(),
             review(Purpose::Gate, subject("a", "Fix"), FLAGS_J3),
         );
-        let ids = (new.review.id, new.review.findings[0].0);
-        given.record_as(&writes, new.events);
+        let ids = (new.review.id, new.review.findings[0].id);
+        given.record_as(&writes, new.events());
         given.record_as(
             &answers,
             [answer(ids, Disposition::Disputed, "no".into(), None)],

@@ -110,12 +110,17 @@ impl AuditOptions {
                 problems.extend(review.findings.iter().filter_map(|finding| {
                     let status = finding.standing(|fix| !commit.absent_fixes.contains(fix)).0;
                     match tie {
-                        Tie::SamePatch => self.finding_problem((finding, status), review, &source.reviews),
+                        Tie::SamePatch => {
+                            self.finding_problem((finding, status), review, &source.reviews)
+                        }
                         Tie::Claimed => (status == Status::Open).then(|| carried(finding, source)),
                     }
                 }));
             }
-            let reworded = source.reworded.iter().filter(|_| self.strict && tie == Tie::SamePatch);
+            let reworded = source
+                .reworded
+                .iter()
+                .filter(|_| self.strict && tie == Tie::SamePatch);
             problems.extend(reworded.map(reworded_problem));
         }
         let mut seen = HashSet::new();
@@ -176,12 +181,24 @@ impl AuditOptions {
     }
 
     /// `status` is where the finding stands in the audited history.
-    fn finding_problem(&self, (finding, status): (&Finding, Status), review: &Review, of_same_diff: &[Review]) -> Option<Problem> {
-        let (id, open) = (short_id(finding.id), |detail: &str| problem(ProblemKind::OpenFinding, finding, detail));
+    fn finding_problem(
+        &self,
+        (finding, status): (&Finding, Status),
+        review: &Review,
+        of_same_diff: &[Review],
+    ) -> Option<Problem> {
+        let (id, open) = (short_id(finding.id), |detail: &str| {
+            problem(ProblemKind::OpenFinding, finding, detail)
+        });
         Some(match (status, &finding.resolved_by) {
-            (Status::Open, Some(fix)) => open(&format!("is open here, since this history lacks {}, which fixes it", short_commit(fix))),
+            (Status::Open, Some(fix)) => open(&format!(
+                "is open here, since this history lacks {}, which fixes it",
+                short_commit(fix)
+            )),
             (Status::Open, None) => open("is open"),
-            _ if still_stands(finding, review, of_same_diff) => open("was settled for another diff, and this one has no answer to it"),
+            _ if still_stands(finding, review, of_same_diff) => {
+                open("was settled for another diff, and this one has no answer to it")
+            }
             (Status::Reworded, _) if self.strict => reworded_problem(finding),
             (Status::Disputed, _) if self.strict && finding.ruling != Some(Ruling::Overturned) => {
                 let (detail, resolve) = match finding.ruling {
@@ -194,7 +211,10 @@ impl AuditOptions {
                         format!("docket rule {id} upheld|overturned -m REASON"),
                     ),
                 };
-                Problem { resolve, ..problem(ProblemKind::Disputed, finding, detail) }
+                Problem {
+                    resolve,
+                    ..problem(ProblemKind::Disputed, finding, detail)
+                }
             }
             _ => return None,
         })
@@ -202,13 +222,21 @@ impl AuditOptions {
 }
 
 fn reworded_problem(finding: &Finding) -> Problem {
-    problem(ProblemKind::Reworded, finding, "passed once only the message or blank lines had changed")
+    problem(
+        ProblemKind::Reworded,
+        finding,
+        "passed once only the message or blank lines had changed",
+    )
 }
 
 /// An open finding of a commit that another is only said to be made from.
 fn carried(finding: &Finding, source: &Assessment) -> Problem {
     let id = short_commit(&source.record.id);
-    problem(ProblemKind::OpenFinding, finding, &format!("is open on {id}, which this commit was made from"))
+    problem(
+        ProblemKind::OpenFinding,
+        finding,
+        &format!("is open on {id}, which this commit was made from"),
+    )
 }
 
 fn problem(kind: ProblemKind, finding: &Finding, detail: &str) -> Problem {
@@ -236,7 +264,10 @@ fn how_to_respond(finding: &Finding) -> String {
 /// A file that its own review left unread, and that another review would leave unread too.
 fn never_shown(commit: &Assessment) -> Option<&str> {
     let is_own = commit.coverage == Coverage::Reviewed;
-    let review = commit.reviews.iter().rfind(|it| is_own && it.purpose != Purpose::Check)?;
+    let review = commit
+        .reviews
+        .iter()
+        .rfind(|it| is_own && it.purpose != Purpose::Check)?;
     let unread: HashSet<_> = review.unread.iter().collect();
     let file = review
         .not_shown
@@ -247,7 +278,10 @@ fn never_shown(commit: &Assessment) -> Option<&str> {
 
 /// A finding that a different diff fixed or repeated is not thereby answered for its own diff.
 fn still_stands(finding: &Finding, review: &Review, of_same_diff: &[Review]) -> bool {
-    if !matches!(finding.record.own_status, Status::Fixed | Status::Repeated | Status::Reworded) {
+    if !matches!(
+        finding.record.own_status,
+        Status::Fixed | Status::Repeated | Status::Reworded
+    ) {
         return false;
     }
     let is_again = |again: &Finding| {
@@ -257,15 +291,10 @@ fn still_stands(finding: &Finding, review: &Review, of_same_diff: &[Review]) -> 
     let is_about_message = finding
         .question
         .is_some_and(|id| review.record.started.about_message.contains(&id));
-    let mut later = of_same_diff
-        .iter()
-        .filter(|other| other.record.order > review.record.order && other.purpose != Purpose::Check);
-    let is_taken_up = later.any(|other| {
-        Some(other.id) == finding.settled_by
-            || other
-                .findings
-                .iter()
-                .any(is_again)
+    let mut later = of_same_diff.iter().filter(|other| {
+        other.record.order > review.record.order && other.purpose != Purpose::Check
     });
+    let is_taken_up = later
+        .any(|other| Some(other.id) == finding.settled_by || other.findings.iter().any(is_again));
     !is_about_message && !is_taken_up
 }

@@ -34,7 +34,13 @@ pub fn review(obtained: &Obtained, state: &State) -> (Vec<Draft>, Finished) {
     let mut review = obtained.review().clone();
     if let Obtained::New(new) = obtained {
         let settled = carry_over(&state.earlier, &mut review);
-        events.extend(new.unrecorded.iter().cloned().chain(review.events()).chain(settled));
+        events.extend(
+            new.unrecorded
+                .iter()
+                .cloned()
+                .chain(review.events())
+                .chain(settled),
+        );
     }
     (events, review)
 }
@@ -47,8 +53,13 @@ pub fn attempt(obtained: &Obtained, message: &Message, state: &State) -> (Vec<Dr
         findings: &review.findings,
         unsettled: &review.concluded.unsettled,
     };
-    let (retry, at_second_sight) = (sight == Sight::Again, check(summary, &message.responses, Sight::Again));
-    let shown_before = !retry && matches!(at_second_sight, Decision::Allow(_)) && was_shown_before(&state.earlier, &review);
+    let (retry, at_second_sight) = (
+        sight == Sight::Again,
+        check(summary, &message.responses, Sight::Again),
+    );
+    let shown_before = !retry
+        && matches!(at_second_sight, Decision::Allow(_))
+        && was_shown_before(&state.earlier, &review);
     let decision = match shown_before {
         true => at_second_sight,
         false => check(summary, &message.responses, sight),
@@ -82,7 +93,8 @@ pub fn attempt(obtained: &Obtained, message: &Message, state: &State) -> (Vec<Dr
                         finding,
                         disposition: *disposition,
                         via: Via::Message,
-                        preempted: !repeats.contains(&finding) && review.started.early_responses.contains(&response.digest()),
+                        preempted: !repeats.contains(&finding)
+                            && review.started.early_responses.contains(&response.digest()),
                         reference: None,
                         text: new!(ReasonText { reason }),
                     }))
@@ -92,7 +104,8 @@ pub fn attempt(obtained: &Obtained, message: &Message, state: &State) -> (Vec<Dr
                 review: review.id,
                 retry,
                 shown_before,
-                message_digest: Some(Digest::of(&message.reviewed)).filter(|digest| *digest != review.started.message_digest),
+                message_digest: Some(Digest::of(&message.reviewed))
+                    .filter(|digest| *digest != review.started.message_digest),
                 text,
             })));
         }

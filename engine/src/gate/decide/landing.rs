@@ -75,5 +75,6 @@ pub fn claims(claimed: &[Finding], commit: &str, passed: Option<&Review>) -> Vec
     // A rebase copies the claim without the gate, and must not revive one that a review refuted.
     let is_new = |finding: &&Finding| passed.is_some() || finding.record.followed.is_empty();
     let new = claimed.iter().filter(is_new);
-    new.map(|finding| judge_claim(finding, commit, passed)).collect()
+    new.map(|finding| judge_claim(finding, commit, passed))
+        .collect()
 }

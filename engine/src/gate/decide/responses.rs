@@ -64,7 +64,11 @@ fn check_responses(findings: &[Raised], responses: &[Response]) -> Decision {
 ///
 /// Those with its own label come first, then those with its question. Among them it is the last
 /// well-formed one, or else the last.
-pub fn response_to<'a>(finding: &Raised, all: &[Raised], responses: &'a [Response]) -> Option<&'a Response> {
+pub fn response_to<'a>(
+    finding: &Raised,
+    all: &[Raised],
+    responses: &'a [Response],
+) -> Option<&'a Response> {
     let question = finding.reported.question;
     let rank = |response: &&Response| match response.claim {
         Claim::Malformed => 0,
@@ -72,7 +76,10 @@ pub fn response_to<'a>(finding: &Raised, all: &[Raised], responses: &'a [Respons
         Claim::Fixed | Claim::Answer(_) => 2,
     };
     let best = |fits: &dyn Fn(Option<Label>) -> bool| {
-        responses.iter().filter(|it| fits(it.label)).max_by_key(rank)
+        responses
+            .iter()
+            .filter(|it| fits(it.label))
+            .max_by_key(rank)
     };
     // A bare FLAGS is one objection to the whole, which an answer under any label meets.
     let is_bare = || all.len() == 1 && finding.reported.place.is_none();
@@ -173,10 +180,19 @@ mod tests {
         let Decision::Allow(answers) = retry(&flagged, &[own, "J4 disputed - a"]) else {
             panic!("refused");
         };
-        assert_eq!(Vec::from_iter(answers.iter().map(|it| &it.2.reason)), ["a", "b", "a"]);
+        assert_eq!(
+            Vec::from_iter(answers.iter().map(|it| &it.2.reason)),
+            ["a", "b", "a"]
+        );
         let refused = |refusal| Decision::Refuse(refusal, ids(&["J4"]));
-        assert_eq!(retry(&flagged, &[own, "J4.1 accepted - c"]), refused(Refusal::Unanswered));
-        assert_eq!(retry(&flagged, &["J4.2 fixed", "J4 disputed - a"]), refused(Refusal::ClaimedFixed));
+        assert_eq!(
+            retry(&flagged, &[own, "J4.1 accepted - c"]),
+            refused(Refusal::Unanswered)
+        );
+        assert_eq!(
+            retry(&flagged, &["J4.2 fixed", "J4 disputed - a"]),
+            refused(Refusal::ClaimedFixed)
+        );
     }
 
     #[test]

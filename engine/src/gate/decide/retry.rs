@@ -62,7 +62,9 @@ pub fn standing(asked: &ReviewStarted, own: Vec<Review>) -> Option<Review> {
     let binds_despite_trailers = |review: &Review| {
         let held = &review.record.started;
         let has_failed = |id| review.answers.get(id) == Some(&Answer::Fail);
-        binds(review) && !held.about_message.iter().any(has_failed) && differ_in_trailers(held, asked)
+        binds(review)
+            && !held.about_message.iter().any(has_failed)
+            && differ_in_trailers(held, asked)
     };
     own.into_iter()
         .filter(|review| review.purpose == asked.purpose)

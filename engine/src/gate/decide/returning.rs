@@ -23,7 +23,10 @@ pub struct Earlier {
 
 /// Gives each problem that comes back its label again, and settles the open findings of `earlier`.
 pub fn carry_over(earlier: &[Earlier], later: &mut Finished) -> Vec<Draft> {
-    later.findings.iter_mut().for_each(|finding| finding.label = None);
+    later
+        .findings
+        .iter_mut()
+        .for_each(|finding| finding.label = None);
     let mut settled = Vec::new();
     for attempt in earlier.iter().rev() {
         settled.splice(..0, carry_over_one(attempt, later));
@@ -35,12 +38,20 @@ pub fn carry_over(earlier: &[Earlier], later: &mut Finished) -> Vec<Draft> {
 
 fn carry_over_one(attempt: &Earlier, later: &mut Finished) -> Vec<Draft> {
     let (earlier, mut events) = (&attempt.review, Vec::new());
-    let traced = attempt.traced.iter().map(Option::as_ref).chain(std::iter::repeat(None));
+    let traced = attempt
+        .traced
+        .iter()
+        .map(Option::as_ref)
+        .chain(std::iter::repeat(None));
     let sought = Vec::from_iter(earlier.findings.iter().map(|it| &it.reported).zip(traced));
-    let matches = pair(&sought, &Vec::from_iter(later.findings.iter().map(|it| &it.reported)));
+    let matches = pair(
+        &sought,
+        &Vec::from_iter(later.findings.iter().map(|it| &it.reported)),
+    );
     let is_same_change = differ_in_trailers(&earlier.started, &later.started);
     for (finding, found) in earlier.findings.iter().zip(matches) {
-        let found = found.filter(|_| asks_the_same(finding.reported.question, &earlier.started, &later.started));
+        let found = found
+            .filter(|_| asks_the_same(finding.reported.question, &earlier.started, &later.started));
         let mut successor = None;
         if let Some(found) = found
             && let Some(again) = later.findings.get_mut(found.later)
@@ -54,14 +65,17 @@ fn carry_over_one(attempt: &Earlier, later: &mut Finished) -> Vec<Draft> {
             if is_same_place && finding.needs_answer() && !is_worse(again, finding) {
                 again.repeats.get_or_insert(finding.id);
             }
-            again.label = again.label.or(finding.label.filter(|_| found.likeness != Likeness::Shared));
+            again.label = again
+                .label
+                .or(finding.label.filter(|_| found.likeness != Likeness::Shared));
         }
         let compared = Compared {
             came_back: successor.is_some(),
             blank_lines_only: attempt.blank_lines_only,
         };
         let settlement = settle(&finding.reported, &earlier.started, later, compared);
-        let settlement = settlement.filter(|_| finding.status == Status::Open && !attempt.has_landed);
+        let settlement =
+            settlement.filter(|_| finding.status == Status::Open && !attempt.has_landed);
         events.extend(settlement.map(|settlement| {
             Draft::new(new!(FindingSettled {
                 review: earlier.id,
@@ -79,16 +93,27 @@ fn carry_over_one(attempt: &Earlier, later: &mut Finished) -> Vec<Draft> {
 
 /// A problem that has grown more severe is news.
 fn is_worse(again: &Raised, before: &Raised) -> bool {
-    let rank = |it: &Raised| Severity::ALL.iter().position(|held| Some(*held) == it.reported.severity);
-    rank(again).zip(rank(before)).is_some_and(|(again, before)| again < before)
+    let rank = |it: &Raised| {
+        Severity::ALL
+            .iter()
+            .position(|held| Some(*held) == it.reported.severity)
+    };
+    rank(again)
+        .zip(rank(before))
+        .is_some_and(|(again, before)| again < before)
 }
 
 /// Whether the `earlier` attempts have shown the author all that a new review has to say.
 pub fn was_shown_before(earlier: &[Earlier], later: &Finished) -> bool {
     let (now, mut earlier) = (&later.concluded, earlier.iter().map(|it| &it.review));
     let has_no_new_gap = |review: &Finished| {
-        now.unsettled.iter().all(|id| review.concluded.unsettled.contains(id))
-            && now.unread.iter().all(|path| review.concluded.unread.binary_search(path).is_ok())
+        now.unsettled
+            .iter()
+            .all(|id| review.concluded.unsettled.contains(id))
+            && now
+                .unread
+                .iter()
+                .all(|path| review.concluded.unread.binary_search(path).is_ok())
     };
     if now.outcome == Outcome::Flagged {
         let mut findings = later.findings.iter().filter(|it| it.needs_answer());
@@ -96,7 +121,8 @@ pub fn was_shown_before(earlier: &[Earlier], later: &Finished) -> bool {
     }
     matches!(now.outcome, Outcome::Unsettled | Outcome::Unreviewed)
         && earlier.any(|review| {
-            (review.concluded.outcome, review.started.reviewer_digest) == (now.outcome, later.started.reviewer_digest)
+            (review.concluded.outcome, review.started.reviewer_digest)
+                == (now.outcome, later.started.reviewer_digest)
                 && differ_in_trailers(&review.started, &later.started)
                 && has_no_new_gap(review)
         })

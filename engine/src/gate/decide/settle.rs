@@ -1,7 +1,8 @@
 //! What a later attempt shows about the open findings of earlier ones.
 
 use docket_events::{
-    Answer, Change, Outcome, Purpose, QuestionId, ReportFormat, ReviewStarted, ReviewerKind, Settlement,
+    Answer, Change, Outcome, Purpose, QuestionId, ReportFormat, ReviewStarted, ReviewerKind,
+    Settlement,
 };
 use docket_projections::Review;
 
@@ -33,7 +34,12 @@ pub struct Compared {
 }
 
 /// What becomes of an open finding. `None` leaves it open.
-pub fn settle(finding: &Reported, earlier: &ReviewStarted, later: &Finished, compared: Compared) -> Option<Settlement> {
+pub fn settle(
+    finding: &Reported,
+    earlier: &ReviewStarted,
+    later: &Finished,
+    compared: Compared,
+) -> Option<Settlement> {
     let (concluded, later) = (&later.concluded, &later.started);
     if !asks_the_same(finding.question, earlier, later) {
         return None;
@@ -46,13 +52,22 @@ pub fn settle(finding: &Reported, earlier: &ReviewStarted, later: &Finished, com
         None if is_linter => earlier.reviewer_digest == later.reviewer_digest,
         _ if !concluded.unread.is_empty() => false,
         // The question may well fail for another problem.
-        Some(id) => matches!(concluded.answers.get(&id), Some(Answer::Pass | Answer::Fail)),
-        None => concluded.outcome == Outcome::Clean || (concluded.outcome == Outcome::Flagged && finding.place.is_some()),
+        Some(id) => matches!(
+            concluded.answers.get(&id),
+            Some(Answer::Pass | Answer::Fail)
+        ),
+        None => {
+            concluded.outcome == Outcome::Clean
+                || (concluded.outcome == Outcome::Flagged && finding.place.is_some())
+        }
     };
     let diff_changed = earlier.change.diff != later.change.diff;
     let message_changed = earlier.message_digest != later.message_digest;
-    let is_about_message = finding.question.is_some_and(|id| earlier.about_message.contains(&id));
-    let is_fixed = (diff_changed && !compared.blank_lines_only) || (is_about_message && message_changed);
+    let is_about_message = finding
+        .question
+        .is_some_and(|id| earlier.about_message.contains(&id));
+    let is_fixed =
+        (diff_changed && !compared.blank_lines_only) || (is_about_message && message_changed);
     match (was_sought, is_fixed) {
         (true, true) => Some(Settlement::Fixed),
         (true, false) if diff_changed || message_changed => Some(Settlement::Reworded),
@@ -61,7 +76,11 @@ pub fn settle(finding: &Reported, earlier: &ReviewStarted, later: &Finished, com
 }
 
 /// A label alone is not a question: the built-in J3 asks much less than a model's.
-pub fn asks_the_same(question: Option<QuestionId>, earlier: &ReviewStarted, later: &ReviewStarted) -> bool {
+pub fn asks_the_same(
+    question: Option<QuestionId>,
+    earlier: &ReviewStarted,
+    later: &ReviewStarted,
+) -> bool {
     let is_builtin = |started: &ReviewStarted| started.reviewer_kind == ReviewerKind::Builtin;
     // Three fixed rules cannot speak to a model's free-form worry.
     let Some(id) = question else {
@@ -91,10 +110,19 @@ mod tests {
 
     fn after(label: &str, later: &ReviewStarted, answer: Answer) -> Option<Settlement> {
         let id = label.parse().unwrap();
-        let (mut later, mut finding) = (Finished { started: later.clone(), ..Finished::default() }, Reported::default());
+        let (mut later, mut finding) = (
+            Finished {
+                started: later.clone(),
+                ..Finished::default()
+            },
+            Reported::default(),
+        );
         later.concluded.answers.insert(id, answer);
         finding.question = Some(id);
-        let compared = Compared { came_back: answer == Answer::Fail, ..Compared::default() };
+        let compared = Compared {
+            came_back: answer == Answer::Fail,
+            ..Compared::default()
+        };
         settle(&finding, &attempt("diff", "message"), &later, compared)
     }
 

@@ -20,7 +20,10 @@ fn when(given: &mut Given, diff: &str, message: &str, reply: &str) -> (String, D
     let (mut state, seen) = (State::default(), held.as_ref().map(|review| review.id));
     state.findings = held.iter().flat_map(|it| it.findings.clone()).collect();
     for review in given.reviews().into_iter().filter_map(Finished::of) {
-        state.earlier.push(Earlier { review, ..Earlier::default() });
+        state.earlier.push(Earlier {
+            review,
+            ..Earlier::default()
+        });
     }
     let obtained = match next(held, seen, None) {
         Next::Reuse(review, sight) => Obtained::Reused(review, sight),

@@ -40,13 +40,22 @@ pub type FollowUps = BTreeMap<(Uuid, FollowUp, usize), Vec<Uuid>>;
 pub fn distinct_runs(report: Report) -> Vec<ToolRun> {
     let name = |name: &str| {
         let name = mask(name);
-        String::from_iter(name.chars().filter(|c| !c.is_control()).take(NAME_CHARS_MAX))
+        String::from_iter(
+            name.chars()
+                .filter(|c| !c.is_control())
+                .take(NAME_CHARS_MAX),
+        )
     };
     let mut runs: Vec<ToolRun> = Vec::new();
     let mut indexes = HashMap::new();
     for mut run in report.runs {
-        (run.tool, run.category) = (run.tool.as_deref().map(name), run.category.as_deref().map(name));
-        let index = *indexes.entry((run.tool.clone(), run.category.clone())).or_insert(runs.len());
+        (run.tool, run.category) = (
+            run.tool.as_deref().map(name),
+            run.category.as_deref().map(name),
+        );
+        let index = *indexes
+            .entry((run.tool.clone(), run.category.clone()))
+            .or_insert(runs.len());
         match runs.get_mut(index) {
             Some(twin) => {
                 twin.is_complete &= run.is_complete;
@@ -67,8 +76,17 @@ pub fn is_same_tool(earlier: &CheckRun, run: &ToolRun) -> bool {
 }
 
 /// Drops each result that is a standing finding over again, and says what became of the others.
-pub fn follow_up(standing: &[Standing], results: &mut [Owned], run: &ToolRun, tip: usize) -> FollowUps {
-    let sought = Vec::from_iter(standing.iter().map(|it| (&it.finding.reported, it.traced.as_ref())));
+pub fn follow_up(
+    standing: &[Standing],
+    results: &mut [Owned],
+    run: &ToolRun,
+    tip: usize,
+) -> FollowUps {
+    let sought = Vec::from_iter(
+        standing
+            .iter()
+            .map(|it| (&it.finding.reported, it.traced.as_ref())),
+    );
     let reported = results.iter().map(|(result, _)| &result.reported);
     let matches = pair(&sought, &Vec::from_iter(reported.chain(&run.suppressed)));
     let mut follow_ups = FollowUps::new();
@@ -89,7 +107,10 @@ pub fn follow_up(standing: &[Standing], results: &mut [Owned], run: &ToolRun, ti
             _ => continue,
         };
         if finding.needs_answer() && (said.0 == FollowUp::Fixed || finding.status == Status::Open) {
-            follow_ups.entry((earlier.review, said.0, said.1)).or_default().push(finding.id);
+            follow_ups
+                .entry((earlier.review, said.0, said.1))
+                .or_default()
+                .push(finding.id);
         }
     }
     follow_ups
@@ -110,7 +131,10 @@ impl Ran<'_> {
     pub fn check(&self, subject: Subject, mut findings: Vec<Raised>) -> NewReview {
         let count = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
         let to_answer = findings.iter().filter(|it| it.needs_answer()).count();
-        let mut started = self.start(Subject { questions: Vec::new(), ..subject });
+        let mut started = self.start(Subject {
+            questions: Vec::new(),
+            ..subject
+        });
         started.check = Some(new!(CheckRun {
             ran_on: self.ran_on.to_owned(),
             tool: self.run.tool.clone(),
@@ -154,7 +178,9 @@ pub fn followed(follow_ups: FollowUps, checks: &BTreeMap<usize, NewReview>) -> V
             continue;
         };
         let commit = check.started.commit.as_deref().unwrap_or_default();
-        let event = |findings: &[Uuid]| follow(review, findings.to_vec(), follow_up, commit, Some(check.id));
+        let event = |findings: &[Uuid]| {
+            follow(review, findings.to_vec(), follow_up, commit, Some(check.id))
+        };
         events.extend(findings.chunks(FOLLOWED_MAX).map(event));
     }
     events

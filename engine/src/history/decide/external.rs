@@ -67,7 +67,10 @@ impl ExternalReview {
     pub(crate) fn conclude(&self, subject: Subject, replies: Replies) -> Result<NewReview> {
         let name = match (&*self.reviewer, replies.reports.first()) {
             ("", Some((_, report))) => report.format.as_str(),
-            ("", None) => return Err(Error::input("the reviewer's name is missing").with_hint("give it with --reviewer NAME")),
+            ("", None) => {
+                return Err(Error::input("the reviewer's name is missing")
+                    .with_hint("give it with --reviewer NAME"));
+            }
             (name, _) => checked_name("the reviewer's name", name)?,
         };
         let reviewer = Reviewer::named(ReviewerKind::External, name);

@@ -73,8 +73,14 @@ fn decide_again(snapshot: &Snapshot, stored: &Stored) -> Result<Option<Option<Di
         Some(Body::ReviewConcluded(concluded)) => {
             review()?.map(|review| recheck::outcome(&review, concluded))
         }
-        Some(Body::CommitAllowed(allowed)) => review()?
-            .map(|review| recheck::gate(&review, &allowed.text, sight(allowed.retry || allowed.shown_before), None)),
+        Some(Body::CommitAllowed(allowed)) => review()?.map(|review| {
+            recheck::gate(
+                &review,
+                &allowed.text,
+                sight(allowed.retry || allowed.shown_before),
+                None,
+            )
+        }),
         Some(Body::CommitRefused(refused)) => review()?.map(|review| {
             let recorded = Some((refused.refusal, &*refused.questions));
             recheck::gate(&review, &refused.text, sight(refused.retry), recorded)

@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use docket_events::{
-    AttemptText, FindingSettled, Outcome, QuestionId, REDACTED, Refusal, ReviewConcluded, Settlement,
+    AttemptText, FindingSettled, Outcome, QuestionId, REDACTED, Refusal, ReviewConcluded,
+    Settlement,
 };
 use docket_projections::Review;
 use serde::Serialize;
 
 use crate::gate::decide::{Compared, Decision, Sight, Summary, check, settle};
-use crate::review::reading::{Answered, Reading, read};
 use crate::review::matching::is_vague;
+use crate::review::reading::{Answered, Reading, read};
 use crate::review::{Finished, Message, Raised, classify};
 use crate::text::mask::MASK;
 
@@ -65,8 +66,14 @@ pub fn outcome(review: &Review, concluded: &ReviewConcluded) -> Option<Disagreem
             ..Reading::default()
         }]
     };
-    let required = asked.iter().filter(|id| !review.record.started.claims.contains_key(id));
-    let today = classify(&Vec::from_iter(required.copied()), &readings, &concluded.unread);
+    let required = asked
+        .iter()
+        .filter(|id| !review.record.started.claims.contains_key(id));
+    let today = classify(
+        &Vec::from_iter(required.copied()),
+        &readings,
+        &concluded.unread,
+    );
     let describe = |outcome: Outcome, flagged: BTreeSet<_>, unsettled: &[QuestionId]| {
         let (flagged, unsettled) = (labels(flagged), labels(unsettled.iter().copied().map(Some)));
         format!("{outcome}, flagged {flagged}, unsettled {unsettled}")
@@ -111,16 +118,29 @@ pub fn gate(
 }
 
 /// Settles a finding again. What rests on the files is taken as it was recorded.
-pub fn settlement(finding: &Raised, earlier: &Review, later: Review, recorded: &FindingSettled) -> Option<Disagreement> {
+pub fn settlement(
+    finding: &Raised,
+    earlier: &Review,
+    later: Review,
+    recorded: &FindingSettled,
+) -> Option<Disagreement> {
     let problem = &finding.reported;
     let compared = Compared {
         came_back: match is_vague(problem) {
-            true => later.findings.iter().any(|it| (it.question, &it.rule) == (problem.question, &problem.rule)),
+            true => later
+                .findings
+                .iter()
+                .any(|it| (it.question, &it.rule) == (problem.question, &problem.rule)),
             false => recorded.successor.is_some(),
         },
         blank_lines_only: recorded.blank_lines_only,
     };
-    let today = Finished::of(later).and_then(|later| settle(problem, &earlier.record.started, &later, compared));
+    let today = Finished::of(later)
+        .and_then(|later| settle(problem, &earlier.record.started, &later, compared));
     let today = today.map_or("open", Settlement::as_str);
-    compare("settlement", recorded.settlement.to_string(), today.to_owned())
+    compare(
+        "settlement",
+        recorded.settlement.to_string(),
+        today.to_owned(),
+    )
 }

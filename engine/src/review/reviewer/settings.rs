@@ -99,8 +99,16 @@ impl Reviewer {
     ) -> Result<String, RunError> {
         let output = self.run(prompt, stop)?;
         let detail = match formats::read(&output, None) {
-            Some(Ok(report)) if report.runs.iter().all(|run| !run.is_complete && run.results.is_empty()) => {
-                format!("the reviewer's {} report is of a run that did not end well", report.format)
+            Some(Ok(report))
+                if report
+                    .runs
+                    .iter()
+                    .all(|run| !run.is_complete && run.results.is_empty()) =>
+            {
+                format!(
+                    "the reviewer's {} report is of a run that did not end well",
+                    report.format
+                )
             }
             Some(Ok(_)) => return Ok(output),
             Some(Err(cause)) => cause,

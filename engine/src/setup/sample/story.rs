@@ -134,6 +134,7 @@ impl Story<'_> {
             worktree: String::new(),
             questions: questions::defaults(),
             context: Vec::new(),
+            claims: Vec::new(),
         };
         let reviewer = Reviewer::named(ReviewerKind::Command, plot.reviewer);
         let mut started = subject.start(Purpose::Gate, &reviewer);
@@ -156,7 +157,10 @@ impl Story<'_> {
             new.unrecorded.push(fail(new.review.id, 1, 1, run, 0));
         }
         let state = State {
-            earlier: Vec::from_iter(earlier.cloned().map(|review| decide::Earlier { review, ..Default::default() })),
+            earlier: Vec::from_iter(earlier.cloned().map(|review| decide::Earlier {
+                review,
+                ..Default::default()
+            })),
             ..State::default()
         };
         self.attempts.push(new.review.clone());
