@@ -12,6 +12,21 @@ apt_install() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${missing[@]}" >/dev/null
 }
 
+# conda_program NAME=VERSION [PROGRAM]: prints the program's path, from conda-forge if it is missing.
+# The prefix stays off PATH, where its own git would hide the machine's.
+conda_program() {
+  local program=${2:-${1%%=*}} prefix=$PWD/target/${1%%=*}
+  command -v "$program" && return
+  if [ ! -x "$prefix/bin/$program" ]; then
+    if ! command -v micromamba >/dev/null; then
+      echo "error: these tests need $program; install that, or micromamba" >&2
+      return 1
+    fi
+    micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$1" >&2 || return
+  fi
+  echo "$prefix/bin/$program"
+}
+
 node_tools=$PWD/target/node/tools
 
 # Puts Node.js, the agents' clients and the checkers of .ci/clients on PATH.

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 use std::process::Stdio;
+use std::time::Instant;
 
 use serde_json::json;
 
@@ -88,6 +89,53 @@ pub fn batch(stores: &Stores) {
         &per_second(scratch.events(), sample),
         "10,000 a second, 300 MB",
     );
+}
+
+pub fn check(stores: &Stores) {
+    let repo = stores.fresh("check");
+    for file in 0..1000 {
+        let lines = (0..100).map(|line| format!("call_{file}({line})\n"));
+        fs::write(
+            repo.dir.join(format!("{file}.py")),
+            String::from_iter(lines),
+        )
+        .unwrap();
+    }
+    repo.output(repo.git(&["add", "."]));
+    repo.output(repo.git(&["commit", "-qm", "Add the code", "--no-verify"]));
+    let path = repo.dir.join("report.sarif");
+    let record = || repo.docket(&["record", "check", "HEAD", "report.sarif"]);
+    write_sarif(&path, 100_000);
+    let (before, megabytes) = (repo.events(), bytes_under(&path) / 1_000_000);
+    let first = once(record());
+    assert!(repo.events() - before > 100_000);
+    let work = format!("`record check` of 100,000 SARIF results ({megabytes} MB)");
+    row(&work, first, "", "10 s, 500 MB");
+    row("The same run again", once(record()), "", "10 s, 500 MB");
+    write_sarif(&path, 200_001);
+    let began = Instant::now();
+    assert_eq!(record().output().unwrap().status.code(), Some(2));
+    let seconds = began.elapsed().as_secs_f64();
+    println!("| Refusing 200,001 results | {seconds:.1} s | | | At once |");
+}
+
+fn write_sarif(path: &Path, results: usize) {
+    let mut file = BufWriter::new(File::create(path).unwrap());
+    let run = r#"{"tool":{"driver":{"name":"lint"}},"results":["#;
+    write!(file, r#"{{"version":"2.1.0","runs":[{run}"#).unwrap();
+    for number in 0..results {
+        let uri = format!("file:///home/runner/work/project/{}.py", number % 1000);
+        let line = number / 1000 % 100 + 1;
+        let region = json!({"startLine": line, "endLine": line, "startColumn": 1, "endColumn": 9});
+        let result = json!({
+            "ruleId": format!("R{}", number % 37),
+            "level": "warning",
+            "message": {"text": format!("The value of call {number} is never used, so an error in it goes unseen")},
+            "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
+        });
+        write!(file, "{}{result:#}", if number > 0 { "," } else { "" }).unwrap();
+    }
+    write!(file, "]}}]}}").unwrap();
 }
 
 pub fn scaling(stores: &Stores) {

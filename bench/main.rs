@@ -24,6 +24,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("agent", interactive::agent),
     ("log", bulk::log),
     ("batch", bulk::batch),
+    ("check", bulk::check),
     ("sync", sync::sync),
     ("scaling", bulk::scaling),
 ];

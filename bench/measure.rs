@@ -22,7 +22,9 @@ pub fn once(mut command: Command) -> Sample {
         .wait4()
         .unwrap();
     let ms = began.elapsed().as_secs_f64() * 1000.0;
-    let may_fail = command.get_args().any(|arg| arg == "audit");
+    let may_fail = command
+        .get_args()
+        .any(|arg| arg == "audit" || arg == "check");
     assert!(
         used.status.success() || (may_fail && used.status.code() == Some(1)),
         "{command:?}: {}",

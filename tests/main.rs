@@ -5,6 +5,7 @@
 mod agents;
 mod architecture;
 mod audit;
+mod findings;
 mod gate;
 mod install;
 mod library;

@@ -8,7 +8,7 @@ use serde::Serialize;
 use uuid::Uuid;
 
 use crate::Stored;
-use crate::review::timestamp;
+use crate::stored::timestamp;
 
 /// The record of one commit. It may be empty.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

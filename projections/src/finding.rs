@@ -7,8 +7,8 @@ use docket_events::{FindingRaised, FollowUp, Label, QuestionId, Ruling, Severity
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::review::timestamp;
-use crate::{Review, Stored};
+use crate::Stored;
+use crate::stored::timestamp;
 
 /// Something that a review flagged, and what was done about it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,6 +83,8 @@ pub struct FindingRecord {
     /// Where it stands if no later commit is counted.
     pub own_status: Status,
     pub repeats: Option<Uuid>,
+    /// Whether the attempt that settled it differs in blank lines.
+    pub blank_lines_only: bool,
     /// Oldest first. One event may speak of many findings.
     pub followed: Vec<Arc<Followed>>,
 }
@@ -147,7 +149,12 @@ impl Finding {
         own == Status::Accepted || (was_claimed && self.status != Status::Open)
     }
 
-    pub(crate) fn raise(review: &Review, stored: &Stored, raised: &FindingRaised) -> Self {
+    pub(crate) fn raise(
+        stored: &Stored,
+        raised: &FindingRaised,
+        author: &str,
+        reviewer: &str,
+    ) -> Self {
         let status = if raised.noted {
             Status::Noted
         } else {
@@ -155,10 +162,10 @@ impl Finding {
         };
         Self {
             id: stored.event.id,
-            review: review.id,
+            review: raised.review,
             commit: None,
-            author: review.author.clone(),
-            reviewer: review.reviewer.clone(),
+            author: author.to_owned(),
+            reviewer: reviewer.to_owned(),
             at: stored.event.at,
             question: raised.question,
             label: raised.label,
@@ -185,7 +192,7 @@ impl Finding {
             record: FindingRecord {
                 own_status: status,
                 repeats: raised.repeats,
-                followed: Vec::new(),
+                ..FindingRecord::default()
             },
         }
     }

@@ -9,9 +9,10 @@ use docket_events::{
     QuestionId, Refusal, ReviewConcluded, ReviewStarted, Status,
 };
 use foldhash::HashMap;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use uuid::Uuid;
 
+use crate::stored::timestamp;
 use crate::{Finding, Followed, Stored};
 
 /// The index of each finding, by id. A check may have a great many.
@@ -106,10 +107,6 @@ pub struct GateDecision {
     pub refusal: Option<Refusal>,
     /// The questions that the refusal names.
     pub questions: Vec<QuestionId>,
-}
-
-pub(crate) fn timestamp<S: Serializer>(at: &DateTime<Utc>, to: S) -> Result<S::Ok, S::Error> {
-    to.serialize_str(&docket_events::timestamp(*at))
 }
 
 impl Review {
@@ -228,7 +225,8 @@ impl Review {
             }
             Body::FindingRaised(raised) => {
                 indexes.entry(event.id).or_insert(self.findings.len());
-                self.findings.push(Finding::raise(self, stored, raised));
+                let finding = Finding::raise(stored, raised, &self.author, &self.reviewer);
+                self.findings.push(finding);
             }
             Body::FindingSettled(settled) => {
                 let finding = self.finding_mut(settled.finding, indexes);
@@ -236,6 +234,7 @@ impl Review {
                     finding.status = settled.settlement.into();
                     finding.settled_by = Some(settled.by_review);
                     finding.successor = settled.successor;
+                    finding.record.blank_lines_only = settled.blank_lines_only;
                 }
             }
             Body::CommitRefused(refused) => self.decisions.push(GateDecision {

@@ -18,7 +18,7 @@ pub struct Redaction {
     /// The id of the event that vouches for their new text.
     pub id: Uuid,
     /// When it was erased.
-    #[serde(serialize_with = "crate::review::timestamp")]
+    #[serde(serialize_with = "crate::stored::timestamp")]
     pub at: DateTime<Utc>,
     /// Who erased it.
     pub by: String,

@@ -38,7 +38,19 @@ impl Views {
         mut each: impl FnMut(&[String], Vec<Cell>) -> ControlFlow<()>,
     ) -> Result<Vec<String>> {
         let connection = &mut self.connection;
-        let views = confine(connection)?;
+        let views = confine(connection, PUBLIC_VIEWS)?;
+        // A query that joins `review_paths` to `findings` could once leave `path` unqualified.
+        let is_older =
+            |error: rusqlite::Error| error.to_string().starts_with("ambiguous column name: path");
+        if connection.prepare(sql).is_err_and(is_older) {
+            let older = PUBLIC_VIEWS.replace("AS label, path,", "AS label,");
+            let older = older.replace("VIEW ", "VIEW IF NOT EXISTS ");
+            connection.authorizer(None::<fn(AuthContext) -> Authorization>)?;
+            confine(
+                connection,
+                &format!("PRAGMA query_only = OFF; DROP VIEW findings; {older}"),
+            )?;
+        }
         // Time spent waiting for whoever reads the rows is not the query's.
         let (began, last_row_s) = (Instant::now(), Arc::new(AtomicU64::new(0)));
         let since_s = Arc::clone(&last_row_s);
@@ -64,8 +76,8 @@ impl Views {
 }
 
 /// Leaves the connection able to read the stable views and nothing else. Returns their names.
-fn confine(connection: &mut Connection) -> Result<Vec<String>> {
-    connection.execute_batch(PUBLIC_VIEWS)?;
+fn confine(connection: &mut Connection, create_views: &str) -> Result<Vec<String>> {
+    connection.execute_batch(create_views)?;
     connection.execute_batch("PRAGMA query_only = ON; PRAGMA hard_heap_limit = 536870912")?;
     connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
     connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, VALUE_BYTES_MAX)?;

@@ -1,4 +1,6 @@
+use chrono::{DateTime, Utc};
 use docket_events::{Body, Change, Event, UpdateRef};
+use serde::Serializer;
 use uuid::Uuid;
 
 use crate::{Result, ViewError};
@@ -11,6 +13,10 @@ pub struct Stored {
     pub event: Event,
     /// `None` if this release cannot read it.
     pub body: Option<Body>,
+}
+
+pub(crate) fn timestamp<S: Serializer>(at: &DateTime<Utc>, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(&docket_events::timestamp(*at))
 }
 
 impl Stored {

@@ -10,6 +10,7 @@ use crate::support::{Repo, column, items, text};
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/data/format-1");
 const EXPORT: &str = include_str!("../data/format-1/export.jsonl");
 const UPDATED_BRANCH: &str = include_str!("../data/updated-branch/export.jsonl");
+const FINDINGS: &str = include_str!("../data/findings/export.jsonl");
 const EXPECTED: &str = include_str!("../data/format-1/expected.jsonl");
 
 /// A later release may add fields to an object, and do nothing else.
@@ -97,10 +98,26 @@ fn the_record_of_an_updated_branch_keeps_its_meaning() {
 }
 
 #[test]
+fn the_record_of_placed_findings_keeps_its_meaning() {
+    let store = auditor(&Repo::plain(), "new");
+    store.docket_fed(&["import", "events", "-"], FINDINGS).ok();
+    assert_eq!(
+        store.findings("label line severity rule status"),
+        [
+            "J4.1 2 high null fixed",
+            "J4.2 8 low null disputed",
+            "F1 4 high E1 open",
+            "F2 6 note I1 noted"
+        ]
+    );
+}
+
+#[test]
 fn the_samples_and_the_format_page_have_every_event_type() {
     let events: Vec<Value> = EXPORT
         .lines()
         .chain(UPDATED_BRANCH.lines())
+        .chain(FINDINGS.lines())
         .map(|line| serde_json::from_str(line).unwrap())
         .collect();
     let sampled = BTreeSet::from_iter(column(&events, "type"));

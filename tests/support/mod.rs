@@ -176,6 +176,13 @@ impl Repo {
         self.docket(&[args, &["--json"]].concat()).ok().rows()
     }
 
+    /// These fields of each finding, with spaces between.
+    pub fn findings(&self, fields: &str) -> Vec<String> {
+        let row =
+            |row| Vec::from_iter(fields.split(' ').flat_map(|it| column([row], it))).join(" ");
+        self.rows(&["findings"]).iter().map(row).collect()
+    }
+
     pub fn why(&self, revision: &str) -> Value {
         self.json(&["why", revision])
     }

@@ -12,8 +12,7 @@ use crate::render::count;
 use crate::say;
 use crate::ui::{Text, bold, dim, id};
 
-const UPLOAD: &str = "def upload(send, data):\n    return send(data)\n";
-const RETRY: &str = "def upload(send, data):\n    for _ in range(3):\n        if send(data):\n            return True\n    return False\n";
+const UPLOAD: &str = "def upload(send, data):\n    return any(send(data) for _ in range(3))\n";
 const SLOW_TEST: &str = "def test_waits_between_tries():\n    assert upload(slow_server, b\"x\")\n";
 
 /// Try Docket in a scratch repository, with real commits through the real hooks
@@ -101,26 +100,20 @@ impl Demo<'_> {
         );
         self.show("docket", &["init"], Exit::Done)?;
         self.narrate("A commit with nothing to flag just lands.");
-        self.stage(&[("upload.py", UPLOAD)])?;
+        self.stage("upload.py", UPLOAD)?;
         self.show("git", &["commit", "-m", "Add the uploader"], Exit::Done)?;
 
         self.reason()?;
 
         self.narrate("This one leaves a debugger statement behind.");
-        let message = "Retry uploads that fail";
-        self.stage(&[(
-            "upload.py",
-            &RETRY.replace("    return False", "    breakpoint()\n    return False"),
-        )])?;
+        let message = "Test that failed uploads are retried";
+        self.stage("test_upload.py", &format!("{SLOW_TEST}    breakpoint()\n"))?;
         self.show("git", &["commit", "-m", message], Exit::Failed)?;
-        self.narrate("The author fixes that, but adds a test that is switched off.");
-        self.stage(&[
-            ("upload.py", RETRY),
-            (
-                "test_upload.py",
-                &format!("import pytest\n\n\n@pytest.mark.skip\n{SLOW_TEST}"),
-            ),
-        ])?;
+        self.narrate("The author fixes that, but switches the test off.");
+        self.stage(
+            "test_upload.py",
+            &format!("import pytest\n\n\n@pytest.mark.skip\n{SLOW_TEST}"),
+        )?;
         self.show("git", &["commit", "-m", message], Exit::Failed)?;
         self.narrate(
             "This time the author answers the finding, and the answer lands with the commit.",
@@ -159,13 +152,10 @@ impl Demo<'_> {
         add_sample_history(&repo, &store, events)
     }
 
-    fn stage(&self, files: &[(&str, &str)]) -> Result<()> {
-        for (name, content) in files {
-            fs::write(self.git.dir().join(name), content)
-                .map_err(|error| Error::file(Path::new(name), error))?;
-            self.quietly("git", &["add", name])?;
-        }
-        Ok(())
+    fn stage(&self, name: &str, content: &str) -> Result<()> {
+        fs::write(self.git.dir().join(name), content)
+            .map_err(|error| Error::file(Path::new(name), error))?;
+        self.quietly("git", &["add", name])
     }
 
     fn narrate(&self, words: &str) {

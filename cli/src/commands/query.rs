@@ -17,7 +17,8 @@ const PAGE_ROWS: usize = 1000;
 #[derive(clap::Args)]
 #[command(after_help = "Views:
   reviews       id, key, purpose, reviewer, model, author, agent, at, \"commit\", outcome, duration_ms
-  findings      id, review, \"commit\", author, agent, reviewer, at, question, text, status, reason, ruling
+  findings      id, review, \"commit\", author, agent, reviewer, at, question, text, status, reason, ruling,
+                label, path, line, end_line, severity, rule, resolved_by
   review_paths  review, path
   commits       \"commit\", parent, author, agent, at, subject, landed_as, review
   events        id, origin, seq, clock, at, actor, agent, type, data, text

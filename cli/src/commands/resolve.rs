@@ -1,5 +1,5 @@
 use docket_engine::Result;
-use docket_events::Status;
+use docket_events::{FollowUp, Status};
 
 use crate::context::{Context, Exit};
 use crate::ui::Row;
@@ -21,7 +21,8 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let finding = context.open()?.resolve(&args.finding, args.by.as_deref())?;
-    let is_refuted = finding.resolved_by.is_none();
+    let last_word = finding.record.followed.last().map(|word| word.follow_up);
+    let is_refuted = finding.resolved_by.is_none() || last_word == Some(FollowUp::Refuted);
     context.result(&finding, |text| {
         finding.write(text);
         if is_refuted {

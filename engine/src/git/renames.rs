@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use docket_events::Entry;
 
-use super::{BlobId, Repo, TreeId, Version};
+use super::{BlobId, Repo, Version};
 use crate::Result;
 
 /// How much deleted text is searched for files that were edited as they moved.
@@ -20,14 +20,6 @@ const CANDIDATES_MAX: usize = 8;
 pub type Rename<'a> = (&'a Entry, &'a Entry);
 
 impl Repo {
-    /// The old and new path of each file that moved between two trees.
-    pub fn renames_between(&self, old: &TreeId, new: &TreeId) -> Result<Vec<(String, String)>> {
-        let diff = self.diff_trees([(old, new)])?.pop();
-        let entries = diff.map(|diff| diff.entries).unwrap_or_default();
-        let paths = |(from, to): Rename| (from.path.clone(), to.path.clone());
-        Ok(self.renames(&entries)?.into_iter().map(paths).collect())
-    }
-
     /// The files that moved with at least half of their text. No entry is in two pairs.
     pub fn renames<'a>(&self, entries: &'a [Entry]) -> Result<Vec<Rename<'a>>> {
         pair(entries, |id| self.objects.blob(id))

@@ -222,11 +222,13 @@ impl AuditOptions {
 }
 
 fn reworded_problem(finding: &Finding) -> Problem {
-    problem(
-        ProblemKind::Reworded,
-        finding,
-        "passed once only the message or blank lines had changed",
-    )
+    let changed = if finding.record.blank_lines_only {
+        "blank lines"
+    } else {
+        "the message"
+    };
+    let detail = format!("passed once only {changed} had changed");
+    problem(ProblemKind::Reworded, finding, &detail)
 }
 
 /// An open finding of a commit that another is only said to be made from.
