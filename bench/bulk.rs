@@ -101,14 +101,15 @@ pub fn check(stores: &Stores) {
         )
         .unwrap();
     }
+    repo.output(repo.git(&["init", "-q"]));
     repo.output(repo.git(&["add", "."]));
     repo.output(repo.git(&["commit", "-qm", "Add the code", "--no-verify"]));
     let path = repo.dir.join("report.sarif");
     let record = || repo.docket(&["record", "check", "HEAD", "report.sarif"]);
     write_sarif(&path, 100_000);
-    let (before, megabytes) = (repo.events(), bytes_under(&path) / 1_000_000);
+    let megabytes = bytes_under(&path) / 1_000_000;
     let first = once(record());
-    assert!(repo.events() - before > 100_000);
+    assert!(repo.events() > 100_000);
     let work = format!("`record check` of 100,000 SARIF results ({megabytes} MB)");
     row(&work, first, "", "10 s, 500 MB");
     row("The same run again", once(record()), "", "10 s, 500 MB");

@@ -8,6 +8,7 @@ use rusqlite::{Params, params};
 use uuid::Uuid;
 
 use crate::mention::{Topic, keys_beginning};
+use crate::snapshot::fold_review;
 use crate::statements::{Statements, u64_in};
 use crate::{
     Commit, CommitLink, Finding, Landing, Mention, Result, Review, Snapshot, Stored, ViewError,
@@ -35,6 +36,23 @@ impl Snapshot<'_> {
 
     pub fn review(&self, id: Uuid) -> Result<Option<Review>> {
         Ok(Review::fold(id, &self.mentioning(Mention::id(id))?))
+    }
+
+    /// A review as it stands now, with its findings as a listing has them. They may be a great many.
+    pub fn listed_review(&self, id: Uuid) -> Result<Option<Review>> {
+        let Some(mut review) = fold_review(&self.connection, id, "finding_raised")? else {
+            return Ok(None);
+        };
+        let sql = "SELECT finding FROM mentions CROSS JOIN finding_rows USING (position)
+                   WHERE topic = ? AND key = ? AND review = ? ORDER BY mentions.position";
+        let (mention, start) = (Mention::id(id), review.record.position.cast_signed());
+        let values = [mention.topic as i64, mention.key, start];
+        for row in self.connection.column::<String>(sql, values)? {
+            review
+                .findings
+                .push(serde_json::from_str(&row).map_err(ViewError::undecodable)?);
+        }
+        Ok(Some(review))
     }
 
     /// The review that raised a finding.

@@ -1,5 +1,6 @@
 //! A review and its findings, folded from their events.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -112,17 +113,18 @@ pub struct GateDecision {
 impl Review {
     /// Folds the events of review `id`, which must come in fold order. Others are passed over.
     #[doc(hidden)]
-    pub fn fold<'a>(id: Uuid, events: impl IntoIterator<Item = &'a Stored>) -> Option<Self> {
+    pub fn fold(id: Uuid, events: impl IntoIterator<Item = impl Borrow<Stored>>) -> Option<Self> {
         let mut events = events.into_iter();
-        let mut review = events.find_map(|stored| match &stored.body {
-            Some(Body::ReviewStarted(started)) if stored.event.id == id => {
-                Some(Self::begin(stored, started))
-            }
+        let mut review = events.find_map(|stored| match stored.borrow() {
+            stored @ Stored {
+                body: Some(Body::ReviewStarted(started)),
+                ..
+            } if stored.event.id == id => Some(Self::begin(stored, started)),
             _ => None,
         })?;
         let mut indexes = Indexes::default();
         for stored in events {
-            review.evolve(stored, &mut indexes);
+            review.evolve(stored.borrow(), &mut indexes);
         }
         for finding in &mut review.findings {
             finding.finish(review.commit.as_deref());

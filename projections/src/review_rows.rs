@@ -5,6 +5,7 @@ use rusqlite::{Connection, params};
 use uuid::Uuid;
 
 use crate::arrivals::Arrivals;
+use crate::snapshot::fold_review;
 use crate::statements::{Statements, pack};
 use crate::stats::Tally;
 use crate::{Mention, Result, Review, Stored, ViewError};
@@ -13,15 +14,22 @@ pub(crate) fn refold(arrivals: &Arrivals, id: Uuid) -> Result<()> {
     if is_only_raising(arrivals, id)? {
         return Ok(());
     }
-    let history = arrivals.history(Mention::id(id))?;
-    let events = || history.iter().map(|stored| &**stored);
-    let earlier = events().filter(|stored| stored.position <= arrivals.last_earlier());
-    if let Some(before) = Review::fold(id, earlier) {
-        delete(arrivals.connection, &before)?;
-    }
-    let after = Review::fold(id, events());
-    drop(history);
-    after.map_or(Ok(()), |after| insert(arrivals.connection, &after))
+    let (connection, mention) = (arrivals.connection, Mention::id(id));
+    let sql = "SELECT 1 FROM mentions WHERE topic = ? AND key = ? AND position <= ?";
+    let values = [
+        mention.topic as i64,
+        mention.key,
+        arrivals.last_earlier().cast_signed(),
+    ];
+    let review = if connection.value::<bool>(sql, values)?.is_some() {
+        delete(connection, id)?;
+        fold_review(connection, id, "")?
+    } else {
+        let mut events = Vec::from_iter(arrivals.mentioning(mention));
+        events.sort_by_key(|stored| stored.order());
+        Review::fold(id, events)
+    };
+    review.map_or(Ok(()), |review| insert(connection, &review))
 }
 
 /// Findings have no rows until their review ends, so a large check is folded once, at its end.
@@ -33,13 +41,15 @@ fn is_only_raising(arrivals: &Arrivals, id: Uuid) -> Result<bool> {
         && (arrivals.connection.value::<bool>(sql, [id.to_string()])?).is_some())
 }
 
-fn delete(connection: &Connection, review: &Review) -> Result<()> {
-    let position = [review.record.position.cast_signed()];
-    connection.execute_cached("DELETE FROM review_rows WHERE position = ?", position)?;
-    connection.execute_cached("DELETE FROM tally_rows WHERE position = ?", position)?;
-    let mut delete = connection.prepare_cached("DELETE FROM finding_rows WHERE position = ?")?;
-    for finding in review.findings.iter().filter(|_| review.outcome.is_some()) {
-        delete.execute([finding.position.cast_signed()])?;
+fn delete(connection: &Connection, id: Uuid) -> Result<()> {
+    const STEPS: &str = "position IN (SELECT position FROM mentions WHERE topic = ? AND key = ?)";
+    let (mention, id) = (Mention::id(id), id.to_string());
+    let (topic, key) = (mention.topic as i64, mention.key);
+    let sql = format!("DELETE FROM review_rows WHERE {STEPS} AND id = ? RETURNING position");
+    for review in connection.column::<i64>(&sql, params![topic, key, id])? {
+        connection.execute_cached("DELETE FROM tally_rows WHERE position = ?", [review])?;
+        let sql = format!("DELETE FROM finding_rows WHERE {STEPS} AND review = ?");
+        connection.execute_cached(&sql, [topic, key, review])?;
     }
     Ok(())
 }

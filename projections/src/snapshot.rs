@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use chrono::{DateTime, Utc};
 use docket_events::log::Head;
-use rusqlite::{Connection, Params, Transaction};
+use rusqlite::{Connection, Params, Transaction, params};
 use uuid::Uuid;
 
-use crate::statements::u64_in;
-use crate::{Mention, Result, Stored, ViewError};
+use crate::statements::{Statements, u64_in};
+use crate::{Mention, Result, Review, Stored, ViewError};
 
 /// How much of the log a query sees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -108,9 +108,7 @@ impl<'a> Snapshot<'a> {
 
     /// The event at a position, whatever the horizon.
     pub fn event_at(&self, position: u64) -> Result<Stored> {
-        let sql = "SELECT position, line FROM line_rows WHERE position = ?";
-        let found = select_events(&self.connection, sql, [position.cast_signed()])?;
-        found.into_iter().next().ok_or(ViewError::Garbled)
+        event_at(&self.connection, position.cast_signed())
     }
 
     /// The origin, length and last hash of every chain.
@@ -192,6 +190,31 @@ pub(crate) fn mentioning(
     let sql = "SELECT position, line FROM mentions CROSS JOIN line_rows USING (position)
                WHERE topic = ? AND key = ? AND position <= ?";
     select_events(connection, sql, [mention.topic as i64, mention.key, last])
+}
+
+/// Folds a review's events, except those of one type, holding one at a time.
+pub(crate) fn fold_review(
+    connection: &Connection,
+    id: Uuid,
+    except: &str,
+) -> Result<Option<Review>> {
+    let sql = "SELECT position FROM mentions CROSS JOIN event_rows USING (position)
+               WHERE topic = ? AND key = ? AND type != ? ORDER BY clock, origin, seq";
+    let (mention, mut failure) = (Mention::id(id), None);
+    let positions = connection.column(sql, params![mention.topic as i64, mention.key, except])?;
+    let read = |at| {
+        event_at(connection, at)
+            .map_err(|error| failure = Some(error))
+            .ok()
+    };
+    let review = Review::fold(id, positions.into_iter().map_while(read));
+    failure.map_or(Ok(review), Err)
+}
+
+fn event_at(connection: &Connection, position: i64) -> Result<Stored> {
+    let sql = "SELECT position, line FROM line_rows WHERE position = ?";
+    let found = select_events(connection, sql, [position])?;
+    found.into_iter().next().ok_or(ViewError::Garbled)
 }
 
 fn select_events(connection: &Connection, sql: &str, values: impl Params) -> Result<Vec<Stored>> {

@@ -171,3 +171,26 @@ fn a_broken_report_records_nothing() {
     }
     assert_eq!(repo.rows(&["log"]).len(), before);
 }
+
+#[test]
+fn a_problem_that_a_partial_run_missed_comes_back() {
+    let repo = branch();
+    check(&repo, "main..HEAD", &[("E1", 10)]);
+    repo.commit("other.py", "x\n", "Add another");
+    check(&repo, "HEAD", &[]);
+    for _ in 0..2 {
+        check(&repo, "HEAD", &[("E1", 10)]);
+        assert_eq!(repo.findings("status"), ["fixed", "open"]);
+    }
+}
+
+#[test]
+fn a_reference_is_for_one_commits_run() {
+    let (repo, report) = (branch(), sarif(&[("E1", 10)]).to_string());
+    let record =
+        |revision| repo.docket_fed(&["record", "check", revision, "-", "--ref", "r"], &report);
+    record("HEAD~").ok();
+    record("HEAD~").ok();
+    record("HEAD").exits(2).says("a --ref of its own");
+    assert_eq!(repo.findings("rule"), ["E1"]);
+}

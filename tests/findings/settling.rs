@@ -85,3 +85,18 @@ fn declaring_context_asks_again() {
     repo.reviewer_says(CLEAN);
     repo.try_commit(&["Retry", "Review-Context: up.py"]).ok();
 }
+
+#[test]
+fn an_answer_does_not_pass_to_a_rewritten_line_or_a_graver_problem() {
+    for (line, problem) in [
+        ("drop_tables()", "up.py:10 it drops data"),
+        ("retry()", "up.py:10 (critical) it drops data"),
+    ] {
+        let repo = refused_for(&["up.py:10 a typo"]);
+        repo.reviewer_says(&failing(&[problem]));
+        repo.stage("up.py", code(&[(10, line)]));
+        repo.try_commit(&["Retry", "Review-Response: J4 disputed - no typo"])
+            .exits(1)
+            .says("it drops data");
+    }
+}

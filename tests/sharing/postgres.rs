@@ -152,6 +152,12 @@ fn the_hub_follows_reviews_findings_and_redactions_of_each_project() {
     lead.sync();
     let findings = server.sql("SELECT question, status, ruling, reason FROM docket.findings");
     assert_eq!(findings, "J6|disputed|upheld|[redacted] is a sample");
+    other.reviewer_says("J4: FAIL - c:1 (high) it is wrong\n");
+    other.stage("c", "c\n");
+    other.try_commit(&["Add c"]).exits(1);
+    other.sync();
+    let placed = "SELECT label, path, line, severity FROM docket.findings WHERE question = 'J4'";
+    assert_eq!(server.sql(placed), "J4|c|1|high");
     assert!(
         !server
             .sql("SELECT convert_from(line, 'UTF8') FROM docket.events")

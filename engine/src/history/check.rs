@@ -18,7 +18,6 @@ use crate::review::decide::raise;
 use crate::review::formats::{self, Report, ToolRun};
 use crate::review::reported::Reported;
 use crate::review::reports::place_in;
-use crate::review::run::recorded;
 use crate::store::Sink;
 use crate::text::{checked_name, reference_digest, short_commit};
 use crate::{Docket, Error, Result};
@@ -188,6 +187,17 @@ impl Placed {
             .store
             .write_stream(docket.actor()?, |snapshot, sink| {
                 let held = by_reference(snapshot, reference)?;
+                let runs = || {
+                    held.iter()
+                        .filter_map(|it| it.record.started.check.as_ref())
+                };
+                let is_tip = |id: &String| self.commits.last().is_some_and(|tip| *id == tip.id);
+                if !held.is_empty() && !runs().any(|run| is_tip(&run.ran_on)) {
+                    return Err(Error::input(
+                        "that reference already names a record of another commit",
+                    )
+                    .with_hint("nothing was recorded; give each run a --ref of its own"));
+                }
                 match held.is_empty() {
                     true => Ok(Vec::from_iter(
                         self.write(docket, snapshot, check, sink)?
@@ -197,14 +207,18 @@ impl Placed {
                     false => Ok(held.iter().map(|review| review.id).collect()),
                 }
             })?;
-        witness(
-            docket,
-            self.commits
-                .last()
-                .and_then(|tip| tip.parents.first().cloned()),
-        );
+        let below = self
+            .commits
+            .last()
+            .and_then(|tip| tip.parents.first().cloned());
         drop(self);
-        docket.read(|snapshot| ids.iter().map(|id| recorded(snapshot, *id)).collect())
+        witness(docket, below);
+        docket.read(|snapshot| {
+            let checks = ids
+                .iter()
+                .filter_map(|id| snapshot.listed_review(*id).transpose());
+            Ok(checks.collect::<Result<_, _>>()?)
+        })
     }
 
     /// Returns the id and the findings of each check.

@@ -17,6 +17,8 @@ use crate::review::tracer::{Tracer, anywhere_in_file};
 /// How many checks of commits outside the history are searched for, in case they were rewritten:
 /// this many with findings that are still owed, and as many without.
 const SEARCHED_MAX: usize = 100;
+/// In how many of the latest checks a finding that is fixed is watched for coming back.
+const WATCHED_MAX: usize = 20;
 
 /// `is_named` is whether `reviewer` is the name of a tool, and not just that of a format.
 pub fn standing(
@@ -30,6 +32,7 @@ pub fn standing(
     let mut history = Assessor::new(snapshot, Some(repo), &lines)?;
     let (mut found, mut searched, mut tracers) =
         (Vec::new(), HashMap::<_, usize>::new(), HashMap::new());
+    let mut checks = 0;
     for start in snapshot
         .mentioning(Mention::checked_by(&digest))?
         .into_iter()
@@ -62,10 +65,12 @@ pub fn standing(
             }
         }
         let absent = history.absent_fixes(&findings)?;
-        for finding in findings
-            .iter()
-            .filter(|it| !is_done(it.standing(|fix| !absent.contains(fix)).0))
-        {
+        checks += 1;
+        for finding in &findings {
+            let status = finding.standing(|fix| !absent.contains(fix)).0;
+            if status == Status::Repeated || (status == Status::Fixed && checks > WATCHED_MAX) {
+                continue;
+            }
             if !tracers.contains_key(&earlier.ran_on) {
                 tracers.insert(
                     earlier.ran_on.clone(),
@@ -86,11 +91,14 @@ pub fn standing(
                 review: start.event.id,
                 finding,
                 traced,
+                is_fixed: status == Status::Fixed,
                 // A nameless report may be another tool's, so only a changed file shows a fix.
                 is_in_reach: *is_later && commit != tip.id && (is_named || is_changed),
             });
         }
     }
+    // A result is sooner a finding that stands than one that has come back.
+    found.sort_by_key(|it| it.is_fixed);
     Ok(found)
 }
 

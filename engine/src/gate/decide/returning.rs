@@ -49,7 +49,7 @@ fn carry_over_one(attempt: &Earlier, later: &mut Finished) -> Vec<Draft> {
         &Vec::from_iter(later.findings.iter().map(|it| &it.reported)),
     );
     let is_same_change = differ_in_trailers(&earlier.started, &later.started);
-    for (finding, found) in earlier.findings.iter().zip(matches) {
+    for ((finding, found), (_, traced)) in earlier.findings.iter().zip(matches).zip(sought) {
         let found = found
             .filter(|_| asks_the_same(finding.reported.question, &earlier.started, &later.started));
         let mut successor = None;
@@ -58,7 +58,8 @@ fn carry_over_one(attempt: &Earlier, later: &mut Finished) -> Vec<Draft> {
         {
             successor = Some(again.id);
             let is_same_place = match found.likeness {
-                Likeness::Placed(fate) => fate <= Fate::Close,
+                // Lines that were rewritten may hold another problem, which nobody has been shown.
+                Likeness::Placed(_) => traced.is_some_and(|it| it.fate == Fate::Untouched),
                 Likeness::Vague => is_same_change,
                 Likeness::Shared => false,
             };
@@ -94,13 +95,10 @@ fn carry_over_one(attempt: &Earlier, later: &mut Finished) -> Vec<Draft> {
 /// A problem that has grown more severe is news.
 fn is_worse(again: &Raised, before: &Raised) -> bool {
     let rank = |it: &Raised| {
-        Severity::ALL
-            .iter()
-            .position(|held| Some(*held) == it.reported.severity)
+        let severity = it.reported.severity.unwrap_or(Severity::Medium);
+        Severity::ALL.iter().position(|held| *held == severity)
     };
-    rank(again)
-        .zip(rank(before))
-        .is_some_and(|(again, before)| again < before)
+    rank(again) < rank(before)
 }
 
 /// Whether the `earlier` attempts have shown the author all that a new review has to say.

@@ -20,7 +20,7 @@ use crate::text::mask;
 const FOLLOWED_MAX: usize = 1000;
 const NAME_CHARS_MAX: usize = 200;
 
-/// A finding of an earlier run, which is in the history of this one and not yet fixed there.
+/// A finding of an earlier run, which is in the history of this one.
 pub struct Standing {
     pub review: Uuid,
     pub finding: Raised,
@@ -28,6 +28,8 @@ pub struct Standing {
     pub traced: Option<Traced>,
     /// Whether this run would have reported it, were it still there.
     pub is_in_reach: bool,
+    /// Whether a run in between did not report it.
+    pub is_fixed: bool,
 }
 
 /// A result, and the index of the commit that it goes to, if it is kept.
@@ -93,6 +95,14 @@ pub fn follow_up(
     for (earlier, found) in standing.iter().zip(matches) {
         let (finding, traced) = (&earlier.finding, earlier.traced.as_ref());
         let said = match found.map(|found| results.get_mut(found.later)) {
+            // The run that missed it may have looked at other files only.
+            Some(Some((_, owner))) if earlier.is_fixed => {
+                *owner = owner.or(traced
+                    .filter(|it| it.fate == Fate::Untouched)
+                    .and(Some(tip)));
+                continue;
+            }
+            _ if earlier.is_fixed => continue,
             None if run.is_complete && earlier.is_in_reach => (FollowUp::Fixed, tip),
             // A remark that has become a fault is a new finding.
             Some(Some((result, _))) if result.needs_answer() && !finding.needs_answer() => continue,
