@@ -2,7 +2,9 @@
 
 pub use crate::agents::{ToolVerdict, judge, protocol, shell};
 pub use crate::audit::rewrites::post_rewrite;
-pub use crate::audit::{Selection, review_landed, rule, waive};
+pub use crate::audit::{
+    Request as ReviewRequest, Selection, review_landed, rule, statement as audit_statement, waive,
+};
 pub use crate::gate::decide::response_to;
 pub use crate::gate::{
     Gated, Refused, Requester, Retry, commit_msg, post_commit, post_merge, review_plan,
@@ -21,13 +23,14 @@ pub use crate::reason::{UNNAMED_WORKER, dispatch};
 pub use crate::review::decide::parse;
 pub use crate::review::formats::MAX_REPORT_BYTES;
 pub use crate::review::plan::PLAN_BYTES_MAX;
+pub use crate::review::policy::{InForce, TeamFile};
 pub use crate::review::raised::questions_of;
 pub use crate::review::reviewer::{Preset, STDOUT_BYTES_MAX, catch_signals};
 pub use crate::review::run::recorded;
 pub use crate::review::{
     Claim, Message, REASON_PLACEHOLDER, Raised, Reviewer, classify, questions, reading,
 };
-pub use crate::setup::{agents, doctor, hooks, sample};
+pub use crate::setup::{agents, doctor, hooks, sample, team};
 pub use crate::sharing::remote::default_name;
 pub use crate::sharing::sync::differences;
 pub use crate::sharing::{Uncovered, import, redact, uncovered};

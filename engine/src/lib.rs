@@ -24,17 +24,17 @@ mod testing;
 mod text;
 mod threads;
 
-pub use audit::decide::{AuditOptions, Problem, ProblemKind};
-pub use audit::{Audit, AuditedCommit, Source, Why};
+pub use audit::decide::{AuditOptions, PolicyChange, Problem, ProblemKind};
+pub use audit::{Audit, AuditedCommit, AuditedRange, Source, Why};
 pub use docket::Docket;
 pub use docket_events as events;
 pub use docket_projections::{
-    Belief, BeliefHistory, Call, Dispatch, Evidence, EvidenceChange, Hop, Impasse, Link, Path,
-    Payload, ReasonCounts, Seed, Suggestion, Update, UpdateFilter, UpdateMove, WorkerAnswer,
+    Approval, Failure, Filter, Finding, GateDecision, Landing, MessageOnly, PullRequest, Redaction,
+    Review, Waiver,
 };
 pub use docket_projections::{
-    Failure, Filter, Finding, GateDecision, Landing, MessageOnly, PullRequest, Redaction, Review,
-    Waiver,
+    Belief, BeliefHistory, Call, Dispatch, Evidence, EvidenceChange, Hop, Impasse, Link, Path,
+    Payload, ReasonCounts, Seed, Suggestion, Update, UpdateFilter, UpdateMove, WorkerAnswer,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use gate::StagedReview;

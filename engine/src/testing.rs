@@ -87,6 +87,7 @@ pub fn commit(id: &str, message: &str) -> CommitObject {
         author_name: "Author".to_owned(),
         author: AUTHOR.to_owned(),
         authored_at: Default::default(),
+        committer: AUTHOR.to_owned(),
         committed_at: Default::default(),
         message: message.to_owned(),
     }
@@ -102,6 +103,7 @@ pub fn subject(diff: &str, message: &str) -> Subject {
         questions: questions::defaults(),
         context: Vec::new(),
         claims: Vec::new(),
+        file: Default::default(),
     }
 }
 

@@ -21,6 +21,8 @@ pub struct Commit {
     pub later_reviews: Vec<Uuid>,
     pub rewritten: Vec<Rewritten>,
     pub waivers: Vec<Waiver>,
+    /// Those that have not been withdrawn.
+    pub approvals: Vec<Approval>,
     pub message_only: Vec<MessageOnly>,
     pub pull_requests: Vec<PullRequest>,
     /// What it is said to change: one entry for each different diff. More than one is a lie or a fault.
@@ -59,6 +61,9 @@ pub struct Landing {
     pub worktree: String,
     #[doc(hidden)]
     #[serde(skip)]
+    pub actor: String,
+    #[doc(hidden)]
+    #[serde(skip)]
     pub order: (u64, Uuid, u64),
     #[doc(hidden)]
     #[serde(skip)]
@@ -91,6 +96,33 @@ pub struct Waiver {
     #[doc(hidden)]
     #[serde(skip)]
     pub change: Option<Change>,
+}
+
+/// A person's approval of a commit.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Approval {
+    /// The id of its event.
+    pub id: Uuid,
+    /// When it was given.
+    #[serde(serialize_with = "timestamp")]
+    pub at: DateTime<Utc>,
+    /// The commit that it was given for.
+    pub commit: String,
+    /// The approver's account on the forge, or else their email address.
+    pub by: String,
+    /// The approver's email address, if it is known.
+    pub email: Option<String>,
+    /// Who passed it on from the forge; none if the approver recorded it.
+    pub relayed_by: Option<String>,
+    /// What the approver said.
+    pub reason: String,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub reference: Option<Digest>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub change: Change,
 }
 
 /// A response that is known from a commit message only.
@@ -197,6 +229,7 @@ impl Commit {
                 attempts: landed.attempts.clone(),
                 same_diff: landed.same_diff.clone(),
                 worktree: landed.worktree.clone(),
+                actor: event.actor.clone(),
                 order: stored.order(),
                 position: stored.position,
             }),
@@ -219,6 +252,33 @@ impl Commit {
                 reason: waived.text.reason.clone(),
                 change: waived.change.clone(),
             }),
+            Some(Body::CommitApproved(approved)) => {
+                let (by, is_relayed) = (
+                    approved.account.as_ref().unwrap_or(&event.actor),
+                    approved.account.is_some(),
+                );
+                if approved.withdrawn {
+                    self.approvals.retain(|it| {
+                        !it.by.eq_ignore_ascii_case(by) || it.reference != approved.reference
+                    });
+                } else if is_relayed || event.agent.is_none() {
+                    self.approvals.push(Approval {
+                        id: event.id,
+                        at: event.at,
+                        commit: approved.commit.clone(),
+                        by: by.clone(),
+                        email: if is_relayed {
+                            approved.email.clone()
+                        } else {
+                            Some(by.clone())
+                        },
+                        relayed_by: is_relayed.then(|| event.actor.clone()),
+                        reason: approved.text.reason.clone(),
+                        reference: approved.reference,
+                        change: approved.change.clone(),
+                    });
+                }
+            }
             Some(Body::ResponsesImported(imported)) => {
                 let reasons = imported.text.reasons.iter().cloned();
                 let reasons = reasons.chain(std::iter::repeat(String::new()));

@@ -112,9 +112,9 @@ impl Finding {
         Some(self.path.clone()? + &line.unwrap_or_default())
     }
 
-    /// Where it stands in a history that has only the later commits that it `holds`, and why.
+    /// Where it stands in a history that has only the later words that it `holds`, and why.
     #[doc(hidden)]
-    pub fn standing(&self, holds: impl Fn(&str) -> bool) -> (Status, Option<&Followed>) {
+    pub fn standing(&self, holds: impl Fn(&Followed) -> bool) -> (Status, Option<&Followed>) {
         let (own, followed) = (self.record.own_status, &self.record.followed);
         // The last word on a commit stands, but a bare claim takes back nothing that was shown.
         let is_overruled = |index: usize, word: &Followed| {
@@ -128,7 +128,7 @@ impl Finding {
         let latest = |wanted: FollowUp| {
             let mut words = followed.iter().map(|word| &**word).enumerate().rev();
             let stands = |(index, word): &(usize, &Followed)| {
-                word.follow_up == wanted && !is_overruled(*index, word) && holds(&word.commit)
+                word.follow_up == wanted && !is_overruled(*index, word) && holds(word)
             };
             words.find(stands).map(|(_, word)| word)
         };

@@ -27,7 +27,9 @@ mod step;
 mod stored;
 mod views;
 
-pub use commit::{Commit, CommitLink, Landing, MessageOnly, PullRequest, Rewritten, Waiver};
+pub use commit::{
+    Approval, Commit, CommitLink, Landing, MessageOnly, PullRequest, Rewritten, Waiver,
+};
 pub use compare::Difference;
 pub use error::{Result, ViewError};
 pub use finding::{Finding, Followed};

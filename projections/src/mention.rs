@@ -35,6 +35,7 @@ pub(crate) enum Topic {
     Signed,
     Redaction,
     CheckedBy,
+    PullRequest,
 }
 
 impl Mention {
@@ -64,6 +65,11 @@ impl Mention {
     /// The checks by a reviewer whose run had any result.
     pub fn checked_by(reviewer: &Digest) -> Self {
         Self::new(Topic::CheckedBy, reviewer.leading_u64())
+    }
+
+    /// The records of the pull requests that have a number.
+    pub fn pull_request(number: u64) -> Self {
+        Self::new(Topic::PullRequest, number)
     }
 
     /// The recorded children of a commit.
@@ -185,6 +191,12 @@ pub(crate) fn mentions(stored: &Stored) -> Vec<Mention> {
         }
         Some(Body::DispositionRecorded(recorded)) => {
             found.extend(recorded.reference.as_ref().map(Mention::reference));
+        }
+        Some(Body::CommitApproved(approved)) => {
+            found.extend(approved.reference.as_ref().map(Mention::reference));
+        }
+        Some(Body::PullRequestImported(request)) => {
+            found.push(Mention::pull_request(request.number))
         }
         Some(Body::AgentRefused(refused)) => found.push(Mention::reference(&refused.command)),
         Some(Body::ResponsesImported(_)) => found.push(Mention::message_only()),

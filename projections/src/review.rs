@@ -81,6 +81,7 @@ pub struct ReviewRecord {
     pub actor: String,
     pub started: ReviewStarted,
     pub concluded: Option<ReviewConcluded>,
+    pub concluded_by: String,
     /// How many gate reviews its first landing took, itself included.
     pub attempts_to_land: Option<u32>,
     /// The message that the gate last let through, if its trailers are not those reviewed.
@@ -188,6 +189,7 @@ impl Review {
                 actor: event.actor.clone(),
                 started: started.clone(),
                 concluded: None,
+                concluded_by: String::new(),
                 attempts_to_land: None,
                 allowed_message: None,
             },
@@ -223,6 +225,7 @@ impl Review {
                 self.unread.clone_from(&concluded.unread);
                 self.not_shown.clone_from(&concluded.not_shown);
                 self.duration_ms = concluded.duration_ms;
+                self.record.concluded_by.clone_from(&event.actor);
                 self.record.concluded = Some((**concluded).clone());
             }
             Body::FindingRaised(raised) => {

@@ -86,6 +86,7 @@ impl Stored {
             Some(Body::CommitRewritten(rewritten)) => vec![&rewritten.commit],
             Some(Body::CommitSeen(seen)) => vec![&seen.commit],
             Some(Body::CommitWaived(waived)) => vec![&waived.commit],
+            Some(Body::CommitApproved(approved)) => vec![&approved.commit],
             Some(Body::ResponsesImported(imported)) => vec![&imported.commit],
             Some(Body::PullRequestImported(request)) => {
                 let all = request
@@ -104,6 +105,7 @@ impl Stored {
         match self.body.as_ref()? {
             Body::CommitLanded(landed) => Some((&landed.commit, &landed.change)),
             Body::CommitSeen(seen) => Some((&seen.commit, &seen.change)),
+            Body::CommitApproved(it) if !it.withdrawn => Some((&it.commit, &it.change)),
             Body::CommitWaived(waived) => Some((&waived.commit, waived.change.as_ref()?)),
             Body::ReviewStarted(started) if started.purpose.is_on_ledger() => {
                 Some((started.commit.as_deref()?, &started.change))

@@ -1,10 +1,13 @@
-use docket_engine::{Audit, AuditOptions, Result};
+use docket_engine::internal::audit_statement;
+use docket_engine::{Audit, AuditOptions, PolicyChange, Result};
+use serde_json::{Value, json};
 
+use crate::args::{Listing, Period};
 use crate::context::{Context, Exit};
 use crate::render::why::problems;
 use crate::render::{count, coverage, listed, short_commit};
 use crate::say;
-use crate::ui::{self, Text, bad, dim, good, plain};
+use crate::ui::{self, Text, bad, dim, good, plain, warning};
 
 /// Check that what landed is what was reviewed, for every commit in a range
 ///
@@ -12,11 +15,28 @@ use crate::ui::{self, Text, bad, dim, good, plain};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   docket audit v1.4..v1.5
+  docket audit --into origin/main
+  docket audit main --since-policy --format csv
   docket audit origin/main..HEAD --strict --reviewer claude")]
 pub struct Args {
-    /// The commits, as `git log` takes them
-    #[arg(required = true)]
+    /// The commits, as `git log` takes them. With a flag that picks commits, the default is HEAD
+    #[arg(required_unless_present_any = ["into", "since", "until", "since_policy"])]
     range: Vec<String>,
+
+    /// Judge the commits that this branch lacks, as they would land on it
+    #[arg(long, value_name = "BRANCH")]
+    into: Option<String>,
+
+    #[command(flatten)]
+    period: Period,
+
+    /// Only from the first commit that adopted a policy
+    #[arg(long)]
+    since_policy: bool,
+
+    /// How to print the result. in-toto is a Statement about the audited commit
+    #[arg(long, value_enum)]
+    format: Option<Format>,
 
     /// Also fail unsettled reviews, waivers, reworded findings and disputes not ruled for the author
     #[arg(long)]
@@ -31,11 +51,51 @@ pub struct Args {
     reviewer: Option<String>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+    InToto,
+}
+
+const CSV_HEADER: [&str; 10] = [
+    "commit",
+    "subject",
+    "author",
+    "coverage",
+    "ok",
+    "reviewers",
+    "approvers",
+    "waived_by",
+    "changes_policy",
+    "problems",
+];
+
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut options = AuditOptions::default();
     (options.strict, options.signed, options.reviewer) = (args.strict, args.signed, args.reviewer);
-    let audit = context.open()?.audit(&args.range, &options)?;
-    context.result(&audit, |text| write(text, &audit));
+    (options.since, options.until) = (args.period.since()?, args.period.until()?);
+    (options.into, options.since_policy) = (args.into, args.since_policy);
+    let docket = context.open()?;
+    let format = args.format.unwrap_or(if context.json {
+        Format::Json
+    } else {
+        Format::Text
+    });
+    let audit = if format == Format::InToto {
+        let (audit, statement) = audit_statement(&docket, &args.range, &options)?;
+        context.out.json(&statement);
+        audit
+    } else {
+        docket.audit(&args.range, &options)?
+    };
+    match format {
+        Format::Text => context.out.text(&Text::of(|text| write(text, &audit))),
+        Format::Json => context.out.json(&audit),
+        Format::Csv => csv(context, &audit),
+        Format::InToto => {}
+    }
     context.out.flush();
     if !audit.unreadable.is_empty() {
         ui::hint(&format!(
@@ -50,22 +110,72 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         ui::hint(
             "events without a good signature pass nothing; `docket verify --signed` lists them",
         );
-    } else if audit.commits.iter().any(|commit| !commit.ok) && !context.json {
-        ui::hint(
-            "a person can vouch for a commit in place of a review: docket waive COMMIT -m REASON",
-        );
+    } else if format == Format::Text {
+        let problems = || audit.commits.iter().flat_map(|commit| &commit.problems);
+        if problems().any(|it| it.finding.is_some()) {
+            ui::hint(
+                "put your own words in place of REASON; to say that a finding is wrong, respond `disputed`",
+            );
+        }
+        if problems().any(|it| it.finding.is_none() && it.resolve.starts_with("docket review")) {
+            ui::hint(
+                "a person can vouch for a commit in place of a review: docket waive COMMIT -m REASON",
+            );
+        }
     }
     Ok(Exit::done_if(audit.ok))
+}
+
+fn csv(context: &Context, audit: &Audit) {
+    Listing::csv(context, CSV_HEADER.map(Value::from));
+    for commit in &audit.commits {
+        let mut row = json!(commit);
+        row["changes_policy"] = json!(
+            audit
+                .policy_changes
+                .iter()
+                .any(|it| it.commit == commit.commit)
+        );
+        row["problems"] =
+            json!(Vec::from_iter(commit.problems.iter().map(|it| &*it.detail)).join("\n"));
+        for (name, people) in [
+            ("reviewers", &commit.reviewers),
+            ("approvers", &commit.approvers),
+            ("waived_by", &commit.waived_by),
+        ] {
+            row[name] = json!(people.join("; "));
+        }
+        Listing::csv(context, CSV_HEADER.map(|name| row[name].take()));
+    }
+}
+
+fn policy_change(text: &mut Text, change: &PolicyChange) {
+    let what = if change.changes_signers {
+        "the allowed signers"
+    } else {
+        "the policy"
+    };
+    say!(text, short_commit(&change.commit), " changes ", what, ".");
+    change
+        .loosened
+        .iter()
+        .for_each(|rule| say!(text, "    ", warning("It loosened "), rule));
+    change
+        .broken
+        .iter()
+        .for_each(|cause| say!(text, "    ", warning("It is broken: "), cause));
 }
 
 fn write(text: &mut Text, audit: &Audit) {
     for commit in &audit.commits {
         let verdict = if commit.ok { good("ok  ") } else { bad("FAIL") };
-        let reviewers = if commit.reviewers.is_empty() {
-            String::new()
-        } else {
-            format!("  by {}", listed(&commit.reviewers))
-        };
+        let people = [
+            ("by", &commit.reviewers),
+            ("approved by", &commit.approvers),
+        ];
+        let people = people.iter().filter(|(_, names)| !names.is_empty());
+        let reviewers =
+            String::from_iter(people.map(|(role, names)| format!("  {role} {}", listed(*names))));
         let (id, subject) = (
             short_commit(&commit.commit),
             plain(&commit.subject).clipped(60),
@@ -82,6 +192,10 @@ fn write(text: &mut Text, audit: &Audit) {
         );
         problems(text, &commit.problems);
     }
+    audit
+        .policy_changes
+        .iter()
+        .for_each(|change| policy_change(text, change));
     let counts = listed(
         audit
             .coverage

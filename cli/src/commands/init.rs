@@ -2,7 +2,7 @@ use docket_engine::internal::agents::Agent;
 use docket_engine::internal::agents::install::{self, Installation};
 use docket_engine::internal::doctor::git_version;
 use docket_engine::internal::hooks::{self, State};
-use docket_engine::internal::{Preset, Reviewer, mask};
+use docket_engine::internal::{Preset, Reviewer, TeamFile, mask, team};
 use docket_engine::{Error, Result};
 use serde_json::json;
 
@@ -18,11 +18,15 @@ use crate::ui::{self, good};
 #[command(after_help = "Examples:
   docket init
   docket init --reviewer claude:sonnet --agent claude
-  docket init --reviewer 'my-model-client --quiet'")]
+  docket init --reviewer 'my-model-client --quiet' --name team-review")]
 pub struct Args {
     /// builtin, a preset (claude, codex, gemini, pi, llm or ollama, with :MODEL if you like), or a command
     #[arg(long)]
     reviewer: Option<String>,
+
+    /// What the record and the policy call the command in --reviewer
+    #[arg(long, requires = "reviewer")]
+    name: Option<String>,
 
     /// Also gate this coding agent's tool calls, and give it the reason skill: claude, codex, gemini or pi
     #[arg(long, value_delimiter = ',')]
@@ -37,7 +41,16 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let docket = context.open()?;
     let repo = docket.repo()?;
     git_version(repo)?;
-    let reviewer = Reviewer::configured(repo.config()?, args.reviewer.as_deref())?;
+    let file = team::committed(repo, "HEAD").unwrap_or_else(|error| {
+        context.progress.warn(&error.to_string());
+        TeamFile::default()
+    });
+    let chosen = match args.reviewer {
+        None => team::suggested_reviewer(repo, &file)?,
+        chosen => chosen,
+    };
+    let mut reviewer = Reviewer::configured(repo.config()?, chosen.as_deref())?;
+    let command = args.name.map(|name| reviewer.call(&name)).transpose()?;
     let binary = std::env::current_exe()
         .map_err(|error| Error::caused_by(error).at("cannot find this program"))?;
     // An agent whose hook has lost its binary is pointed at this one, as git's hooks are.
@@ -48,14 +61,21 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         .map(|agent| Installation::prepare(repo, agent, &binary));
     let agents = agents.collect::<Result<Vec<_>>>()?;
     // It is set first, so that it need not be typed again after a hook manager's lines are added.
-    if let Some(name) = &args.reviewer {
+    let set = |key: &str, value: &str| {
         repo.git.run(&[
             "config",
             "--local",
             "--replace-all",
-            "docket.reviewer",
-            name.trim(),
-        ])?;
+            "--",
+            key,
+            value.trim(),
+        ])
+    };
+    if let Some(command) = &command {
+        set(&format!("docket.{}.command", reviewer.name), command)?;
+        set("docket.reviewer", &reviewer.name)?;
+    } else if let Some(name) = &chosen {
+        set("docket.reviewer", name)?;
     }
     let installed = hooks::install(repo, &binary)?;
     let agents = agents
@@ -107,7 +127,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         .notes
         .iter()
         .for_each(|note| context.progress.warn(note));
-    match Preset::named(&reviewer.name) {
+    file.warnings().for_each(|it| context.progress.warn(&it));
+    if let Some(objection) = team::objection(&docket, &file, &reviewer)? {
+        context.progress.warn(&objection.to_string());
+        objection.hint().into_iter().for_each(ui::hint);
+    }
+    match Preset::named(&reviewer.name).filter(|_| command.is_none()) {
         Some((preset, _)) if !preset.is_on_path() => {
             context.progress.warn(&format!(
                 "{} is not on PATH, so commits will be unreviewed",

@@ -1,5 +1,6 @@
 //! One module per command. Each has its `Args`, whose doc comment is its help, and a `run`.
 
+mod approve;
 mod audit;
 mod belief;
 mod completions;
@@ -15,6 +16,7 @@ mod ledger;
 mod log;
 mod man;
 mod parse;
+mod policy;
 mod query;
 mod reason;
 mod rebuild;
@@ -65,6 +67,7 @@ commands! {
     "Set up" {
         Init => init,
         Doctor => doctor,
+        Policy => policy,
         Uninstall => uninstall,
         Demo => demo,
         Hook => hook,
@@ -76,6 +79,7 @@ commands! {
         Respond => respond,
         Resolve => resolve,
         Rule => rule,
+        Approve => approve,
         Waive => waive,
         Record => record,
         Parse => parse,

@@ -25,6 +25,10 @@ pub struct Args {
     #[arg(long)]
     strict: bool,
 
+    /// Audit as `audit --signed` does
+    #[arg(long)]
+    signed: bool,
+
     /// Audit as `audit --reviewer` does
     #[arg(long)]
     reviewer: Option<String>,
@@ -33,7 +37,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let docket = context.open()?;
     let mut options = AuditOptions::default();
-    (options.strict, options.reviewer) = (args.strict, args.reviewer);
+    (options.strict, options.signed, options.reviewer) = (args.strict, args.signed, args.reviewer);
     let report = report(&docket, &args.range, &options)?;
     let repo = docket.repo()?;
     let top = repo.top().unwrap_or_else(|_| repo.common_dir.clone());

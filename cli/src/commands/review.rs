@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use docket_engine::internal::{
-    self, PLAN_BYTES_MAX, Requester, Selection, review_landed, review_plan,
+    self, PLAN_BYTES_MAX, Requester, ReviewRequest, Selection, review_landed, review_plan,
 };
 use docket_engine::{Docket, Result, Review, StagedReview};
 use docket_events::Outcome;
@@ -15,7 +15,7 @@ use crate::ui::{Row, Text};
 
 /// Review commits that have landed, the next one ahead of time, or a plan
 ///
-/// Commits that already have a completed review are passed over, so a stopped run resumes where
+/// Commits that already have a review which counts are passed over, so a stopped run resumes where
 /// it was. Exits 1 if there is something to read.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -24,13 +24,13 @@ use crate::ui::{Row, Text};
   docket review --plan PLAN.md
   docket review --staged -m 'Retry uploads that time out'")]
 pub struct Args {
-    /// A commit, or a range such as main..topic
-    #[arg(
-        value_name = "REV|RANGE",
-        default_value = "HEAD",
-        conflicts_with = "staged"
-    )]
+    /// A commit, or a range such as main..topic [default: HEAD]
+    #[arg(value_name = "REV|RANGE", conflicts_with = "staged")]
     revisions: Vec<String>,
+
+    /// Review as this branch's policy demands. With no commit, review all that it lacks
+    #[arg(long, value_name = "BRANCH", conflicts_with_all = ["staged", "plan"])]
+    into: Option<String>,
 
     /// Review the commit's whole history too
     #[arg(long, conflicts_with = "staged")]
@@ -94,12 +94,17 @@ fn staged(args: Args, docket: &Docket, context: &Context) -> Result<Exit> {
 
 fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
     let repo = docket.repo()?;
-    let commits = if args.all {
-        repo.range(&args.revisions)?
-    } else {
-        repo.commits(&args.revisions)?
+    let revisions = match (&args.revisions[..], &args.into) {
+        ([], Some(into)) => vec![format!("{}..HEAD", repo.objects.require_commit(into)?.id)],
+        ([], None) => vec!["HEAD".to_owned()],
+        (typed, _) => typed.to_vec(),
     };
-    let which = match args.again {
+    let commits = if args.all {
+        repo.range(&revisions)?
+    } else {
+        repo.commits(&revisions)?
+    };
+    let selection = match args.again {
         true => Selection::All,
         false => Selection::Unreviewed,
     };
@@ -116,7 +121,17 @@ fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
             context.out.flush();
         }
     };
-    let done = review_landed(docket, &commits, args.reviewer.as_deref(), which, report)?;
+    let (reviewer, into) = (args.reviewer.as_deref(), args.into.as_deref());
+    let done = review_landed(
+        docket,
+        &commits,
+        ReviewRequest {
+            reviewer,
+            selection,
+            into,
+        },
+        report,
+    )?;
     context.result(&done, |text| {
         let flagged = done
             .reviews
@@ -136,7 +151,7 @@ fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
         }
         if flagged > 0 || !done.open_findings.is_empty() {
             text.say(
-                "Answer each finding with: docket respond FINDING disputed|accepted -m REASON",
+                "Answer each finding with: docket respond FINDING accepted -m REASON (or `disputed`)",
             );
         }
     });

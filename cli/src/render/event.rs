@@ -101,6 +101,20 @@ pub fn summary(body: Option<&Body>) -> String {
             };
             format!("{}: {what}", short_commit(&seen.commit))
         }
+        Some(Body::CommitApproved(approved)) => {
+            let what = if approved.withdrawn {
+                "withdrawn"
+            } else {
+                "approved"
+            };
+            let by = listed(
+                approved
+                    .account
+                    .iter()
+                    .map(|account| format!(" by {account}")),
+            );
+            format!("{}: {what}{by}", short_commit(&approved.commit))
+        }
         Some(Body::CommitWaived(waived)) => {
             format!(
                 "{}: {}",

@@ -187,6 +187,24 @@ fn after_the_fact(text: &mut Text, why: &Why) {
             &response.reason
         );
     }
+    let mut approvers = std::collections::HashSet::new();
+    for approval in why
+        .approvals
+        .iter()
+        .filter(|it| approvers.insert((&it.by, &it.reason)))
+    {
+        let relayed = approval
+            .relayed_by
+            .iter()
+            .map(|actor| format!(" on the forge, as {actor} recorded"));
+        signed_heading(
+            text,
+            bold("Approved"),
+            approval.at,
+            &format!("{}{}", approval.by, listed(relayed)),
+        );
+        text.block("    │ ", &approval.reason);
+    }
     for waiver in &why.waivers {
         signed_heading(text, bold("Waived"), waiver.at, &waiver.by);
         text.block("    │ ", &waiver.reason);

@@ -8,15 +8,15 @@ use std::rc::Rc;
 use std::slice;
 
 use docket_events::{Change, Coverage, Status};
-use docket_projections::{Commit, Review, Snapshot};
+use docket_projections::{Commit, Snapshot};
 
 use super::ancestry::Ancestry;
 use super::decide::proof::{self, Proof, Prover, Unproven};
-use super::decide::{Assessment, Facts, Lines, Match, Reach, Tie, claims, reaches};
+use super::decide::{Assessment, Facts, Judged, Lines, Match, Reach, Tie, claims, reaches};
 use super::flagged::Flagged;
 use super::prove::prove_recorded;
 use super::questions::Questions;
-use super::runs::Runs;
+use super::runs::{Runs, pull_request_runs};
 use crate::git::{CommitId, CommitObject, Delta, Repo};
 use crate::review::subject::objects_read;
 use crate::{Error, Result};
@@ -43,8 +43,10 @@ pub struct Assessor<'a> {
     pub(super) reads_attempts: bool,
     runs: Runs<'a>,
     flagged: Option<Flagged<'a>>,
-    questions: Option<Questions<'a>>,
-    covered: HashMap<CommitId, Rc<Assessment>>,
+    pub(super) questions: Option<Questions<'a>>,
+    /// The commit at hand, and what judges it.
+    pub(super) judged: Option<(CommitId, Judged)>,
+    pub(super) covered: HashMap<CommitId, Rc<Assessment>>,
     /// Sources of the commit at hand that are not covered, by the depth that they were sought at.
     uncovered: HashMap<(CommitId, usize), Rc<Assessment>>,
     /// The commit at hand and the chain of its sources. None can be its own source.
@@ -69,6 +71,7 @@ impl<'a> Assessor<'a> {
             runs: Runs::new(snapshot),
             flagged: repo.map(|repo| Flagged::read(snapshot, repo)).transpose()?,
             questions: repo.map(|repo| Questions::new(snapshot, repo)),
+            judged: None,
             covered: HashMap::new(),
             uncovered: HashMap::new(),
             under_way: HashSet::new(),
@@ -106,6 +109,7 @@ impl<'a> Assessor<'a> {
                 }
                 repo.objects.with_prefetched(to_read, || {
                     for (&(commit, delta), record) in part.iter().zip(records) {
+                        self.turn_to(commit, &delta.change)?;
                         let mut assessment = self.assess(record, Some((commit, delta)))?;
                         self.check_questions(commit, &mut assessment)?;
                         self.check_fixes(&mut assessment)?;
@@ -186,6 +190,15 @@ impl<'a> Assessor<'a> {
             in_git,
             reviews,
         });
+        commit.judged = self
+            .judged
+            .clone()
+            .filter(|(judged, _)| *judged == id)
+            .map(|(_, it)| it);
+        if let Some(actual) = actual.filter(|_| self.policy().is_some()) {
+            // A review that does not count must not be the one to say which lines are its sources'.
+            commit.change = actual.clone();
+        }
         if commit.coverage == Coverage::Merge {
             return Ok(commit);
         }
@@ -208,6 +221,7 @@ impl<'a> Assessor<'a> {
         self.follow_claims(&mut commit, in_git)?;
         if depth < SEARCH_DEPTH_MAX && !commit.change.entries.is_empty() {
             self.search(&mut commit, in_git)?;
+            self.try_pull_request(&mut commit, in_git)?;
             self.seek_findings(&mut commit, in_git)?;
         }
         self.under_way.remove(&id);
@@ -228,7 +242,7 @@ impl<'a> Assessor<'a> {
             if link.same_patch && !is_settled {
                 let proof =
                     self.prove(proof::prove, sources.iter().map(|it| &it.change), commit)?;
-                let found = self.weighed(Match { sources, proof }, commit, in_git)?;
+                let found = self.weighed(sources, proof, commit, in_git)?;
                 is_settled = commit.take_witnessed(found).is_break();
             }
         }
@@ -259,7 +273,11 @@ impl<'a> Assessor<'a> {
 
     /// Tries each run of recorded commits that has the same lines as the commit.
     fn search(&mut self, commit: &mut Assessment, in_git: InGit) -> Result<()> {
-        let reaches = reaches(commit, in_git.unzip().0);
+        let reaches = reaches(
+            commit,
+            in_git.unzip().0,
+            commit.judged.is_some() && self.falls_short(commit, &commit.same_as),
+        );
         let is_measured = !commit.change.line_sum.is_empty();
         if reaches.is_empty() || !(is_measured || self.runs.may_exist(&commit.change)?) {
             return Ok(());
@@ -296,9 +314,29 @@ impl<'a> Assessor<'a> {
                 if changes.clone().ne(&recorded) {
                     proof = self.prove(prover, changes, commit)?;
                 }
-                let found = self.weighed(Match { sources, proof }, commit, in_git)?;
+                let found = self.weighed(sources, proof, commit, in_git)?;
                 if commit.take_match(found).is_break() {
                     return Ok(());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries the commits of its pull request, which the search may not find, as after a rename.
+    fn try_pull_request(&mut self, commit: &mut Assessment, in_git: InGit) -> Result<()> {
+        if commit.is_covered() && !self.falls_short(commit, &commit.same_as) {
+            return Ok(());
+        }
+        for run in pull_request_runs(self.snapshot, &commit.record, in_git.unzip().0)? {
+            let sources = self.sources(run.into_iter())?;
+            for prover in [proof::prove as Prover, proof::prove_branch] {
+                let proof = self.prove(prover, sources.iter().map(|it| &it.change), commit)?;
+                if !matches!(proof, Proof::Unproven(_)) {
+                    let found = self.weighed(sources.clone(), proof, commit, in_git)?;
+                    if commit.take_match(found).is_break() {
+                        return Ok(());
+                    }
                 }
             }
         }
@@ -321,7 +359,19 @@ impl<'a> Assessor<'a> {
     }
 
     /// Where a match rests on the record, checks against git whatever else can be checked.
-    fn weighed(&self, mut found: Match, commit: &mut Assessment, in_git: InGit) -> Result<Match> {
+    fn weighed(
+        &self,
+        sources: Vec<Rc<Assessment>>,
+        proof: Proof,
+        commit: &mut Assessment,
+        in_git: InGit,
+    ) -> Result<Match> {
+        let is_enough = self.is_enough(commit, &sources);
+        let mut found = Match {
+            sources,
+            proof,
+            is_enough,
+        };
         if found.rests_on_record() {
             self.measure(commit, in_git)?;
         }
@@ -340,31 +390,6 @@ impl<'a> Assessor<'a> {
         {
             commit.change = repo.measure(delta)?;
         }
-        Ok(())
-    }
-
-    fn check_questions(
-        &mut self,
-        commit: &CommitObject,
-        assessment: &mut Assessment,
-    ) -> Result<()> {
-        let (Some(questions), Some(line)) = (&mut self.questions, self.lines.before(commit)) else {
-            return Ok(());
-        };
-        let mut dropped = Vec::new();
-        // Another tool's report is no answer to anyone's questions.
-        let has_format =
-            |review: &&Review| review.record.concluded.iter().any(|it| it.format.is_some());
-        for review in assessment
-            .covering_reviews()
-            .into_iter()
-            .filter(|it| !has_format(it))
-        {
-            let lacked = questions.lacked_by(&review.record.started, line)?;
-            dropped.extend((!lacked.is_empty()).then_some((review.id, lacked)));
-        }
-        assessment.dropped_questions.extend(dropped);
-        assessment.merged_by = self.lines.merged_by(&commit.id).map(|it| it.merge.clone());
         Ok(())
     }
 }

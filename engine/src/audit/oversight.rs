@@ -1,8 +1,11 @@
-//! What people say after the fact: rulings on findings, and waivers for commits.
+//! What people say after the fact: rulings on findings, and waivers and approvals for commits.
 
 use docket_events::Ruling;
+use docket_events::log::Draft;
 use docket_projections::Finding;
 
+use super::decide::Assessment;
+use super::scope::lines_where_landed;
 use super::{Assessor, Lines, decide, witness};
 use crate::git::{CommitId, CommitObject};
 use crate::person::Person;
@@ -35,7 +38,7 @@ pub fn waive(
 ) -> Result<Vec<CommitId>> {
     let person = Person::of(docket.actor()?, "waive a commit")?;
     let (reason, repo) = (checked_reason(reason)?, docket.repo()?);
-    let lines = Lines::of(&commits);
+    let lines = lines_where_landed(repo, &commits)?;
     if let Some(author) = author {
         // A whole name or address only: part of one would also waive the commits of others.
         commits.retain(|commit| {
@@ -52,23 +55,98 @@ pub fn waive(
             );
         }
     }
-    let waived = docket.read(|snapshot| {
-        let mut assessor = Assessor::new(snapshot, Some(repo), &lines)?;
-        if commits.len() <= FOLLOWED_COMMITS_MAX {
+    let is_followed = commits.len() <= FOLLOWED_COMMITS_MAX;
+    record_each(docket, (&commits, &lines), is_followed, |commit| {
+        Ok(Vec::from_iter(decide::waiver(
+            &person,
+            commit,
+            commits.len(),
+            &reason,
+        )?))
+    })
+}
+
+impl Docket {
+    /// Approves a commit, or each commit of a range. Returns the ids of those that were not yet.
+    ///
+    /// The actor's own commits are passed over with a warning. If that leaves none, it is a refusal.
+    pub fn approve(&self, revisions: &[impl ToString], reason: &str) -> Result<Vec<String>> {
+        self.give_word(revisions, reason, |person, commit, reason| {
+            Ok(Vec::from_iter(decide::approval(person, commit, reason)?))
+        })
+    }
+
+    /// Takes back the actor's approvals of these commits. Returns the ids of those that had one.
+    pub fn withdraw_approval(
+        &self,
+        revisions: &[impl ToString],
+        reason: &str,
+    ) -> Result<Vec<String>> {
+        self.give_word(revisions, reason, |person, commit, reason| {
+            Ok(decide::withdrawals(person, commit, reason))
+        })
+    }
+
+    fn give_word(
+        &self,
+        revisions: &[impl ToString],
+        reason: &str,
+        decide: impl Fn(&Person, &Assessment, &str) -> Result<Vec<Draft>>,
+    ) -> Result<Vec<String>> {
+        let (person, repo) = (Person::of(self.actor()?, "approve a commit")?, self.repo()?);
+        let reason = if reason.is_empty() {
+            String::new()
+        } else {
+            checked_reason(reason)?
+        };
+        let commits = repo.commits(&Vec::from_iter(revisions.iter().map(ToString::to_string)))?;
+        let lines = lines_where_landed(repo, &commits)?;
+        let done = record_each(self, (&commits, &lines), true, |commit| {
+            decide(&person, commit, &reason)
+        })?;
+        Ok(done.iter().map(CommitId::to_string).collect())
+    }
+}
+
+/// Appends what `decide` makes of each commit, and returns the commits for which that is anything.
+fn record_each(
+    docket: &Docket,
+    (commits, lines): (&[CommitObject], &Lines),
+    is_followed: bool,
+    decide: impl Fn(&Assessment) -> Result<Vec<Draft>>,
+) -> Result<Vec<CommitId>> {
+    let decided = docket.read(|snapshot| {
+        let mut assessor = Assessor::new(snapshot, Some(docket.repo()?), lines)?;
+        if is_followed {
             assessor = assessor.measuring();
         }
-        assessor.each(&commits, |commit, assessment| {
-            let event = decide::waiver(&person, &assessment, commits.len(), &reason);
-            Ok(event.map(|event| (commit, event)))
+        assessor.each(commits, |commit, assessment| {
+            Ok((commit, decide(&assessment)))
         })
     })?;
-    let (waived, events): (Vec<_>, _) = waived.into_iter().flatten().unzip();
+    let (mut done, mut events, mut refusals) = (Vec::new(), Vec::new(), Vec::new());
+    for (commit, decided) in decided {
+        match decided {
+            Ok(drafts) if drafts.is_empty() => {}
+            Ok(drafts) => {
+                done.push(commit);
+                events.extend(drafts);
+            }
+            Err(refusal) => refusals.push(refusal),
+        }
+    }
+    if done.is_empty() && !refusals.is_empty() {
+        return Err(refusals.swap_remove(0));
+    }
+    refusals
+        .iter()
+        .for_each(|it| docket.warn(&format!("passed over {it}")));
     docket.append(events)?;
-    if commits.len() <= FOLLOWED_COMMITS_MAX {
+    if is_followed {
         witness(
             docket,
-            waived.iter().filter_map(|it| it.parents.first().cloned()),
+            done.iter().filter_map(|it| it.parents.first().cloned()),
         );
     }
-    Ok(waived.into_iter().map(|commit| commit.id.clone()).collect())
+    Ok(done.into_iter().map(|commit| commit.id.clone()).collect())
 }

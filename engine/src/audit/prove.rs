@@ -1,7 +1,7 @@
 //! Gives a proof the blobs that it needs: from git, or remade where a pruned branch took them along.
 
 use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use docket_events::Change;
 use docket_projections::Snapshot;
@@ -14,6 +14,8 @@ use crate::git::{BlobId, CommitId, Repo};
 /// How many commits back either history is followed to remake a blob.
 const ANCESTORS_MAX: usize = 250;
 const LATER_VERSIONS_MAX: usize = 5;
+/// How many pruned commits of a branch are followed to find where it began.
+const BRANCH_COMMITS_MAX: usize = 4000;
 
 /// Whether `landed` is the same patch as `sources`.
 pub fn prove(
@@ -39,7 +41,7 @@ pub fn prove(
     failure.take().map_or(Ok(proof), Err)
 }
 
-/// Like [`prove`], for a run of commits that may be known only from the record.
+/// Like [`prove`], for a run that may be known only from the record, or predate a rename.
 pub fn prove_recorded(
     prover: Prover,
     repo: Option<&Repo>,
@@ -47,13 +49,95 @@ pub fn prove_recorded(
     sources: &[&Change],
     landed: &Change,
 ) -> Result<Proof> {
+    let proof = prove_remaking(prover, (repo, snapshot), sources, landed, &HashMap::new())?;
+    let (Proof::Unproven(Unproven::Paths(_) | Unproven::Content(_)), Some(repo)) = (&proof, repo)
+    else {
+        return Ok(proof);
+    };
+    let renamed = renamed_in_between(repo, snapshot, sources, landed)?;
+    if renamed.is_empty() {
+        return Ok(proof);
+    }
+    let mut moved = Vec::from_iter(sources.iter().copied().cloned());
+    for entry in moved.iter_mut().flat_map(|it| &mut it.entries) {
+        entry.path = renamed.get(&entry.path).unwrap_or(&entry.path).clone();
+    }
+    prove_remaking(
+        prover,
+        (Some(repo), snapshot),
+        &Vec::from_iter(&moved),
+        landed,
+        &renamed,
+    )
+}
+
+/// The files of `sources` that `landed` changes under a name which its line gave them meanwhile.
+fn renamed_in_between(
+    repo: &Repo,
+    snapshot: &Snapshot,
+    sources: &[&Change],
+    landed: &Change,
+) -> Result<HashMap<String, String>> {
+    let (ours, theirs) = (
+        HashSet::<_>::from_iter(sources.iter().flat_map(|it| it.paths())),
+        HashSet::from_iter(landed.paths()),
+    );
+    let starts = sources
+        .first()
+        .and_then(|it| it.parent())
+        .zip(landed.parent());
+    let Some((start, line)) = starts.filter(|_| !ours.is_subset(&theirs)) else {
+        return Ok(HashMap::new());
+    };
+    let (Some(start), Some(line)) = (
+        latest_in_git(repo, snapshot, start)?,
+        repo.objects.recorded_commit(line)?,
+    ) else {
+        return Ok(HashMap::new());
+    };
+    let mut renamed = repo.renamed_since_fork(&start, &line.id)?;
+    renamed.retain(|old, new| {
+        ours.contains(&**old) && !theirs.contains(&**old) && theirs.contains(&**new)
+    });
+    Ok(renamed)
+}
+
+/// The nearest of a commit and its recorded ancestors that the repository has.
+pub fn latest_in_git(repo: &Repo, snapshot: &Snapshot, tip: &str) -> Result<Option<CommitId>> {
+    let mut parents = vec![tip.to_owned()];
+    for _ in 0..BRANCH_COMMITS_MAX {
+        // What a branch merged in is later than where it began.
+        for id in parents.iter().rev() {
+            if let Some(commit) = repo.objects.recorded_commit(id)? {
+                return Ok(Some(commit.id));
+            }
+        }
+        let Some(first) = parents.first() else { break };
+        let change = snapshot.commit(first)?.changes.into_iter().next();
+        parents = change.unwrap_or_default().parents;
+    }
+    Ok(None)
+}
+
+/// `renamed` has the new path of each file that the sources' branch knew by another.
+fn prove_remaking(
+    prover: Prover,
+    (repo, snapshot): (Option<&Repo>, &Snapshot),
+    sources: &[&Change],
+    landed: &Change,
+    renamed: &HashMap<String, String>,
+) -> Result<Proof> {
     let mut remade = HashMap::new();
     loop {
         let proof = prove(prover, repo, sources, landed, &remade)?;
         let (Proof::Unproven(Unproven::BlobGone(path)), Some(repo)) = (&proof, repo) else {
             return Ok(proof);
         };
-        match base_blob(repo, snapshot, path, sources, landed)? {
+        let on_branch = renamed
+            .iter()
+            .find(|(_, new)| *new == path)
+            .map_or(path, |(old, _)| old);
+        match base_blob(repo, snapshot, [on_branch, path], sources, landed)? {
             Some((id, bytes)) if !remade.contains_key(&id) => remade.insert(id, bytes),
             _ => return Ok(proof),
         };
@@ -68,7 +152,7 @@ pub fn prove_recorded(
 fn base_blob(
     repo: &Repo,
     snapshot: &Snapshot,
-    path: &str,
+    [path_on_branch, path]: [&str; 2],
     run: &[&Change],
     landed: &Change,
 ) -> Result<Option<(BlobId, Vec<u8>)>> {
@@ -76,7 +160,7 @@ fn base_blob(
         let merged = change.both_sides.iter().map(|file| &file.merged);
         let entry = merged
             .chain(&change.entries)
-            .find(|entry| entry.path == path)?;
+            .find(|entry| entry.path == path || entry.path == path_on_branch)?;
         Some(BlobId::new(&entry.old_id))
     };
     let old_blob = |change: &Change| old_id(change).map_or(Ok(None), |id| repo.objects.blob(&id));
@@ -94,7 +178,7 @@ fn base_blob(
         let parent = CommitId::new(parent);
         on_branch = snapshot.commit(&parent)?.changes.into_iter().next();
         start = match repo.objects.recorded_commit(&parent)? {
-            Some(commit) => repo.objects.file(&commit.id, path)?,
+            Some(commit) => repo.objects.file(&commit.id, path_on_branch)?,
             None => on_branch.as_ref().map_or(Ok(None), old_blob)?,
         };
     }

@@ -3,16 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use docket_events::{Coverage, NotShown};
-use docket_projections::{Horizon, Mention, Snapshot, Unsigned};
+use docket_projections::{Horizon, Mention, Snapshot};
 use serde::Serialize;
 
 use super::Assessor;
-use super::decide::{AuditOptions, Lines, Problem};
-use crate::git::{CommitObject, Repo};
+use super::decide::demands::void_waivers;
+use super::decide::parts::{approvals, parts};
+use super::decide::{Assessment, AuditOptions, Judged, Lines, PolicyChange, Problem, landing};
+use super::scope::{AuditedRange, Scope};
+use super::signed::{by_signers, judge_signed};
+use crate::git::{BlobId, CommitObject};
 use crate::sharing::Signers;
 use crate::text::mask;
 use crate::threads::both;
-use crate::{Docket, Error, Result};
+use crate::{Docket, Result};
 
 /// With fewer commits than this, a second thread costs more than it saves.
 const SHARED_COMMITS_MIN: usize = 200;
@@ -32,6 +36,10 @@ pub struct Audit {
     pub events: u64,
     /// The types of the critical events that this release cannot read. Any fails the audit.
     pub unreadable: Vec<String>,
+    /// The commit ids that the range stood for.
+    pub range: AuditedRange,
+    /// Those of the commits that change the policy.
+    pub policy_changes: Vec<PolicyChange>,
 }
 
 /// The verdict on one commit.
@@ -50,10 +58,22 @@ pub struct AuditedCommit {
     pub ok: bool,
     /// Whose completed reviews cover it.
     pub reviewers: Vec<String>,
+    /// The people other than its author who approved it, or a part of it.
+    pub approvers: Vec<String>,
+    /// Those whose waivers count for it, or for a part of it.
+    pub waived_by: Vec<String>,
     /// The files that those reviewers were told of, but not shown.
     pub not_shown: Vec<NotShown>,
     /// Why it does not pass.
     pub problems: Vec<Problem>,
+    #[serde(skip)]
+    pub(crate) policy_change: Option<PolicyChange>,
+    /// The content of the allowed signers that judge it, and the key that names them.
+    #[serde(skip)]
+    signers: Option<(BlobId, String)>,
+    /// Why its squash might not be recognised on the branch that it is to land on.
+    #[serde(skip)]
+    renamed: Option<Problem>,
 }
 
 impl Docket {
@@ -62,18 +82,64 @@ impl Docket {
     /// A failed audit is not an error: look at [`Audit::ok`].
     pub fn audit(&self, range: &[impl ToString], options: &AuditOptions) -> Result<Audit> {
         let specs = Vec::from_iter(range.iter().map(ToString::to_string));
-        let commits = whole_range(self.repo()?, &specs)?;
-        let lines = &Lines::of(&commits);
-        self.read(|snapshot| {
-            let judge = || judge_each(self, snapshot, &commits, lines, options);
-            let judged = match (options.signed, commits.len()) {
-                (true, _) => judge_signed(Signers::required(self)?, snapshot, judge),
-                (false, ..SHARED_COMMITS_MIN) => judge(),
-                (false, _) => judge_on_two_cores(self, snapshot, &commits, lines, options),
-            };
-            Audit::of(judged?, snapshot)
-        })
+        let scope = Scope::of(self.repo()?, &specs, options)?;
+        self.read(|snapshot| Audit::of(self, snapshot, &scope, options))
     }
+}
+
+/// The verdict on each commit, on one line and under the signers that its policy there names.
+pub fn judge(
+    docket: &Docket,
+    snapshot: &Snapshot,
+    commits: &[CommitObject],
+    lines: &Lines,
+    options: &AuditOptions,
+) -> Result<Vec<AuditedCommit>> {
+    let signed = |signers, commits| {
+        judge_signed(
+            signers,
+            snapshot,
+            || judge_each(docket, snapshot, commits, lines, options),
+            |it| it.ok,
+        )
+    };
+    let own_signers = options
+        .signed
+        .then(|| Signers::configured(docket))
+        .transpose()?
+        .flatten();
+    let has_own_signers = own_signers.is_some();
+    let mut judged = match (own_signers, commits.len()) {
+        (Some(signers), _) => signed(signers, commits)?,
+        (_, ..SHARED_COMMITS_MIN) => judge_each(docket, snapshot, commits, lines, options)?,
+        _ => judge_on_two_cores(docket, snapshot, commits, lines, options)?,
+    };
+    if options.signed
+        && !has_own_signers
+        && (judged.is_empty() || judged.iter().any(|it| it.signers.is_none()))
+    {
+        Signers::required(docket)?;
+    }
+    let files = judged
+        .iter()
+        .map(|it| it.signers.as_ref().map(|(file, _)| file));
+    for group in by_signers(docket, commits.iter().zip(files))? {
+        let again = || judge_each(docket, snapshot, &group.commits, lines, options);
+        for (index, again) in
+            group
+                .indexes
+                .iter()
+                .zip(judge_signed(group.signers, snapshot, again, |it| it.ok)?)
+        {
+            if let Some(first) = judged
+                .get_mut(*index)
+                .filter(|it| it.ok || !has_own_signers)
+            {
+                *first = again.blaming_signatures(first);
+            }
+        }
+    }
+    Ok(judged)
 }
 
 /// Each commit is judged alone, so a second core can take half, as of the same event.
@@ -99,38 +165,7 @@ fn judge_on_two_cores(
     Ok(older?.into_iter().chain(newer?).collect())
 }
 
-/// An unsigned event can fail a commit, but never pass one.
-///
-/// A commit must pass on the signed events alone, and again once unsigned findings are added.
-fn judge_signed(
-    signers: Signers,
-    snapshot: &Snapshot,
-    judge: impl Fn() -> Result<Vec<AuditedCommit>>,
-) -> Result<Vec<AuditedCommit>> {
-    signers.with_trust(|trust| {
-        let mut commits = snapshot.signed_only(trust.clone(), Unsigned::Ignored, &judge)?;
-        let with_findings = snapshot.signed_only(trust, Unsigned::FindingsCount, &judge)?;
-        for (commit, with_findings) in commits.iter_mut().zip(with_findings) {
-            if commit.ok && !with_findings.ok {
-                (commit.ok, commit.problems) = (false, with_findings.problems);
-            }
-        }
-        Ok(commits)
-    })
-}
-
-/// The commits of a range, unless the clone might be hiding some.
-pub fn whole_range(repo: &Repo, specs: &[String]) -> Result<Vec<CommitObject>> {
-    if repo.is_shallow {
-        return Err(Error::input(
-            "this is a shallow clone, so commits of the range may be missing",
-        )
-        .with_hint("run `git fetch --unshallow`, or check out with `fetch-depth: 0`"));
-    }
-    repo.range(specs)
-}
-
-pub fn judge_each(
+fn judge_each(
     docket: &Docket,
     snapshot: &Snapshot,
     commits: &[CommitObject],
@@ -143,27 +178,125 @@ pub fn judge_each(
     assessor.each(commits, |commit, assessment| {
         done += 1;
         task.reach(done);
-        let problems = options.judge(&assessment);
-        let completed = assessment
-            .covering_reviews()
+        Ok(AuditedCommit::of(commit, &assessment, options))
+    })
+}
+
+impl AuditedCommit {
+    fn of(commit: &CommitObject, assessment: &Assessment, options: &AuditOptions) -> Self {
+        let (problems, judged) = (options.judge(assessment), assessment.judged.as_ref());
+        let names = |names: BTreeSet<String>| names.into_iter().collect();
+        let mut reviews = assessment.covering_reviews();
+        if judged.is_some_and(|it| it.by.file.has_policy()) {
+            reviews.extend(
+                parts(assessment, &assessment.same_as)
+                    .iter()
+                    .flat_map(|it| it.reviews()),
+            );
+        }
+        let void = void_waivers(assessment);
+        let waivers = assessment
+            .all_waivers()
             .into_iter()
-            .filter(|it| it.is_completed());
-        let reviewers = BTreeSet::from_iter(completed.map(|review| &review.reviewer));
-        Ok(AuditedCommit {
+            .filter(|it| !void.contains_key(&it.id));
+        let signers = |it: &Judged| {
+            Some((
+                it.by.signers.clone()?,
+                it.by.file.policy.as_ref()?.quote("signers"),
+            ))
+        };
+        Self {
             commit: commit.id.to_string(),
             subject: mask(commit.subject()).into_owned(),
             author: commit.author.clone(),
             coverage: assessment.coverage,
             ok: problems.is_empty(),
-            reviewers: reviewers.into_iter().cloned().collect(),
+            reviewers: names(
+                reviews
+                    .iter()
+                    .filter(|it| it.is_completed())
+                    .map(|it| it.reviewer.clone())
+                    .collect(),
+            ),
+            approvers: names(approvals(assessment).into_iter().map(|it| it.by).collect()),
+            waived_by: names(waivers.map(|it| it.by).collect()),
             not_shown: assessment.not_shown(),
             problems,
-        })
-    })
+            policy_change: judged.and_then(|it| it.policy_change(&commit.id)),
+            signers: judged.and_then(signers),
+            renamed: landing::renamed(assessment),
+        }
+    }
+
+    /// Says which problems it has only because some event is not signed.
+    fn blaming_signatures(mut self, unsigned: &Self) -> Self {
+        for problem in &mut self.problems {
+            if let Some((_, rule)) = self
+                .signers
+                .as_ref()
+                .filter(|_| !unsigned.problems.contains(problem))
+            {
+                problem.detail += &format!("; only signed events count, under {rule}");
+                problem.rule.get_or_insert_with(|| rule.clone());
+            }
+            // A sync signs what the command records.
+            problem.resolve += "; docket sync";
+        }
+        self
+    }
+
+    fn add(&mut self, problems: impl IntoIterator<Item = Problem>) {
+        for problem in problems {
+            let is_new = self.problems.iter().all(|it| it.detail != problem.detail);
+            self.problems.extend(is_new.then_some(problem));
+            self.ok = false;
+        }
+    }
 }
 
 impl Audit {
-    pub(crate) fn of(commits: Vec<AuditedCommit>, snapshot: &Snapshot) -> Result<Self> {
+    pub(crate) fn of(
+        docket: &Docket,
+        snapshot: &Snapshot,
+        scope: &Scope,
+        options: &AuditOptions,
+    ) -> Result<Self> {
+        let mut commits: Vec<AuditedCommit> = Vec::new();
+        for lines in &scope.passes {
+            let judged = judge(docket, snapshot, &scope.commits, lines, options)?;
+            match commits.is_empty() {
+                true => commits = judged,
+                false => commits
+                    .iter_mut()
+                    .zip(judged)
+                    .for_each(|(held, again)| held.add(again.problems)),
+            }
+        }
+        if let Some(into) = &options.into {
+            // A lone commit is found by its lines, and a pull request lists its commits.
+            let is_lone = commits.len() == 1;
+            if let Some(first) = commits
+                .iter_mut()
+                .find(|it| it.renamed.is_some() && !is_lone)
+            {
+                let is_listed = |tip: &String| Ok(!snapshot.commit(tip)?.pull_requests.is_empty());
+                let are_listed = scope
+                    .range
+                    .tips
+                    .iter()
+                    .map(is_listed)
+                    .collect::<Result<Vec<_>>>()?;
+                let problem = first.renamed.take().filter(|_| are_listed.contains(&false));
+                first.add(problem);
+            }
+            if let Some(last) = commits.iter_mut().rfind(|it| it.policy_change.is_some()) {
+                last.add(
+                    last.policy_change
+                        .as_ref()
+                        .and_then(|it| landing::breaks_policy(it, into)),
+                );
+            }
+        }
         let unreadable = snapshot.mentioning(Mention::unreadable_critical())?;
         let unreadable = BTreeSet::from_iter(unreadable.into_iter().map(|it| it.event.kind));
         let count = |coverage| commits.iter().filter(|it| it.coverage == coverage).count() as u64;
@@ -172,6 +305,11 @@ impl Audit {
             coverage: Coverage::ALL.iter().map(|&it| (it, count(it))).collect(),
             events: snapshot.head()?.events,
             unreadable: unreadable.into_iter().collect(),
+            range: scope.range.clone(),
+            policy_changes: commits
+                .iter()
+                .filter_map(|it| it.policy_change.clone())
+                .collect(),
             commits,
         })
     }

@@ -1,19 +1,26 @@
 //! Reviews commits after the fact.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
 use docket_events::{Outcome, Purpose, Status};
-use docket_projections::{Finding, Review};
+use docket_projections::{Finding, Review, Snapshot};
 use serde::Serialize;
 
+use super::decide::demands::reviewers_wanted;
 use super::decide::{AuditOptions, Lines};
 use super::questions::Questions;
+use super::scope::{lines_where_landed, passes};
+use super::signed::{by_signers, judge_signed};
 use super::{Assessor, witness};
-use crate::git::{CommitId, CommitObject, Repo};
+use crate::git::{CommitId, CommitObject};
 use crate::review::claims::Claims;
 use crate::review::decide::judge_claim;
+use crate::review::policy::InForce;
+use crate::review::questions::Question;
 use crate::review::run::{Run, recorded};
 use crate::review::{Reviewer, Subject, questions, subject};
+use crate::text::mask;
 use crate::{Docket, Result};
 
 /// How many commits' diffs are held at once.
@@ -47,57 +54,114 @@ pub enum Selection {
     All,
 }
 
+/// What to review, and with whom.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    /// A reviewer to use, in place of the configured one or one that the policy lists.
+    pub reviewer: Option<&'a str>,
+    pub selection: Selection,
+    /// The branch that the commits are to land on.
+    pub into: Option<&'a str>,
+}
+
+/// What one commit needs.
+struct Need {
+    /// Whom to ask. There may be nobody.
+    reviewers: Vec<String>,
+    /// The questions to ask, if its parent's would not count.
+    questions: Option<Vec<Question>>,
+    in_force: Rc<InForce>,
+    /// Why a review that is made here will not count.
+    objection: Option<String>,
+    open_findings: Vec<Finding>,
+}
+
 /// Each review is recorded as it ends, so a stopped run resumes where it was.
 pub fn review_landed(
     docket: &Docket,
     commits: &[CommitObject],
-    reviewer: Option<&str>,
-    selection: Selection,
+    mut request: Request,
     mut report: impl FnMut(&Review),
 ) -> Result<LateReviews> {
-    let repo = docket.repo()?;
-    let options = AuditOptions {
-        reviewer: reviewer.map(str::to_owned),
-        ..AuditOptions::default()
-    };
-    let reviewer = Reviewer::configured(repo.config()?, reviewer)?;
-    let lines = lines_where_landed(repo, commits)?;
-    let (wanted, in_place, mut done) = docket.read(|snapshot| {
-        let (mut wanted, mut done) = (Vec::new(), LateReviews::default());
-        let (mut questions, mut in_place) = (Questions::new(snapshot, repo), HashMap::new());
-        Assessor::new(snapshot, Some(repo), &lines)?.each(commits, |commit, assessment| {
-            let is_wanted = selection == Selection::All || options.needs_review(&assessment);
-            wanted.extend(is_wanted.then_some(commit));
-            done.skipped += u64::from(!is_wanted);
-            if let (true, Some(parent), Some(line)) =
-                (is_wanted, commit.parents.first(), lines.before(commit))
-            {
-                let asked = questions.in_place_of(parent, line)?;
-                in_place.extend(asked.map(|asked| (commit.id.clone(), asked)));
+    let (repo, mut done, mut warned) = (docket.repo()?, LateReviews::default(), HashSet::new());
+    for (pass, lines) in passes(repo, lines_where_landed(repo, commits)?, request.into)?
+        .iter()
+        .enumerate()
+    {
+        let needs = docket.read(|snapshot| {
+            let mut needs = needs_of(docket, snapshot, commits, lines, request)?;
+            let files = needs.iter().map(|it| it.in_force.signers.as_ref());
+            for group in by_signers(docket, commits.iter().zip(files))? {
+                let again = || needs_of(docket, snapshot, &group.commits, lines, request);
+                let signed =
+                    judge_signed(group.signers, snapshot, again, |it| it.reviewers.is_empty())?;
+                for (index, need) in group.indexes.iter().zip(signed) {
+                    needs.splice(index..=index, [need]);
+                }
             }
-            let findings = assessment.reviews.into_iter().flat_map(|it| it.findings);
-            (done.open_findings).extend(findings.filter(|it| it.status == Status::Open));
-            Ok(())
+            Ok(needs)
         })?;
-        Ok((wanted, in_place, done))
-    })?;
-    review_each(
-        docket,
-        &wanted,
-        |subject| {
-            if let Some(asked) = subject.commit.as_ref().and_then(|id| in_place.get(id)) {
-                subject.questions = questions::applicable(asked.clone(), &subject.message);
+        let needs: HashMap<_, _> = commits.iter().map(|it| &it.id).zip(&needs).collect();
+        let need = |commit: &CommitObject| needs.get(&commit.id).copied();
+        for need in commits.iter().filter_map(need) {
+            need.objection
+                .iter()
+                .filter(|it| warned.insert((*it).clone()))
+                .for_each(|it| docket.warn(it));
+            done.open_findings
+                .extend(need.open_findings.iter().filter(|_| pass == 0).cloned());
+        }
+        for name in BTreeSet::from_iter(needs.values().flat_map(|it| &it.reviewers)) {
+            let wanted = Vec::from_iter(
+                commits
+                    .iter()
+                    .filter(|it| need(it).is_some_and(|it| it.reviewers.contains(name))),
+            );
+            let adjust = |subject: &mut Subject| {
+                if let Some(need) = subject.commit.as_ref().and_then(|id| needs.get(id)) {
+                    subject.file = Rc::clone(&need.in_force.file);
+                    let in_place = need
+                        .questions
+                        .clone()
+                        .map(|it| questions::applicable(it, &subject.message));
+                    in_place
+                        .into_iter()
+                        .for_each(|asked| subject.questions = asked);
+                }
+                subject.claims = Claims::of(docket, &subject.message)?.findings;
+                Ok(())
+            };
+            let reviewer = Reviewer::configured(repo.config()?, Some(name))?;
+            review_each(
+                docket,
+                &wanted,
+                adjust,
+                &reviewer,
+                Purpose::Landed,
+                |review| {
+                    report(&review);
+                    done.reviews.push(review);
+                },
+            )?;
+            if done
+                .reviews
+                .last()
+                .is_some_and(|it| it.outcome == Some(Outcome::Interrupted))
+            {
+                return Ok(done);
             }
-            subject.claims = Claims::of(docket, &subject.message)?.findings;
-            Ok(())
-        },
-        &reviewer,
-        Purpose::Landed,
-        |review| {
-            report(&review);
-            done.reviews.push(review);
-        },
-    )?;
+        }
+        request.selection = Selection::Unreviewed;
+    }
+    let reviewed: HashSet<_> = done
+        .reviews
+        .iter()
+        .filter_map(|it| it.commit.as_deref())
+        .collect();
+    done.skipped = commits
+        .iter()
+        .filter(|it| !reviewed.contains(&*it.id))
+        .count() as u64;
     let parents = done
         .reviews
         .iter()
@@ -106,20 +170,65 @@ pub fn review_landed(
     Ok(done)
 }
 
-/// The commits' own lines, unless the trunk or `HEAD` has merged them.
-fn lines_where_landed(repo: &Repo, commits: &[CommitObject]) -> Result<Lines> {
-    let mut lines = Lines::of(commits);
-    let parents = commits.iter().flat_map(|commit| &commit.parents);
-    let below = Vec::from_iter(HashSet::<_>::from_iter(
-        parents.filter(|id| !lines.contains(id)),
-    ));
-    for tip in repo.head()?.into_iter().chain(repo.trunk()?) {
-        // A tip that is among the commits shows nothing new.
-        if !lines.contains(&tip) {
-            lines.learn_from(Lines::of(&repo.since(&tip, &below)?));
+fn needs_of(
+    docket: &Docket,
+    snapshot: &Snapshot,
+    commits: &[CommitObject],
+    lines: &Lines,
+    request: Request,
+) -> Result<Vec<Need>> {
+    let (repo, actor) = (docket.repo()?, &docket.actor()?.email);
+    let (config, mut questions) = (repo.config()?, Questions::new(snapshot, repo));
+    let usual = Reviewer::configured(config, request.reviewer)?.name;
+    let options = AuditOptions {
+        reviewer: request.reviewer.map(str::to_owned),
+        ..AuditOptions::default()
+    };
+    Assessor::new(snapshot, Some(repo), lines)?.each(commits, |commit, assessment| {
+        let in_force = assessment
+            .judged
+            .as_ref()
+            .map(|it| Rc::clone(&it.by))
+            .unwrap_or_default();
+        let is_at_hand =
+            |name: &str| request.reviewer.is_none() && Reviewer::is_at_hand(config, name);
+        let mut reviewers = reviewers_wanted(&in_force.file, &assessment, &usual, is_at_hand);
+        // One that is named was asked for by name, and is not asked twice for nothing.
+        reviewers.retain(|name| {
+            request.reviewer.is_none()
+                || in_force
+                    .file
+                    .objection(&Vec::from_iter(assessment.change.paths()), name, actor)
+                    .is_none()
+        });
+        if reviewers.is_empty()
+            && (request.selection == Selection::All || options.needs_review(&assessment))
+        {
+            reviewers.push(usual.clone());
         }
-    }
-    Ok(lines)
+        let paths = Vec::from_iter(assessment.change.paths());
+        let in_place = match (
+            reviewers.is_empty(),
+            commit.parents.first(),
+            lines.before(commit),
+        ) {
+            (false, Some(parent), Some(line)) => questions.in_place_of(parent, line, &paths)?,
+            _ => None,
+        };
+        let objection = match &reviewers[..] {
+            [name] if *name == usual => in_force.file.objection(&paths, &mask(name), actor),
+            _ => None,
+        };
+        let findings = assessment.reviews.into_iter().flat_map(|it| it.findings);
+        let open_findings = findings.filter(|it| it.status == Status::Open).collect();
+        Ok(Need {
+            reviewers,
+            questions: in_place,
+            in_force,
+            objection,
+            open_findings,
+        })
+    })
 }
 
 /// Puts each commit to `reviewer`, until one review is interrupted.
@@ -144,9 +253,9 @@ pub fn review_each(
             let mut subject = subject::of_commit(repo, commit, &delta)?;
             adjust(&mut subject)?;
             let claims = subject.claims.clone();
-            let asked = subject.start(purpose, reviewer);
+            let (file, asked) = (Rc::clone(&subject.file), subject.start(purpose, reviewer));
             let lock = &docket.store.lock_key(&asked.key)?;
-            let new = Run { docket, reviewer }.change(asked, &delta, lock)?;
+            let new = Run { docket, reviewer }.change(asked, &delta, &file, lock)?;
             docket.append(new.events().collect())?;
             let review = docket.read(|snapshot| recorded(snapshot, new.review.id))?;
             let judged = claims

@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
-use docket_events::Change;
-use docket_projections::{CommitLink, Snapshot};
+use docket_events::{Body, Change};
+use docket_projections::{Commit, CommitLink, Mention, Snapshot};
 
 use super::decide::Reach;
 use super::graph::Graph;
 use crate::Result;
-use crate::git::{CommitId, LineSum};
+use crate::git::{CommitId, CommitObject, LineSum};
 
 const NEAR_SEEDS: u32 = 12;
 const FAR_SEEDS: u32 = 1000;
@@ -22,6 +22,9 @@ const FOLDED_COMMITS_MAX: usize = 100;
 const COMMITS_MAX: usize = 4000;
 const SAMPLED_PATHS: usize = 8;
 const RUNS_MAX: usize = 64;
+/// How many of the latest records of a pull request are tried, and how many commits one may have.
+const REQUESTS_MAX: usize = 4;
+const REQUEST_COMMITS_MAX: usize = 250;
 
 pub struct Runs<'a> {
     snapshot: &'a Snapshot<'a>,
@@ -164,6 +167,46 @@ impl<'a> Runs<'a> {
         }
         Ok(found)
     }
+}
+
+/// The commits of the pull request that the record or the subject says this commit merged.
+pub fn pull_request_runs(
+    snapshot: &Snapshot,
+    record: &Commit,
+    object: Option<&CommitObject>,
+) -> Result<Vec<Vec<CommitId>>> {
+    let requests = record.pull_requests.iter().map(|it| it.facts.clone());
+    let mut requests =
+        Vec::from_iter(requests.filter(|it| it.merge_commit.as_ref() == Some(&record.id)));
+    let number = object.and_then(|it| {
+        it.subject()
+            .trim_end()
+            .strip_suffix(')')?
+            .rsplit_once("(#")?
+            .1
+            .parse()
+            .ok()
+    });
+    if let Some(number) = number.filter(|_| requests.is_empty()) {
+        for stored in snapshot
+            .mentioning(Mention::pull_request(number))?
+            .into_iter()
+            .rev()
+            .take(REQUESTS_MAX)
+        {
+            if let Some(Body::PullRequestImported(request)) = stored.body {
+                requests.push(*request);
+            }
+        }
+    }
+    requests.dedup_by(|a, b| a.commits == b.commits);
+    requests.retain(|it| {
+        (1..=REQUEST_COMMITS_MAX).contains(&it.commits.len()) && !it.commits.contains(&record.id)
+    });
+    Ok(requests
+        .iter()
+        .map(|it| it.commits.iter().map(CommitId::new).collect())
+        .collect())
 }
 
 fn is_within(link: &CommitLink, paths: &HashSet<u32>) -> bool {

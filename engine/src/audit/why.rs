@@ -2,19 +2,24 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::rc::Rc;
+use std::slice;
 
 use chrono::TimeDelta;
 use docket_events::{Body, Coverage, NotShown, Rewrite};
 use docket_projections::{
-    Call, Landing, Mention, MessageOnly, PullRequest, Redaction, Review, Rewritten, Snapshot,
-    Waiver,
+    Approval, Call, Landing, Mention, MessageOnly, PullRequest, Redaction, Review, Rewritten,
+    Snapshot, Waiver,
 };
 use serde::Serialize;
 
 use super::Assessor;
+use super::decide::parts::approvals;
 use super::decide::{Assessment, AuditOptions, Lines, Problem};
+use super::range::judge;
+use super::scope::lines_where_landed;
 use crate::git::{CommitId, CommitObject};
 use crate::lookup::{self, Located};
+use crate::review::policy::InForce;
 use crate::text::mask;
 use crate::{Docket, Result};
 
@@ -50,6 +55,8 @@ pub struct Why {
     pub reason_calls: Vec<Call>,
     /// Who has waived it, or a commit that it is the same patch as.
     pub waivers: Vec<Waiver>,
+    /// The approvals that count for it, or for a commit that it is the same patch as.
+    pub approvals: Vec<Approval>,
     /// Responses that are known from its message only.
     pub message_only: Vec<MessageOnly>,
     /// The imported pull requests that it, or a source, belongs to.
@@ -97,13 +104,38 @@ impl Docket {
 }
 
 pub fn story(docket: &Docket, snapshot: &Snapshot, commit: &Located) -> Result<Why> {
-    let lines = Lines::default();
+    let mut lines = Lines::default();
+    // Finding the merge that brought it costs a walk of the history, so only a policy is worth it.
+    if let (Some(repo), Located::InRepo(commit)) = (docket.repo_if_any(), commit)
+        && InForce::read(repo, "HEAD")?.file.has_policy()
+    {
+        lines = lines_where_landed(repo, slice::from_ref(commit))?;
+        lines.tips.clear();
+    }
     let mut assessor = Assessor::new(snapshot, docket.repo_if_any(), &lines)?;
     let (assessment, object) = match commit {
         Located::InRepo(commit) => (assessor.one(commit)?, Some(&**commit)),
         Located::OnRecord(id) => (assessor.recorded(id)?, None),
     };
-    tell(snapshot, &mut assessor, assessment, object)
+    let is_signed = assessment
+        .judged
+        .as_ref()
+        .is_some_and(|it| it.by.signers.is_some());
+    let mut why = tell(snapshot, &mut assessor, assessment, object)?;
+    if let Some(commit) = object.filter(|_| is_signed)
+        && let Some(judged) = judge(
+            docket,
+            snapshot,
+            slice::from_ref(commit),
+            &lines,
+            &AuditOptions::default(),
+        )?
+        .pop()
+    {
+        why.approvals.retain(|it| judged.approvers.contains(&it.by));
+        (why.ok, why.problems) = (judged.ok, judged.problems);
+    }
+    Ok(why)
 }
 
 /// The story of each of these commits of the repository.
@@ -157,7 +189,8 @@ fn tell(
             Some(commit) => calls_before_unseen_landing(snapshot, commit, &assessment)?,
             None => Vec::new(),
         },
-        waivers: waivers_of(&assessment),
+        waivers: assessment.all_waivers(),
+        approvals: approvals(&assessment),
         message_only: record.message_only.clone(),
         pull_requests: Vec::new(),
         redactions: Vec::new(),
@@ -191,20 +224,6 @@ fn tell(
     let commits = seen.iter().map(|id| Mention::commit(id));
     why.redactions = snapshot.redactions_of(ids.map(Mention::id).chain(commits))?;
     Ok(why)
-}
-
-fn waivers_of(commit: &Assessment) -> Vec<Waiver> {
-    let inherited = commit
-        .covering_sources()
-        .iter()
-        .flat_map(|it| waivers_of(it));
-    commit
-        .record
-        .waivers
-        .iter()
-        .cloned()
-        .chain(inherited)
-        .collect()
 }
 
 /// The reviews of a commit's diff, and its earlier attempts.

@@ -14,7 +14,7 @@ use super::reminders::reminders;
 use crate::git::Delta;
 use crate::review::claims::Claims;
 use crate::review::raised::questions_of;
-use crate::review::run::{Run, recorded};
+use crate::review::run::{Run, recorded, warn_of_policy};
 use crate::review::{Finished, Message, subject};
 use crate::store::CatchUp;
 use crate::{Docket, Result};
@@ -61,17 +61,19 @@ pub fn gate(docket: &Docket, proposal: Proposal, requester: &Requester) -> Resul
     let gathered = subject::gather(docket.repo()?, delta, message.clone(), proposal.author)?;
     let claims = Claims::of(docket, &message)?;
     let claimed = Vec::from_iter(claims.findings.iter().map(|it| it.id));
-    let asked = match gathered
+    let subject = match gathered
         .unobstructed()
         .and_then(|subject| claims.put_to(subject))
     {
-        Ok(subject) => subject.start(Purpose::Gate, reviewer),
+        Ok(subject) => subject,
         Err(obstacle) => {
             docket.append(vec![decide::obstructed(&obstacle, message)])?;
             return Err(obstacle.error);
         }
     };
-    let make = |asked, lock: &_| Run { docket, reviewer }.change(asked, delta, lock);
+    warn_of_policy(docket, &subject, reviewer)?;
+    let (file, asked) = (subject.file.clone(), subject.start(Purpose::Gate, reviewer));
+    let make = |asked, lock: &_| Run { docket, reviewer }.change(asked, delta, &file, lock);
     let (obtained, lock) = obtain(docket, requester, asked, make)?;
 
     let (actor, writer) = (docket.actor()?, docket.store.log.lock()?);

@@ -12,8 +12,8 @@ use super::{Gated, Proposal, Requester, Retry, Ticket, gate, saved_message};
 use crate::audit::rewrites::made_from;
 use crate::git::{Cleanup, CommitArgs, Invocation, NextCommit, Repo};
 use crate::review::Message;
+use crate::review::policy::file_in;
 use crate::review::questions::QUESTIONS_FILE;
-use crate::review::subject::questions_in;
 use crate::{Docket, Error, Result};
 
 /// A verbose commit has its whole diff below the message; only the start can matter.
@@ -86,10 +86,12 @@ fn put_to_gate(docket: &mut Docket, proposal: Proposal, git_pid: Option<u32>) ->
             ticket: ticket.inspect(Ticket::spend),
         };
         pending.leave(repo)?;
-        if let Some(Err(cause)) = questions_in(repo, &new_questions.unwrap_or_default())? {
-            docket.warn(&format!(
+        match file_in(repo, &new_questions.unwrap_or_default())? {
+            Some(Err(cause)) => docket.warn(&format!(
                 "this commit's {QUESTIONS_FILE} is broken, so the next must mend it: {cause}"
-            ));
+            )),
+            Some(Ok(file)) => file.warnings().for_each(|it| docket.warn(&it)),
+            None => {}
         }
     }
     Ok(gated)

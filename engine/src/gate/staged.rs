@@ -6,7 +6,7 @@ use docket_projections::Review;
 use super::obtain::{Requester, obtain, record};
 use crate::git::NextCommit;
 use crate::review::claims::Claims;
-use crate::review::run::Run;
+use crate::review::run::{Run, warn_of_policy};
 use crate::review::{Message, subject};
 use crate::{Docket, Error, Result};
 
@@ -58,8 +58,9 @@ impl Docket {
         let subject = Claims::of(self, &subject.message)?
             .put_to(subject)
             .map_err(|it| it.error)?;
-        let asked = subject.start(Purpose::Gate, reviewer);
-        let make = |asked, lock: &_| Run { docket, reviewer }.change(asked, &delta, lock);
+        warn_of_policy(self, &subject, reviewer)?;
+        let (file, asked) = (subject.file.clone(), subject.start(Purpose::Gate, reviewer));
+        let make = |asked, lock: &_| Run { docket, reviewer }.change(asked, &delta, &file, lock);
         let (obtained, lock) = obtain(self, &requester, asked, make)?;
         record(self, &obtained, &lock).map(Some)
     }

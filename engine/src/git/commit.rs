@@ -13,6 +13,7 @@ pub struct CommitObject {
     pub author_name: String,
     pub author: String,
     pub authored_at: DateTime<Utc>,
+    pub committer: String,
     pub committed_at: DateTime<Utc>,
     pub message: String,
 }
@@ -38,6 +39,8 @@ impl CommitObject {
         };
         let (author_name, author, authored_at) =
             identity(values("author ").next().unwrap_or_default());
+        let (_, committer, committed_at) =
+            identity(values("committer ").next().unwrap_or_default());
         Self {
             id,
             tree: TreeId::new(values("tree ").next().unwrap_or_default()),
@@ -51,7 +54,8 @@ impl CommitObject {
             author_name,
             author,
             authored_at,
-            committed_at: identity(values("committer ").next().unwrap_or_default()).2,
+            committer,
+            committed_at,
             message: message.to_owned(),
         }
     }

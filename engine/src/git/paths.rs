@@ -1,5 +1,6 @@
 //! Paths, as they are stored and as people type them.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 /// A path as text, losslessly: as it is, or quoted in git's way if it is not UTF-8.
@@ -17,6 +18,29 @@ pub fn path_text(bytes: &[u8]) -> String {
             }
             quoted + "\""
         }
+    }
+}
+
+/// The bytes that [`path_text`] made a text of.
+pub fn path_bytes(text: &str) -> Cow<'_, [u8]> {
+    let Some(mut rest) = text
+        .strip_prefix('"')
+        .and_then(|it| it.strip_suffix('"'))
+        .map(str::as_bytes)
+    else {
+        return text.as_bytes().into();
+    };
+    let mut bytes = Vec::new();
+    loop {
+        let byte;
+        (byte, rest) = match rest {
+            [b'\\', a @ b'0'..=b'3', b, c, rest @ ..] => {
+                ((a & 3) << 6 | (b & 7) << 3 | (c & 7), rest)
+            }
+            [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (*byte, rest),
+            [] => return bytes.into(),
+        };
+        bytes.push(byte);
     }
 }
 

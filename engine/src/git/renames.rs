@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use docket_events::Entry;
 
-use super::{BlobId, Repo, Version};
+use super::{BlobId, CommitId, Repo, Version};
 use crate::Result;
 
 /// How much deleted text is searched for files that were edited as they moved.
@@ -20,6 +20,22 @@ const CANDIDATES_MAX: usize = 8;
 pub type Rename<'a> = (&'a Entry, &'a Entry);
 
 impl Repo {
+    /// The new path of each file that `line` has moved since the branch of `commit` left it.
+    pub fn renamed_since_fork(
+        &self,
+        commit: &CommitId,
+        line: &CommitId,
+    ) -> Result<HashMap<String, String>> {
+        let Some(fork) = self.fork_point(commit, std::slice::from_ref(line)) else {
+            return Ok(HashMap::new());
+        };
+        let entries = self
+            .differences(&[(&self.tree_of(&fork)?, &self.tree_of(line)?)])?
+            .concat();
+        let paths = |(from, to): Rename| (from.path.clone(), to.path.clone());
+        Ok(self.renames(&entries)?.into_iter().map(paths).collect())
+    }
+
     /// The files that moved with at least half of their text. No entry is in two pairs.
     pub fn renames<'a>(&self, entries: &'a [Entry]) -> Result<Vec<Rename<'a>>> {
         pair(entries, |id| self.objects.blob(id))

@@ -62,6 +62,20 @@ impl Repo {
         Ok(own.lines().find(|id| trunk.contains(id)).map(CommitId::new))
     }
 
+    /// Those of `tip` and its first parents that change the file at `path`, latest first.
+    pub fn versions_on_line(&self, tip: &str, path: &str) -> Result<Vec<CommitId>> {
+        let path = format!(":(top,literal){path}");
+        let listed = self.git.text(&[
+            "rev-list",
+            "--first-parent",
+            "--end-of-options",
+            tip,
+            "--",
+            &path,
+        ])?;
+        Ok(listed.lines().map(CommitId::new).collect())
+    }
+
     /// The latest ancestor of `commit` that one of `lines` has too.
     pub fn fork_point(&self, commit: &CommitId, lines: &[CommitId]) -> Option<CommitId> {
         let commits = [commit].into_iter().chain(lines).map(|id| &**id);

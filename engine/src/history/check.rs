@@ -16,6 +16,7 @@ use crate::git::{CommitObject, Repo};
 use crate::review::Raised;
 use crate::review::decide::raise;
 use crate::review::formats::{self, Report, ToolRun};
+use crate::review::policy::Policies;
 use crate::review::reported::Reported;
 use crate::review::reports::place_in;
 use crate::store::Sink;
@@ -245,6 +246,8 @@ impl Placed {
                 .to_owned()
         };
         let doubtful: HashSet<_> = self.unmatched.iter().map(|path| file_name(path)).collect();
+        let below = self.commits.first().and_then(|it| it.parents.first());
+        let (team, actor) = (Policies::new(repo).at(below)?, &docket.actor()?.email);
         for (run, owners) in &self.runs {
             let name = check.reviewer.as_deref().or(run.tool.as_deref());
             let ran = Ran {
@@ -265,13 +268,21 @@ impl Placed {
                     ran.reviewer
                 ));
             }
-            let raised =
-                |result: &Reported| raise(result.clone(), |path| !self.unmatched.contains(path));
+            let raised = |result: &Reported| {
+                raise(result.clone(), |path| !self.unmatched.contains(path))
+                    .noted_below(team.file.answer_from())
+            };
             let mut results =
                 Vec::from_iter(run.results.iter().map(raised).zip(owners.iter().copied()));
             let mut earlier = standing(repo, snapshot, tip, (ran.reviewer, name.is_some()), run)?;
-            // A result whose path could not be matched may be that very finding.
+            // Not everyone's run counts, and a result with an unmatched path may be that very finding.
             for standing in &mut earlier {
+                let path = Vec::from_iter(standing.traced.iter().map(|it| &*it.place.path));
+                standing.is_in_reach &= team
+                    .file
+                    .rules_for(&path)
+                    .iter()
+                    .all(|it| it.takes_actor(actor));
                 standing.is_in_reach &= !standing
                     .traced
                     .iter()

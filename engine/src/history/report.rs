@@ -11,7 +11,7 @@ use docket_projections::{Filter, Finding, Snapshot};
 use uuid::Uuid;
 
 use crate::audit::decide::AuditOptions;
-use crate::audit::{Audit, AuditedCommit, Lines, Why, judge_each, stories, whole_range};
+use crate::audit::{self, Audit, AuditedCommit, Why, stories};
 use crate::git::CommitObject;
 use crate::{Docket, Result};
 
@@ -51,18 +51,12 @@ struct Scope {
 
 /// With no `range`, the audit is of all of `HEAD` and the figures are of the whole log.
 pub fn report(docket: &Docket, range: &[String], options: &AuditOptions) -> Result<Report> {
-    let whole = ["HEAD".to_owned()];
-    let commits = whole_range(
-        docket.repo()?,
-        if range.is_empty() { &whole } else { range },
-    )?;
+    let audited = audit::Scope::of(docket.repo()?, range, options)?;
+    let commits = &audited.commits;
     docket.read(|snapshot| {
-        let audit = Audit::of(
-            judge_each(docket, snapshot, &commits, &Lines::of(&commits), options)?,
-            snapshot,
-        )?;
+        let audit = Audit::of(docket, snapshot, &audited, options)?;
         let scope = (!range.is_empty())
-            .then(|| scope(docket, snapshot, &commits))
+            .then(|| scope(docket, snapshot, commits))
             .transpose()?;
         let only = scope.as_ref().map(|scope| scope.review_positions.clone());
         let stats = |by| {
@@ -85,7 +79,7 @@ pub fn report(docket: &Docket, range: &[String], options: &AuditOptions) -> Resu
             }
         }
         Ok(Report {
-            rows: rows(docket, snapshot, &commits, &audit)?,
+            rows: rows(docket, snapshot, commits, &audit)?,
             audit,
             over_time,
             by_question: stats(Dimension::Question)?,

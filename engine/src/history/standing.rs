@@ -67,7 +67,7 @@ pub fn standing(
         let absent = history.absent_fixes(&findings)?;
         checks += 1;
         for finding in &findings {
-            let status = finding.standing(|fix| !absent.contains(fix)).0;
+            let status = finding.standing(|word| !absent.contains(&word.commit)).0;
             if status == Status::Repeated || (status == Status::Fixed && checks > WATCHED_MAX) {
                 continue;
             }

@@ -1,19 +1,21 @@
 //! The events of one review, from its start to its findings.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use docket_events::log::Draft;
 use docket_events::{
     Answer, AttemptFailed, AttemptFailedText, Change, ContextFile, Digest, FindingRaised,
     FindingText, FindingsFollowed, FollowUp, NoText, NotShown, Outcome, Purpose, QuestionId,
-    ReviewConcluded, ReviewConcludedText, ReviewStarted, ReviewStartedText, ReviewerKind, Status,
-    new,
+    ReviewConcluded, ReviewConcludedText, ReviewStarted, ReviewStartedText, ReviewerKind, Severity,
+    Status, new,
 };
 use docket_projections::{Finding, Review};
 use uuid::Uuid;
 
 use super::classify::{Classified, classify};
 use super::formats::{self, Report};
+use super::policy::TeamFile;
 use super::questions::{self, Question};
 use super::raised::{Raised, label};
 use super::reported::Reported;
@@ -41,6 +43,8 @@ pub struct Subject {
     pub context: Vec<ContextFile>,
     /// The earlier findings that its reviewer is asked whether it fixes.
     pub claims: Vec<Finding>,
+    /// It says what the reviewer is not shown, and which findings need no answer.
+    pub file: Rc<TeamFile>,
 }
 
 impl Subject {
@@ -130,6 +134,8 @@ pub struct Replies {
     pub lines_changed: u64,
     pub duration_ms: Option<u64>,
     pub is_interrupted: bool,
+    /// The least severity at which a report's result needs an answer.
+    pub answer_from: Option<Severity>,
 }
 
 /// A review that has ended, whether or not it is in the log yet.
@@ -370,7 +376,8 @@ fn conclusion(
     }
     let findings = classified.findings.into_iter();
     let is_changed = |path: &str| paths.contains(&path);
-    let mut findings = Vec::from_iter(findings.map(|it| raise(it, is_changed)));
+    let mut findings =
+        Vec::from_iter(findings.map(|it| raise(it, is_changed).noted_below(replies.answer_from)));
     // A FAIL needs an answer, however slight it says that it is.
     findings
         .iter_mut()

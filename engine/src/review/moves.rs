@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use docket_events::Entry;
 
+use super::policy::TeamFile;
 use super::shown::is_source;
 use crate::Result;
 use crate::git::{Repo, Version};
@@ -35,9 +36,11 @@ impl Changed<'_> {
 }
 
 /// The changed files, with the two entries of each rename made one.
-pub fn changed<'a>(repo: &Repo, entries: &'a [Entry]) -> Result<Vec<Changed<'a>>> {
+pub fn changed<'a>(repo: &Repo, entries: &'a [Entry], team: &TeamFile) -> Result<Vec<Changed<'a>>> {
     let mut renames = repo.renames(entries)?;
-    renames.retain(|(from, to)| keeps_role(from, to));
+    renames.retain(|(from, to)| {
+        keeps_role(from, to) && team.hides(&from.path) == team.hides(&to.path)
+    });
     let gone: HashSet<_> = renames.iter().map(|(from, _)| &from.path).collect();
     let sources: HashMap<_, _> = renames.iter().map(|&(from, to)| (&to.path, from)).collect();
     let joined = |entry: &Entry| {

@@ -60,6 +60,7 @@ pub fn start(plan: &str, author: String, worktree: String, reviewer: &Reviewer) 
         questions: questions::numbered(&QUESTIONS),
         context: Vec::new(),
         claims: Vec::new(),
+        file: Default::default(),
     };
     let mut started = subject.start(Purpose::Plan, reviewer);
     started.key = key;

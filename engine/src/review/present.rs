@@ -6,6 +6,7 @@ use super::builtin::Builtin;
 use super::decide::Replies;
 use super::parts::Parts;
 use super::patch::TextPatch;
+use super::policy::TeamFile;
 use super::prompt::{self, CommitPrompt};
 use super::shown::{self, Decoded};
 use super::{Reviewer, moves, questions};
@@ -15,20 +16,19 @@ use crate::{Error, Result};
 /// A prompt, and the paths that go unread if it gets no review.
 pub type Prompt = (String, Vec<String>);
 
-/// The built-in reviewer needs no prompt: its text is among the replies already.
-///
-/// `claimed` has each earlier finding that the commit claims to fix, with the question about it.
+/// What the built-in rules find, in every file or in those that `team` hides, is among the replies.
 pub fn present(
     repo: &Repo,
     started: &ReviewStarted,
     delta: &Delta,
     reviewer: &Reviewer,
-    claimed: &[(QuestionId, &str)],
+    team: &TeamFile,
 ) -> Result<(Vec<Prompt>, Replies)> {
     let (mut replies, mut rules) = (Replies::default(), Builtin::default());
-    let mut parts = Parts::leaving(prompt::claims(claimed).len());
+    replies.answer_from = team.answer_from();
+    let mut parts = Parts::leaving(prompt::claims(&claimed(started)).len());
     let (mut left_out, mut moved) = (Vec::new(), Vec::new());
-    let files = moves::changed(repo, &delta.change.entries)?;
+    let files = moves::changed(repo, &delta.change.entries, team)?;
     for file in &files {
         let entry = &file.entry;
         if let Some(from) = file
@@ -41,15 +41,20 @@ pub fn present(
         let (old, new) = repo.objects.contents(entry)?;
         let (old, new) = (Decoded::of(&old), Decoded::of(&new));
         let mut is_shown = new.not_shown != Some(NotShownCause::Size);
+        let is_hidden = team.hides(&entry.path);
         if is_shown {
             let patch = TextPatch::between(&entry.path, &old.text, &new.text);
             replies.lines_changed += patch.lines_changed();
             match reviewer.command {
-                Some(_) => is_shown = parts.add(file, [&old, &new], &patch).is_ok(),
-                None => rules.inspect(&patch, file.from),
+                Some(_) if !is_hidden => is_shown = parts.add(file, [&old, &new], &patch).is_ok(),
+                _ => rules.inspect(&patch, file.from),
             }
         }
         if file.is_only_moved() {
+            continue;
+        } else if is_hidden && (reviewer.command.is_some() || new.not_shown.is_some()) {
+            let (path, cause) = (entry.path.clone(), NotShownCause::Policy);
+            replies.not_shown.push(new!(NotShown { path, cause }));
             continue;
         }
         let (path, too_large) = (
@@ -73,14 +78,44 @@ pub fn present(
             }
         }
     }
-    if reviewer.command.is_some() {
-        return Ok((
-            prompts(repo, started, delta, parts, &left_out, claimed)?,
-            replies,
-        ));
+    if reviewer.command.is_none() {
+        replies.texts.push(rules.finish());
+        return Ok((Vec::new(), replies));
     }
-    replies.texts.push(rules.finish());
-    Ok((Vec::new(), replies))
+    let mut asked = questions::of(started);
+    asked.retain(|it| !started.claims.contains_key(&it.id));
+    replies.texts.extend(rules.failures(&asked));
+    let hidden = replies
+        .not_shown
+        .iter()
+        .filter(|it| it.cause == NotShownCause::Policy);
+    let hidden = Vec::from_iter(hidden.map(|it| it.path.clone()));
+    // If the reviewer fails, what the rules found must not pass for a whole review.
+    parts
+        .parts
+        .iter_mut()
+        .take(1)
+        .for_each(|part| part.paths.extend(hidden.clone()));
+    Ok((
+        prompts(
+            repo,
+            started,
+            delta,
+            parts,
+            [&left_out, &hidden, team.context()],
+        )?,
+        replies,
+    ))
+}
+
+/// Each earlier finding that the commit claims to fix, with the question about it.
+fn claimed(started: &ReviewStarted) -> Vec<(QuestionId, &str)> {
+    started
+        .text
+        .claimed
+        .iter()
+        .map(|(id, text)| (*id, &**text))
+        .collect()
 }
 
 /// The reviewer is shown what the start of its review records, and the diff.
@@ -89,8 +124,7 @@ fn prompts(
     started: &ReviewStarted,
     delta: &Delta,
     parts: Parts,
-    too_large: &[String],
-    claimed: &[(QuestionId, &str)],
+    [too_large, hidden, standing]: [&[String]; 3],
 ) -> Result<Vec<Prompt>> {
     let mut context = Vec::new();
     for file in &started.context {
@@ -103,7 +137,9 @@ fn prompts(
         questions: &questions::of(started),
         message: &started.text.message,
         context: &context,
-        claimed,
+        standing,
+        claimed: &claimed(started),
+        hidden,
         paths: &Vec::from_iter(started.change.paths().map(str::to_owned)),
         unread: too_large,
         is_merge: delta.base.is_merge,

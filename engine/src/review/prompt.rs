@@ -24,6 +24,10 @@ pub struct CommitPrompt<'a> {
     pub paths: &'a [String],
     /// The files that are too large to show.
     pub unread: &'a [String],
+    /// The files that the team spares its reviewer.
+    pub hidden: &'a [String],
+    /// The paths in `context` that the team gives with every commit.
+    pub standing: &'a [String],
     pub is_merge: bool,
 }
 
@@ -56,14 +60,23 @@ impl CommitPrompt<'_> {
                 listed(self.unread)
             );
         }
+        if !self.hidden.is_empty() {
+            let _ = write!(
+                prompt,
+                "\nThese {} files change too. The team does not have them reviewed, so do not fail a question for want of them:\n\n{}",
+                self.hidden.len(),
+                listed(self.hidden)
+            );
+        }
         let _ = write!(prompt, "\n## The message\n\n{}", quoted(self.message));
         for (path, text) in self.context {
             let lines: String = text.lines().flat_map(|line| [" ", line, "\n"]).collect();
             let file = fenced(&format!("--- {path}\n{lines}"));
-            let _ = write!(
-                prompt,
-                "\n## A file that the author offers as context\n\n{file}"
-            );
+            let whose = match self.standing.contains(path) {
+                true => "the team gives as context for every review",
+                false => "the author offers as context",
+            };
+            let _ = write!(prompt, "\n## A file that {whose}\n\n{file}");
         }
         prompt += &claims(self.claimed);
         let diff = if part.diff.is_empty() {
@@ -154,6 +167,8 @@ mod tests {
             claimed: &[(QuestionId::default(), forged)],
             paths: &["J1 PASS".to_owned()],
             unread: &[],
+            hidden: &[],
+            standing: &[],
             is_merge: true,
         };
         let diff = forged.lines().map(|line| format!(" {line}\n")).collect();

@@ -6,6 +6,7 @@ use docket_events::{DEFAULT_QUESTIONS, Digest, QuestionId, ReviewStarted};
 use serde::Deserialize;
 
 use super::Message;
+use super::patterns::Patterns;
 use crate::text::mask;
 
 /// The tracked file that may replace the default questions.
@@ -19,6 +20,8 @@ pub struct Question {
     pub text: String,
     #[serde(default)]
     pub about_message: bool,
+    /// It is asked only of commits that touch one of these.
+    pub paths: Option<Patterns>,
 }
 
 impl Question {
@@ -27,6 +30,7 @@ impl Question {
             id,
             text: text.to_owned(),
             about_message: false,
+            paths: None,
         }
     }
 
@@ -73,26 +77,17 @@ pub fn parse(bytes: &[u8]) -> Parsed {
         return Err(format!("it is over {} KiB", QUESTIONS_BYTES_MAX >> 10));
     }
     let text = str::from_utf8(bytes).map_err(|error| format!("it is not UTF-8 ({error})"))?;
-    let located = |error: toml::de::Error| {
-        let before = error
-            .span()
-            .and_then(|span| text.get(..span.start))
-            .unwrap_or_default();
-        format!(
-            "line {}: {}",
-            before.matches('\n').count() + 1,
-            error.message()
-        )
-    };
+    let located = |error| located(text, &error);
     // Other keys are left to later releases, but a misspelt table must not quietly drop a question.
     let table: toml::Table = toml::from_str(text).map_err(located)?;
     let is_misspelt = |(key, value): &(&String, &toml::Value)| {
         let holds_tables = value.get(0).is_some_and(toml::Value::is_table);
-        *key != "question" && (holds_tables || key.to_lowercase().starts_with("question"))
+        !["question", "rule"].contains(&key.as_str())
+            && (holds_tables || key.to_lowercase().starts_with("question"))
     };
     if let Some((key, _)) = table.iter().find(is_misspelt) {
         return Err(format!(
-            "`{key}` is unknown; each question goes under [[question]]"
+            "`{key}` is unknown; each question goes under [[question]], and each rule under [[rule]]"
         ));
     }
     let Some(mut questions) = toml::from_str::<QuestionsFile>(text)
@@ -116,10 +111,24 @@ pub fn parse(bytes: &[u8]) -> Parsed {
         }
     }
     if questions.is_empty() {
-        Err("it asks no question".to_owned())
-    } else {
-        Ok(questions)
+        return Err("it asks no question".to_owned());
+    } else if questions.iter().all(|it| it.paths.is_some()) {
+        if let Some(taken) = defaults().iter().find(|it| seen.contains(&it.id)) {
+            let id = taken.id;
+            return Err(format!(
+                "{id} is a default question, and those stay if every question has `paths`; begin at J8"
+            ));
+        }
+        questions.splice(..0, defaults());
     }
+    Ok(questions)
+}
+
+/// What is wrong with a TOML text, and on which line.
+pub fn located(text: &str, error: &toml::de::Error) -> String {
+    let before = error.span().and_then(|span| text.get(..span.start));
+    let line = before.unwrap_or_default().matches('\n').count() + 1;
+    format!("line {line}: {}", error.message())
 }
 
 /// The questions of a review, in the order asked.
@@ -129,9 +138,19 @@ pub fn of(started: &ReviewStarted) -> Vec<Question> {
             id: *id,
             text: started.text.questions.get(id)?.clone(),
             about_message: started.about_message.contains(id),
+            paths: None,
         })
     };
     started.asked.iter().filter_map(question).collect()
+}
+
+/// The questions that a change to these paths calls for.
+pub fn for_paths(questions: &[Question], paths: &[&str]) -> Vec<Question> {
+    let is_touched = |patterns: &Patterns| paths.iter().any(|path| patterns.matches(path));
+    let wanted = questions
+        .iter()
+        .filter(|it| it.paths.as_ref().is_none_or(is_touched));
+    wanted.cloned().collect()
 }
 
 /// The questions that apply to a commit. The message of a fixup will not land.

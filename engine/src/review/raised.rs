@@ -24,18 +24,25 @@ pub struct Raised {
 impl Raised {
     /// It has no label yet.
     pub fn new(reported: Reported) -> Self {
-        let is_noted = (reported.question, reported.severity) == (None, Some(Severity::Note));
         Self {
             id: Uuid::new_v4(),
             label: None,
             repeats: None,
-            status: if is_noted {
-                Status::Noted
-            } else {
-                Status::Open
-            },
+            status: Status::Open,
             reported,
         }
+        .noted_below(None)
+    }
+
+    /// Needs no answer if a policy's `answer_from` spares it one.
+    pub fn noted_below(mut self, answer_from: Option<Severity>) -> Self {
+        let is_noted = is_spared(self.reported.question, self.reported.severity, answer_from);
+        self.status = if is_noted {
+            Status::Noted
+        } else {
+            Status::Open
+        };
+        self
     }
 
     pub fn of(finding: &Finding) -> Self {
@@ -62,6 +69,15 @@ impl Raised {
     pub fn needs_answer(&self) -> bool {
         self.status != Status::Noted
     }
+}
+
+/// Whether a report's result needs no answer. Severities run from most to least.
+pub fn is_spared(
+    question: Option<QuestionId>,
+    severity: Option<Severity>,
+    answer_from: Option<Severity>,
+) -> bool {
+    question.is_none() && severity.is_some_and(|it| it > answer_from.unwrap_or(Severity::Low))
 }
 
 /// The questions that these findings are under, each once.

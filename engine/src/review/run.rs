@@ -6,7 +6,8 @@ use docket_events::{Digest, ReviewStarted};
 use docket_projections::{Review, Snapshot};
 use uuid::Uuid;
 
-use super::decide::{self, Replies};
+use super::decide::{self, Replies, Subject};
+use super::policy::TeamFile;
 use super::present::{Prompt, present};
 use super::reports::read_replies;
 use super::reviewer::{RunError, Stop};
@@ -28,15 +29,17 @@ impl Run<'_> {
         &self,
         mut started: ReviewStarted,
         delta: &Delta,
+        file: &TeamFile,
         lock: &KeyLock,
     ) -> Result<NewReview> {
         let repo = self.docket.repo()?;
         started.change = repo.measure(delta)?;
         let began = Instant::now();
-        let claimed = Vec::from_iter(started.text.claimed.iter().map(|(id, text)| (*id, &**text)));
-        let (prompts, mut replies) = present(repo, &started, delta, self.reviewer, &claimed)?;
+        let (prompts, mut replies) = present(repo, &started, delta, self.reviewer, file)?;
         let new = if self.reviewer.command.is_some() {
+            let scanned = std::mem::take(&mut replies.texts);
             let (id, mut replies) = self.ask(&started, prompts, replies, lock)?;
+            replies.texts.extend(scanned);
             read_replies(repo, delta, &mut replies)?;
             decide::conclude(id, started, replies)
         } else {
@@ -106,6 +109,21 @@ impl Run<'_> {
         replies.duration_ms = Some(elapsed_ms(began));
         Ok((id, replies))
     }
+}
+
+/// Says, before anyone waits for a review, how it will fall short of the team's policy.
+pub fn warn_of_policy(docket: &Docket, subject: &Subject, reviewer: &Reviewer) -> Result<()> {
+    let (file, paths) = (&subject.file, Vec::from_iter(subject.change.paths()));
+    let objection = file.objection(&paths, &mask(&reviewer.name), &docket.actor()?.email);
+    objection.iter().for_each(|it| docket.warn(it));
+    for path in file
+        .context()
+        .iter()
+        .filter(|path| subject.context.iter().all(|it| it.path != **path))
+    {
+        docket.warn(&format!("the policy's context file {path} is missing, too large or not text, so the reviewer does not get it"));
+    }
+    Ok(())
 }
 
 /// This store's running reviews whose process is gone, and any that the caller runs under `held`.

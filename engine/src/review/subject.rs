@@ -2,7 +2,8 @@
 
 use docket_events::{ContextFile, Refusal, new};
 
-use super::questions::{self, Parsed, QUESTIONS_BYTES_MAX, QUESTIONS_FILE, Question};
+use super::policy::{TeamFile, file_in, file_name};
+use super::questions::{self, QUESTIONS_FILE};
 use super::shown::Decoded;
 use super::{Message, Subject};
 use crate::git::{CommitObject, Content, Delta, Repo, Version};
@@ -40,8 +41,9 @@ pub fn gather(repo: &Repo, delta: &Delta, message: Message, author: String) -> R
                 .with_hint("put the long text in a file of the commit"),
         );
     }
-    let (questions, bad_questions) = read_questions(repo, delta)?;
-    let (context, bad_context) = read_context(repo, delta, &message.context)?;
+    let (file, bad_questions) = read_file(repo, delta)?;
+    let (context, bad_context) = read_context(repo, delta, file.context(), &message.context)?;
+    let questions = questions::for_paths(&file.questions, &Vec::from_iter(delta.change.paths()));
     let questions = questions::applicable(questions, &message);
     let subject = Subject {
         change: delta.change.clone(),
@@ -52,6 +54,7 @@ pub fn gather(repo: &Repo, delta: &Delta, message: Message, author: String) -> R
         questions,
         context,
         claims: Vec::new(),
+        file: file.into(),
     };
     let obstacle = bad_questions.or(bad_context);
     Ok(Gathered { subject, obstacle })
@@ -75,38 +78,19 @@ pub fn of_commit(repo: &Repo, commit: &CommitObject, delta: &Delta) -> Result<Su
 pub fn objects_read(delta: &Delta) -> impl Iterator<Item = String> {
     let versions = delta.change.entries.iter().flat_map(Version::both);
     let blobs = versions.filter(|version| !version.id.is_absent());
-    let questions = delta.change.parent().map(questions_file);
+    let questions = delta.change.parent().map(file_name);
     blobs.map(|blob| blob.id.to_string()).chain(questions)
 }
 
-/// What the object that git knows by `name` asks, if there is one.
-pub fn questions_in(repo: &Repo, name: &str) -> Result<Option<Parsed>> {
-    let file = repo.objects.read(name, QUESTIONS_BYTES_MAX + 1)?;
-    Ok(file.map(|file| questions::parse(&file.bytes)))
-}
-
-/// What a child of `commit` is asked, unless the gate stops it to mend a broken file.
-pub fn questions_at(repo: &Repo, commit: &str) -> Result<Vec<Question>> {
-    let parsed = questions_in(repo, &questions_file(commit))?;
-    Ok(parsed
-        .and_then(Parsed::ok)
-        .unwrap_or_else(questions::defaults))
-}
-
-fn questions_file(commit: &str) -> String {
-    format!("{commit}:{QUESTIONS_FILE}")
-}
-
-/// Reads the parent's questions, so that a commit cannot choose its own.
-fn read_questions(repo: &Repo, delta: &Delta) -> Result<(Vec<Question>, Option<Obstacle>)> {
-    let read = |name: Option<String>| name.map_or(Ok(None), |name| questions_in(repo, &name));
-    let cause = match read(delta.change.parent().map(questions_file))? {
-        None => return Ok((questions::defaults(), None)),
-        Some(Ok(questions)) => return Ok((questions, None)),
+/// Reads the parent's file, so that a commit cannot choose its own.
+fn read_file(repo: &Repo, delta: &Delta) -> Result<(TeamFile, Option<Obstacle>)> {
+    let read = |name: Option<String>| name.map_or(Ok(None), |name| file_in(repo, &name));
+    let cause = match read(delta.change.parent().map(file_name))? {
         Some(Err(cause)) => cause,
+        file => return Ok((file.and_then(Result::ok).unwrap_or_default(), None)),
     };
     let Some(Err(cause_now)) = read(object_name(delta, QUESTIONS_FILE))? else {
-        return Ok((questions::defaults(), None));
+        return Ok((TeamFile::default(), None));
     };
     let place = if cause == cause_now {
         "in the parent commit"
@@ -118,17 +102,26 @@ fn read_questions(repo: &Repo, delta: &Delta) -> Result<(Vec<Question>, Option<O
     );
     let error = Error::input(format!("{QUESTIONS_FILE} is broken {place}: {cause_now}"));
     let (refusal, error) = (Refusal::BadQuestions, error.with_hint(hint));
-    Ok((questions::defaults(), Some(Obstacle { refusal, error })))
+    Ok((TeamFile::default(), Some(Obstacle { refusal, error })))
 }
 
+/// The team's `standing` files come from the parent, so that no commit writes its own guidance.
 fn read_context(
     repo: &Repo,
     delta: &Delta,
-    paths: &[String],
+    standing: &[String],
+    declared: &[String],
 ) -> Result<(Vec<ContextFile>, Option<Obstacle>)> {
     let (mut files, mut room, mut first_fault) = (Vec::new(), CONTEXT_BYTES_MAX, None);
-    for path in paths {
-        let name = object_name(delta, path).filter(|_| !path.starts_with(".."));
+    let declared = declared.iter().filter(|path| !standing.contains(path));
+    for path in standing.iter().chain(declared) {
+        let name = match standing.contains(path) {
+            true => delta
+                .change
+                .parent()
+                .map(|parent| format!("{parent}:{path}")),
+            false => object_name(delta, path).filter(|_| !path.starts_with("..")),
+        };
         let blob = repo.objects.read(&name.unwrap_or_default(), room)?;
         let fault = match blob.filter(|blob| blob.kind == "blob") {
             None => "is not a file of this commit's tree".to_owned(),
@@ -145,7 +138,10 @@ fn read_context(
                 "is not text".to_owned()
             }
         };
-        first_fault.get_or_insert_with(|| format!("Review-Context: `{path}` {fault}"));
+        // The author cannot mend the parent. The gate warns of a standing file that is left out.
+        if !standing.contains(path) {
+            first_fault.get_or_insert_with(|| format!("Review-Context: `{path}` {fault}"));
+        }
     }
     let hint =
         "name a staged or committed text file from the top of the repository, or remove the line";

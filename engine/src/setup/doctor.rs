@@ -1,17 +1,14 @@
 //! Checks everything that the gate depends on.
 
-use std::fs;
-use std::io::Read;
-
 use docket_projections::Snapshot;
 use serde::Serialize;
 
-use super::hooks;
+use super::{hooks, team};
 use crate::git::Repo;
 use crate::review::Reviewer;
-use crate::review::questions::{self, Parsed, QUESTIONS_BYTES_MAX, QUESTIONS_FILE};
+use crate::review::policy::TeamFile;
+use crate::review::questions::{self, QUESTIONS_FILE};
 use crate::review::reviewer::checkup;
-use crate::review::subject::questions_in;
 use crate::setup::agents::Agent;
 use crate::text::{mask, short_commit};
 use crate::{Docket, Error, Result};
@@ -64,7 +61,7 @@ pub fn doctor(docket: &Docket) -> Result<Vec<Check>> {
         );
     }
     checks.push(Check::of("reviewer", reviewer(docket, repo)));
-    checks.push(Check::of("questions", tracked_questions(repo)));
+    checks.extend(team_file(docket, repo));
     let store = store(docket);
     let is_sound = store.is_ok();
     checks.push(Check::of("store", store));
@@ -105,28 +102,65 @@ fn reviewer(docket: &Docket, repo: &Repo) -> Result<String> {
     checkup::try_out(&reviewer).map(|()| format!("{name} reviewed a trial diff"))
 }
 
-/// The committed file decides the next commit's questions; the one on disk will decide later ones.
-fn tracked_questions(repo: &Repo) -> Result<String> {
-    let committed = questions_in(repo, &format!("HEAD:{QUESTIONS_FILE}"))?;
-    let on_disk = repo.top().ok().and_then(|top| {
-        let (file, mut bytes) = (fs::File::open(top.join(QUESTIONS_FILE)).ok()?, Vec::new());
-        file.take(QUESTIONS_BYTES_MAX as u64 + 1)
-            .read_to_end(&mut bytes)
-            .ok()?;
-        Some(questions::parse(&bytes))
-    });
-    let sound = |parsed: Option<Parsed>, place: &str| {
-        parsed.transpose().map_err(|cause| {
-            Error::input(format!("{QUESTIONS_FILE} is broken {place}: {cause}"))
-                .with_hint(format!("commit a mended {QUESTIONS_FILE}, or remove it"))
-        })
+/// The committed file judges the next commit; the one on disk will judge later ones.
+fn team_file(docket: &Docket, repo: &Repo) -> Vec<Check> {
+    let files = team::committed(repo, "HEAD").and_then(|file| Ok((file, team::in_worktree(repo)?)));
+    let (file, on_disk) = match files {
+        Ok(files) => files,
+        Err(error) => return vec![Check::of("questions", Err(error))],
     };
-    let asked = sound(committed, "in HEAD")?;
-    sound(on_disk, "in the worktree")?;
-    Ok(asked.map_or_else(
-        || "the defaults".to_owned(),
-        |asked| format!("{} from {QUESTIONS_FILE}", asked.len()),
-    ))
+    let mut asked = match file.questions == questions::defaults() {
+        true => "the defaults".to_owned(),
+        false => format!("{} from {QUESTIONS_FILE}", file.questions.len()),
+    };
+    asked.extend(
+        on_disk
+            .as_ref()
+            .unwrap_or(&file)
+            .warnings()
+            .map(|it| format!("\nwarning: {it}")),
+    );
+    let policy = file
+        .has_policy()
+        .then(|| Check::of("policy", policy(docket, repo, &file)));
+    [Check::of("questions", Ok(asked))]
+        .into_iter()
+        .chain(policy)
+        .collect()
+}
+
+fn policy(docket: &Docket, repo: &Repo, file: &TeamFile) -> Result<String> {
+    let (reviewer, actor) = (
+        Reviewer::configured(repo.config()?, None)?,
+        &docket.actor()?.email,
+    );
+    for path in file.context() {
+        if repo.objects.read(&format!("HEAD:{path}"), 0)?.is_none() {
+            return Err(
+                Error::refused(format!("its context file {path} is not in HEAD"))
+                    .with_hint("commit that file, or take it off the list"),
+            );
+        }
+    }
+    let (name, mut found) = (
+        mask(&reviewer.name),
+        match team::objection(docket, file, &reviewer)? {
+            // Where only CI's reviews count, no clone can do better.
+            Some(objection) if file.rules_for(&[]).iter().all(|it| it.takes_actor(actor)) => {
+                return Err(objection);
+            }
+            Some(objection) => return Ok(format!("warning: {objection}")),
+            None => "this clone's reviews count".to_owned(),
+        },
+    );
+    for rule in file
+        .rules
+        .iter()
+        .filter(|it| !it.takes_reviewer(&name) || !it.takes_actor(actor))
+    {
+        found += &format!("\nwarning: they will not count under the {}", rule.name());
+    }
+    Ok(found)
 }
 
 fn store(docket: &Docket) -> Result<String> {

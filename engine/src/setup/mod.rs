@@ -5,3 +5,4 @@ pub mod doctor;
 pub mod hooks;
 mod replace;
 pub mod sample;
+pub mod team;

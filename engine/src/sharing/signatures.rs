@@ -13,6 +13,7 @@ use uuid::Uuid;
 
 use super::decide;
 use super::ssh::{Ssh, Verifier};
+use crate::git::BlobId;
 use crate::{Docket, Error, Result};
 
 const SIGNED: &str = "chain_signed";
@@ -91,13 +92,27 @@ pub struct Signers {
 impl Signers {
     /// `None` if no allowed signers are set.
     pub fn configured(docket: &Docket) -> Result<Option<Self>> {
-        Ok(Ssh::of(docket)?.verifier()?.map(|verifier| Self {
+        Ok(Ssh::of(docket)?.verifier()?.map(Self::new))
+    }
+
+    /// Those in a tracked file.
+    pub fn tracked(docket: &Docket, file: &BlobId) -> Result<Self> {
+        let allowed = docket.repo()?.objects.blob(file)?;
+        let allowed = allowed.ok_or_else(|| {
+            Error::input(format!("the allowed signers file {file} cannot be read"))
+        })?;
+        Ssh::of(docket)?.verifier_for(&allowed).map(Self::new)
+    }
+
+    fn new(verifier: Verifier) -> Self {
+        let (outside, anchors, known, failure) = Default::default();
+        Self {
             verifier,
-            outside: HashMap::new(),
-            anchors: HashMap::new(),
-            known: RefCell::default(),
-            failure: RefCell::default(),
-        }))
+            outside,
+            anchors,
+            known,
+            failure,
+        }
     }
 
     pub fn required(docket: &Docket) -> Result<Self> {

@@ -1,7 +1,7 @@
 //! Signing and checking through `ssh-keygen -Y`, with the settings that git signs commits by.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use chrono::{DateTime, Utc};
@@ -71,11 +71,24 @@ impl Ssh {
         std::fs::read(&allowed).map_err(|error| {
             Error::file(&allowed, error).with_hint("check gpg.ssh.allowedSignersFile")
         })?;
-        Ok(Some(Verifier {
+        self.verifier_with(Box::new(allowed)).map(Some)
+    }
+
+    /// What checks signatures against these lines of allowed signers.
+    pub fn verifier_for(self, allowed: &[u8]) -> Result<Verifier> {
+        // An editor may have added a byte-order mark or carriage returns, which ssh-keygen would misread.
+        let (text, _) = encoding_rs::UTF_8.decode_with_bom_removal(allowed);
+        self.verifier_with(Box::new(
+            temporary(&text.replace('\r', "")).map_err(cannot_run)?,
+        ))
+    }
+
+    fn verifier_with(self, allowed: Box<dyn AsRef<Path>>) -> Result<Verifier> {
+        Ok(Verifier {
             allowed,
             revoked: self.path("gpg.ssh.revocationFile")?,
             ssh: self,
-        }))
+        })
     }
 
     fn setting(&self, key: &str) -> Option<&str> {
@@ -104,7 +117,7 @@ impl Ssh {
 /// Checks signatures against the allowed signers.
 pub struct Verifier {
     ssh: Ssh,
-    allowed: PathBuf,
+    allowed: Box<dyn AsRef<Path>>,
     revoked: Option<PathBuf>,
 }
 
@@ -126,7 +139,10 @@ impl Verifier {
         let run = || -> io::Result<Output> {
             let (signature, statement) = (temporary(signature)?, temporary(statement)?);
             let mut command = self.ssh.command("verify");
-            command.arg("-f").arg(&self.allowed).args(["-I", signer]);
+            command
+                .arg("-f")
+                .arg((*self.allowed).as_ref())
+                .args(["-I", signer]);
             command.arg("-s").arg(signature.path());
             // Before OpenSSH 9.1, only local time is understood.
             let at = at.with_timezone(&chrono::Local).format("%Y%m%d%H%M%S");

@@ -35,6 +35,7 @@ macro_rules! bodies {
                 match self {
                     Self::ReviewStarted(started) if started.purpose == Purpose::Check => 2,
                     Self::FindingRaised(raised) if raised.noted => 2,
+                    Self::ReviewConcluded(concluded) if concluded.not_shown.iter().any(|it| it.cause == NotShownCause::Policy) => 2,
                     _ => 1,
                 }
             }
@@ -89,6 +90,7 @@ bodies! {
     CommitRewritten = "commit_rewritten", critical: true;
     CommitSeen = "commit_seen", critical: false;
     CommitWaived = "commit_waived", critical: true;
+    CommitApproved = "commit_approved", critical: false;
     FindingRuled = "finding_ruled", critical: true;
     ResponsesImported = "responses_imported", critical: false;
     PullRequestImported = "pull_request_imported", critical: false;

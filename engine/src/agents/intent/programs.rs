@@ -22,7 +22,7 @@ const TRANSPARENT: [&str; 7] = ["builtin", "command", "env", "exec", "nice", "no
 const SHELLS: [&str; 5] = ["bash", "dash", "ksh", "sh", "zsh"];
 /// They may be handed a whole command line as one argument.
 const RUNNING_SCRIPTS: [&str; 6] = ["env", "flock", "script", "su", "trap", "watch"];
-const FOR_PEOPLE: [&str; 3] = ["rule", "uninstall", "waive"];
+const FOR_PEOPLE: [&str; 4] = ["approve", "rule", "uninstall", "waive"];
 
 fn name_of(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)

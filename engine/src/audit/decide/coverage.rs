@@ -8,13 +8,14 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use docket_events::{Change, Coverage, Digest, NotShown, Outcome, Purpose, QuestionId, Status};
+use docket_events::{Change, Coverage, NotShown, Purpose, QuestionId, Status};
 use docket_projections::{Commit, Finding, Review, Waiver};
 use uuid::Uuid;
 
+use super::judged::Judged;
+use super::own::{change_of, is_review_of};
 use super::proof::{Proof, Unproven};
 use crate::git::{CommitId, CommitObject, Delta, LineSum};
-use crate::review::Message;
 use crate::text::short_commit;
 
 /// What the log and the repository show of one commit.
@@ -38,8 +39,14 @@ pub struct Assessment {
     pub reviews: Vec<Review>,
     /// Those of them that are of this very commit, though no hook saw it land after them.
     pub unlinked_reviews: Vec<Uuid>,
-    /// Whether it has a waiver that is known to be for this very change.
-    pub is_waived: bool,
+    /// Its waivers that are known to be for this very change.
+    pub waivers: Vec<Uuid>,
+    /// Its author and its committer, if git has it.
+    pub made_by: Vec<String>,
+    /// What judges it. Only the commit that is audited has this, and its sources do not.
+    pub judged: Option<Judged>,
+    /// Whether the tie to `same_as` could not be repeated, for want of the files.
+    pub is_tie_on_record: bool,
     /// The commits that this one is shown to be the same patch as.
     pub same_as: Vec<Rc<Assessment>>,
     /// The commits with open findings that it is said to be made from.
@@ -71,6 +78,8 @@ pub enum Tie {
 pub struct Match {
     pub sources: Vec<Rc<Assessment>>,
     pub proof: Proof,
+    /// Whether they have all that a policy demands, if that is in question.
+    pub is_enough: Option<bool>,
 }
 
 impl Match {
@@ -155,7 +164,16 @@ impl Assessment {
         Self {
             coverage,
             unlinked_reviews,
-            is_waived: record.waivers.iter().any(is_for_change),
+            waivers: record
+                .waivers
+                .iter()
+                .filter(|it| is_for_change(it))
+                .map(|it| it.id)
+                .collect(),
+            made_by: object
+                .iter()
+                .flat_map(|it| [it.author.clone(), it.committer.clone()])
+                .collect(),
             has_open_finding: reviews.iter().any(has_open_finding),
             change,
             record,
@@ -189,7 +207,10 @@ impl Assessment {
         let sources = found.sources;
         sources.iter().for_each(|source| self.take_claim(source));
         let is_carried = carries(&sources);
-        let is_best = is_carried && sources.iter().all(|it| it.has_review(Review::is_completed));
+        let is_whole = is_carried && sources.iter().all(|it| it.has_review(Review::is_completed));
+        let is_best = found.is_enough.map_or(is_whole, |is_enough| {
+            is_enough && (is_whole || self.coverage == Coverage::Reviewed)
+        });
         if self.is_covered() && carries(&self.same_as) && !is_best {
             return ControlFlow::Continue(());
         }
@@ -199,7 +220,8 @@ impl Assessment {
                 false => Coverage::Waived,
             };
         }
-        if is_carried || !carries(&self.same_as) {
+        if is_carried || is_best || !carries(&self.same_as) {
+            self.is_tie_on_record = rests_on_record;
             self.rests_on_record = rests_on_record && self.coverage != Coverage::Reviewed;
             self.unproven = uncovered_source(&sources);
             self.same_as = sources;
@@ -276,7 +298,7 @@ impl Assessment {
 
     /// Whether it can stand as a source of another commit.
     pub fn is_accounted_for(&self) -> bool {
-        self.is_covered() || self.is_waived || carries(&self.same_as)
+        self.is_covered() || !self.waivers.is_empty() || carries(&self.same_as)
     }
 
     /// The commits that it takes its coverage from, if it has none of its own.
@@ -296,6 +318,20 @@ impl Assessment {
             .filter(|review| self.is_covered_by(review));
         let sources = self.covering_sources().iter();
         own.chain(sources.flat_map(|it| it.covering_reviews()))
+            .collect()
+    }
+
+    /// Its own waivers, and those of the commits that it takes its coverage from.
+    pub fn all_waivers(&self) -> Vec<Waiver> {
+        let inherited = self
+            .covering_sources()
+            .iter()
+            .flat_map(|it| it.all_waivers());
+        self.record
+            .waivers
+            .iter()
+            .cloned()
+            .chain(inherited)
             .collect()
     }
 
@@ -332,10 +368,19 @@ impl Assessment {
                     .all(|it| it.has_review_unless(counts, is_excused)))
     }
 
-    fn is_covered_by(&self, review: &Review) -> bool {
+    pub fn is_covered_by(&self, review: &Review) -> bool {
         self.coverage == Coverage::Reviewed
             && review.purpose != Purpose::Check
-            && review.record.started.change.diff == self.change.diff
+            && self.is_of(&review.record.started.change)
+    }
+
+    /// Whether someone's record is of this very change. A digest alone is only their word.
+    pub fn is_of(&self, recorded: &Change) -> bool {
+        let own = &self.change;
+        (own.diff, &own.entries) == (recorded.diff, &recorded.entries)
+            && (own.line_sum.is_empty()
+                || own.line_sum == recorded.line_sum
+                || own.parents.len().max(recorded.parents.len()) > 1)
     }
 
     /// The line sum of the reviews and waivers behind it, which no other record can alter.
@@ -348,24 +393,6 @@ impl Assessment {
     }
 }
 
-/// What a commit changes. Git knows best. After that, a review or a waiver says what it vouched
-/// for, while a landing is only someone's word.
-fn change_of<'a>(
-    record: &Commit,
-    delta: Option<&Delta>,
-    own_reviews: impl Iterator<Item = &'a Review>,
-) -> Change {
-    let mut reviewed = own_reviews.map(|review| &review.record.started.change);
-    let Some(delta) = delta else {
-        let waived = record.waivers.iter().find_map(|it| it.change.as_ref());
-        let best = reviewed.next().or(waived).or(record.changes.first());
-        return best.cloned().unwrap_or_default();
-    };
-    let same =
-        reviewed.find(|it| (it.diff, &it.parents) == (delta.change.diff, &delta.change.parents));
-    same.unwrap_or(&delta.change).clone()
-}
-
 /// A later commit's fix is not counted, since not every history has it.
 fn has_open_finding(review: &Review) -> bool {
     review
@@ -376,47 +403,6 @@ fn has_open_finding(review: &Review) -> bool {
 
 fn names<'a>(ids: impl Iterator<Item = &'a str>) -> String {
     Vec::from_iter(ids.map(short_commit)).join(" ")
-}
-
-/// Whether `review`, which is of the commit's diff, is a review of this very commit.
-fn is_review_of(review: &Review, record: &Commit, object: Option<&CommitObject>) -> bool {
-    if review.purpose == Purpose::Check {
-        return false;
-    } else if (record.landings.iter()).any(|landing| landing.review == Some(review.id)) {
-        return true;
-    }
-    if review.purpose == Purpose::Gate {
-        // An agent's hook can pass a commit where no git hook runs to see it land.
-        let was_allowed = (review.decisions.last()).is_some_and(|last| last.refusal.is_none());
-        return was_allowed
-            && record.landings.is_empty()
-            && review.commit.is_none()
-            && object.is_some_and(|commit| {
-                review.record.started.change.parents == commit.parents
-                    && is_message_as_reviewed(review, commit)
-            });
-    }
-    !matches!(
-        review.outcome,
-        Some(Outcome::Unreviewed | Outcome::Interrupted)
-    ) && (review.commit.as_ref() == Some(&record.id)
-        || object.is_some_and(|commit| is_external_review_of(review, commit)))
-}
-
-/// Whether a review of `commit`'s diff was recorded from elsewhere, while that diff was staged.
-pub fn is_external_review_of(review: &Review, commit: &CommitObject) -> bool {
-    let started = &review.record.started;
-    review.purpose == Purpose::External
-        && started.commit.is_none()
-        && started.change.parents == commit.parents
-}
-
-pub fn is_message_as_reviewed(review: &Review, commit: &CommitObject) -> bool {
-    let (record, digest) = (
-        &review.record,
-        Digest::of(Message::parse(&commit.message).reviewed),
-    );
-    record.started.message_digest == digest || record.allowed_message == Some(digest)
 }
 
 /// Whether being the same patch as these commits covers another. Merges alone hold no review.

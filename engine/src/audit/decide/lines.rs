@@ -1,6 +1,9 @@
 //! The line of history that each commit of a range lands on: the first parents of the range's tip.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
+
+use chrono::{DateTime, Utc};
 
 use crate::git::{CommitId, CommitObject};
 
@@ -17,6 +20,17 @@ pub struct Lines {
     commits: HashMap<CommitId, Option<MergedBy>>,
     /// The commits of the range that no other has as a parent.
     pub tips: Vec<CommitId>,
+    pub onto: Option<Onto>,
+}
+
+/// A branch that all the commits are taken to land on.
+#[derive(Clone, Debug)]
+pub struct Onto {
+    /// As the user named it.
+    pub name: String,
+    pub tip: CommitId,
+    /// The new path of each file that it has renamed since the commits' branch left it.
+    pub renamed: HashMap<String, String>,
 }
 
 impl Lines {
@@ -54,6 +68,7 @@ impl Lines {
         Self {
             commits: placed,
             tips,
+            onto: None,
         }
     }
 
@@ -64,17 +79,54 @@ impl Lines {
         }
     }
 
+    /// Which of `commits`, parents first, landed in a period.
+    ///
+    /// A commit's time is only its committer's word, so one out of step counts with its neighbours.
+    pub fn landed_within(
+        &self,
+        commits: &[CommitObject],
+        period: RangeInclusive<DateTime<Utc>>,
+    ) -> HashSet<CommitId> {
+        let line = || commits.iter().filter(|it| self.merged_by(&it.id).is_none());
+        let (mut late, mut early) = (HashSet::new(), HashSet::new());
+        for commit in line() {
+            let follows_one = commit.parents.first().is_some_and(|it| late.contains(it));
+            late.extend(
+                (follows_one || commit.committed_at >= *period.start()).then_some(&commit.id),
+            );
+        }
+        for commit in line().rev() {
+            if commit.committed_at <= *period.end() || early.contains(&commit.id) {
+                early.extend(commit.parents.first().into_iter().chain([&commit.id]));
+            }
+        }
+        let is_within = |id: &&CommitId| {
+            let landed_as = self.merged_by(id).map_or(*id, |it| &it.merge);
+            late.contains(landed_as) && early.contains(landed_as)
+        };
+        commits
+            .iter()
+            .map(|it| &it.id)
+            .filter(is_within)
+            .cloned()
+            .collect()
+    }
+
     pub fn contains(&self, commit: &str) -> bool {
         self.commits.contains_key(commit)
     }
 
     pub fn merged_by(&self, commit: &CommitId) -> Option<&MergedBy> {
-        self.commits.get(commit)?.as_ref()
+        self.commits
+            .get(commit)?
+            .as_ref()
+            .filter(|_| self.onto.is_none())
     }
 
     /// The line as it stood just before `commit` landed on it. Its settings judge the commit.
     pub fn before<'a>(&'a self, commit: &'a CommitObject) -> Option<&'a CommitId> {
         let merged_onto = self.merged_by(&commit.id).map(|it| &it.first_parent);
-        merged_onto.or(commit.parents.first())
+        let onto = self.onto.as_ref().map(|it| &it.tip);
+        onto.or(merged_onto).or(commit.parents.first())
     }
 }

@@ -22,8 +22,15 @@ pub enum Reach {
 }
 
 /// The searches that could show more. Each is tried only if those before it settle nothing.
-pub fn reaches(commit: &Assessment, object: Option<&CommitObject>) -> Vec<Reach> {
+///
+/// If it `falls_short` of a policy, its sources may have the review or the approval that it lacks.
+pub fn reaches(
+    commit: &Assessment,
+    object: Option<&CommitObject>,
+    falls_short: bool,
+) -> Vec<Reach> {
     match commit.coverage {
+        _ if falls_short => every_reach(commit, object),
         // A second opinion on a rebased copy must not shed the findings of the original.
         Coverage::Reviewed if !commit.is_gated() && commit.same_as.is_empty() => {
             vec![Reach::Single]

@@ -58,7 +58,8 @@ impl Given {
             &self.assess(id),
             1,
             "old",
-        );
+        )
+        .unwrap();
         self.record_as(&lead, event);
         self
     }
@@ -86,7 +87,11 @@ impl Given {
 
     fn same_patch(&self, ids: &[impl AsRef<str>]) -> Match {
         let (sources, proof) = (self.sources(ids), Proof::SamePatch);
-        Match { sources, proof }
+        Match {
+            sources,
+            proof,
+            is_enough: None,
+        }
     }
 
     fn sources(&self, ids: &[impl AsRef<str>]) -> Vec<Rc<Assessment>> {
@@ -169,7 +174,7 @@ fn a_second_opinion_on_a_copy_keeps_the_originals_open_finding() {
         .reviewed("a", Purpose::Landed, FLAGS_J3)
         .reviewed("copy", Purpose::Landed, CLEAN);
     let mut then = given.assess("copy");
-    assert_eq!(reaches(&then, None), [Reach::Single]);
+    assert_eq!(reaches(&then, None, false), [Reach::Single]);
     assert!(then.take_match(given.same_patch(&["a"])).is_break());
     assert_eq!(
         (then.coverage, problems(&then)),
@@ -181,7 +186,7 @@ fn a_second_opinion_on_a_copy_keeps_the_originals_open_finding() {
 fn only_a_commit_that_no_hook_saw_is_searched_for_far_and_wide() {
     let mut given = Given::default();
     given.gated("gated", CLEAN).landed("ungated");
-    let reaches = |id| reaches(&given.assess(id), Some(&commit(id, "Fix")));
+    let reaches = |id| reaches(&given.assess(id), Some(&commit(id, "Fix")), false);
     assert_eq!(reaches("gated"), []);
     assert!(matches!(
         reaches("ungated")[..],
@@ -291,7 +296,11 @@ fn a_waiver_for_a_range_passes_over_the_commits_that_need_none() {
         .landed("ungated")
         .waived("waived");
     let lead = Person::of(&lead, "waive").unwrap();
-    let is_waived = |id, named| waiver(&lead, &given.assess(id), named, "old").is_some();
+    let is_waived = |id, named| {
+        waiver(&lead, &given.assess(id), named, "old")
+            .unwrap()
+            .is_some()
+    };
     assert_eq!(
         ["gated", "ungated", "waived"].map(|id| is_waived(id, 3)),
         [false, true, false]

@@ -64,7 +64,8 @@ impl ExternalReview {
     }
 
     /// This as a review of `subject`, whose change must be measured.
-    pub(crate) fn conclude(&self, subject: Subject, replies: Replies) -> Result<NewReview> {
+    pub(crate) fn conclude(&self, subject: Subject, mut replies: Replies) -> Result<NewReview> {
+        replies.answer_from = subject.file.answer_from();
         let name = match (&*self.reviewer, replies.reports.first()) {
             ("", Some((_, report))) => report.format.as_str(),
             ("", None) => {

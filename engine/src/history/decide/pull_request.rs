@@ -147,6 +147,10 @@ fn convert(printed: Printed) -> Result<PullRequestImported, String> {
 
 /// What a post amounts to: its claims and releases, and its verdict or comment.
 fn steps(post: Post, head: Option<&str>) -> Result<Vec<(ThreadStep, String)>, String> {
+    // `gh` prints the viewer's own draft, which nobody else is meant to read yet.
+    if post.state.as_deref() == Some("PENDING") {
+        return Ok(Vec::new());
+    }
     let body = post.body.unwrap_or_default();
     let kind = match post.state.as_deref() {
         Some("APPROVED") => ThreadKind::Approved,

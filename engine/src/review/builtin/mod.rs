@@ -102,6 +102,34 @@ impl Builtin {
         }
     }
 
+    /// What it found, if anything, as one more part of a review that asks other questions.
+    pub fn failures(self, asked: &[Question]) -> Option<String> {
+        let (review, mut failed, mut text) = (self.finish(), HashSet::new(), String::new());
+        for (label, problem) in review
+            .lines()
+            .filter_map(|line| line.split_once(": FAIL - "))
+        {
+            let fits =
+                |it: &&Question| it.id.to_string() == label && it.id.is_default_wording(&it.text);
+            let question = asked.iter().find(fits).map(|it| it.id);
+            failed.insert(question);
+            let _ = writeln!(
+                text,
+                "{}: FAIL - {problem}",
+                question.map_or("Other", |_| label)
+            );
+        }
+        // The worst answer of any part counts, so these leave the reviewer's own as they are.
+        for question in asked.iter().filter(|it| !failed.contains(&Some(it.id))) {
+            let _ = writeln!(
+                text,
+                "{}: PASS - the rules found nothing in the files that were not shown",
+                question.id
+            );
+        }
+        (!failed.is_empty()).then_some(text)
+    }
+
     /// The review, in the form that any reviewer is asked for.
     pub fn finish(self) -> String {
         let (mut review, mut failed) = (String::new(), 0);

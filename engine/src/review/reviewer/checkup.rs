@@ -62,6 +62,8 @@ pub fn try_out(reviewer: &Reviewer) -> Result<()> {
         claimed: &[],
         paths: &paths,
         unread: &[],
+        hidden: &[],
+        standing: &[],
         is_merge: false,
     };
     let part = Part {

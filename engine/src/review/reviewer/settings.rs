@@ -63,7 +63,9 @@ impl Reviewer {
                 .with_hint(format!("{GUARD_VARIABLE} is set, so this runs inside a reviewer; a reviewer should only print its answer")));
         }
         let mut reviewer = Self::named(ReviewerKind::Builtin, name);
-        if let Some((preset, model)) = Preset::named(name) {
+        if let Some(command) = named_command(config, name) {
+            (reviewer.kind, reviewer.command) = (ReviewerKind::Command, Some(command.to_owned()));
+        } else if let Some((preset, model)) = Preset::named(name) {
             let model = model.or_else(|| configured_model(config, preset));
             // The model is part of the name, so that one model's review never stands for another's.
             if let Some(model) = model {
@@ -79,6 +81,41 @@ impl Reviewer {
         let seconds = number(config, "docket.timeout", 300, TIMEOUT_SECONDS_MAX)?;
         reviewer.timeout = Duration::from_secs(seconds.into());
         Ok(reviewer)
+    }
+
+    /// Gives a command a name, which a policy can list. Returns the command.
+    pub fn call(&mut self, name: &str) -> Result<String> {
+        let is_plain = |c: char| c.is_alphanumeric() || "-_.:".contains(c);
+        if !name.starts_with(char::is_alphanumeric)
+            || !name.chars().all(is_plain)
+            || name == BUILTIN
+        {
+            return Err(
+                Error::input(format!("`{name}` cannot be a reviewer's name"))
+                    .with_hint("use letters, digits and hyphens, as in team-review"),
+            );
+        }
+        let command = self
+            .command
+            .clone()
+            .filter(|_| self.kind == ReviewerKind::Command);
+        let command = command.ok_or_else(|| {
+            Error::input(format!(
+                "--name is for a command, and {} has a name already",
+                self.name
+            ))
+        })?;
+        name.clone_into(&mut self.name);
+        Ok(command)
+    }
+
+    /// Whether this clone can run a reviewer that a policy names. A tracked name is never a command.
+    pub fn is_at_hand(config: &Config, name: &str) -> bool {
+        let is_installed =
+            |(preset, model): (&Preset, _)| preset.is_on_path() && preset.command(model).is_ok();
+        name == BUILTIN
+            || named_command(config, name).is_some()
+            || Preset::named(name).is_some_and(is_installed)
     }
 
     /// Runs its command once, and returns what that printed.
@@ -126,6 +163,13 @@ impl Reviewer {
             output,
         }))
     }
+}
+
+/// The command that `docket init --name` gave this name.
+fn named_command<'a>(config: &'a Config, name: &str) -> Option<&'a str> {
+    config
+        .get(&format!("docket.{name}.command"))
+        .filter(|_| name != BUILTIN)
 }
 
 fn no_answer(text: &str) -> String {

@@ -135,6 +135,7 @@ impl Story<'_> {
             questions: questions::defaults(),
             context: Vec::new(),
             claims: Vec::new(),
+            file: Default::default(),
         };
         let reviewer = Reviewer::named(ReviewerKind::Command, plot.reviewer);
         let mut started = subject.start(Purpose::Gate, &reviewer);

@@ -1,0 +1,34 @@
+//! What would go wrong once a branch had landed, although each of its commits passes.
+
+use super::coverage::Assessment;
+use super::judged::PolicyChange;
+use super::problem::{Problem, ProblemKind};
+use crate::review::questions::QUESTIONS_FILE;
+use crate::text::short_commit;
+
+pub fn renamed(commit: &Assessment) -> Option<Problem> {
+    let judged = commit.judged.as_ref()?;
+    let ((old, new), into) = judged.renamed.first().zip(judged.into.as_deref())?;
+    let detail = format!(
+        "{into} has renamed {old} to {new}, so a squash of this branch might not be recognised"
+    );
+    Some(Problem::new(
+        ProblemKind::Renamed,
+        detail,
+        format!("git rebase {}", shlex::try_quote(into).ok()?),
+    ))
+}
+
+/// `change` is the branch's last to the policy.
+pub fn breaks_policy(change: &PolicyChange, into: &str) -> Option<Problem> {
+    let detail = format!(
+        "it would leave the {QUESTIONS_FILE} of {into} broken: {}",
+        change.broken.as_ref()?
+    );
+    let (id, into) = (short_commit(&change.commit), shlex::try_quote(into).ok()?);
+    Some(Problem::new(
+        ProblemKind::BrokenPolicy,
+        detail,
+        format!("git revert --no-edit {id}; docket review --into {into}"),
+    ))
+}

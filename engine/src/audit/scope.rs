@@ -1,0 +1,197 @@
+//! Which commits an audit is of, and on which lines they are judged.
+
+use std::collections::{BTreeSet, HashSet};
+
+use chrono::{DateTime, Utc};
+use serde::Serialize;
+
+use super::decide::{AuditOptions, Lines, Onto};
+use crate::git::{CommitId, CommitObject, Repo};
+use crate::review::policy::InForce;
+use crate::review::questions::QUESTIONS_FILE;
+use crate::{Error, Result};
+
+pub struct Scope {
+    /// Parents first.
+    pub commits: Vec<CommitObject>,
+    /// Each commit must pass on every one of these. There is at least one.
+    pub passes: Vec<Lines>,
+    pub range: AuditedRange,
+}
+
+/// The commit ids that a range stood for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct AuditedRange {
+    /// The audit is of these commits and their ancestors,
+    pub tips: Vec<String>,
+    /// less these and theirs.
+    pub excluded: Vec<String>,
+    /// The tip of the branch that they were judged as landing on.
+    pub into: Option<String>,
+}
+
+impl Scope {
+    /// With no `specs`, it is of `HEAD`.
+    pub fn of(repo: &Repo, specs: &[String], options: &AuditOptions) -> Result<Self> {
+        let mut specs = if specs.is_empty() {
+            vec!["HEAD".to_owned()]
+        } else {
+            specs.to_vec()
+        };
+        let into = options.into.as_deref();
+        let into = into
+            .map(|name| repo.objects.require_commit(name))
+            .transpose()?
+            .map(|it| it.id);
+        specs.extend(into.iter().map(|tip| format!("^{tip}")));
+        if options.since_policy {
+            specs.extend(before_policy(
+                repo,
+                &resolved(repo, &specs)?.tips,
+                into.as_ref(),
+            )?);
+        }
+        let (mut commits, mut range) = (whole_range(repo, &specs)?, resolved(repo, &specs)?);
+        if options.since.or(options.until).is_some() {
+            let (since, until) = (
+                options.since.unwrap_or(DateTime::<Utc>::MIN_UTC),
+                options.until.unwrap_or(DateTime::<Utc>::MAX_UTC),
+            );
+            let within = Lines::of(&commits).landed_within(&commits, since..=until);
+            commits.retain(|it| within.contains(&it.id));
+            range.tips = Lines::of(&commits)
+                .tips
+                .iter()
+                .map(CommitId::to_string)
+                .collect();
+            let below = commits
+                .iter()
+                .flat_map(|it| &it.parents)
+                .filter(|it| !within.contains(*it));
+            range.excluded = Vec::from_iter(BTreeSet::from_iter(below.map(CommitId::to_string)));
+        }
+        range.into = into.map(|it| it.to_string());
+        let passes = passes(repo, Lines::of(&commits), options.into.as_deref())?;
+        Ok(Self {
+            commits,
+            passes,
+            range,
+        })
+    }
+}
+
+/// The lines that judge commits which are to land on `into`, or else just their `own`.
+pub fn passes(repo: &Repo, own: Lines, into: Option<&str>) -> Result<Vec<Lines>> {
+    let Some(name) = into else {
+        return Ok(vec![own]);
+    };
+    let tip = repo.objects.require_commit(name)?.id;
+    let in_force = InForce::read(repo, &tip)?;
+    // After a rebase, the branch's own changes to the policy judge its later commits.
+    let files = Vec::from_iter(in_force.file.signers().into_iter().chain([QUESTIONS_FILE]));
+    let mut edits_policy = false;
+    for id in repo.ids_changing(&own.tips, Some(&tip), &files)? {
+        edits_policy |= repo.objects.require_commit(&id)?.parents.len() < 2;
+    }
+    let mut onto = Onto {
+        name: name.to_owned(),
+        tip,
+        renamed: Default::default(),
+    };
+    for branch in &own.tips {
+        onto.renamed
+            .extend(repo.renamed_since_fork(branch, &onto.tip)?);
+    }
+    let mut landing = own.clone();
+    landing.onto = Some(onto);
+    Ok([landing]
+        .into_iter()
+        .chain(edits_policy.then_some(own))
+        .collect())
+}
+
+/// The commits of a range, unless the clone might be hiding some.
+fn whole_range(repo: &Repo, specs: &[String]) -> Result<Vec<CommitObject>> {
+    if repo.is_shallow {
+        return Err(Error::input(
+            "this is a shallow clone, so commits of the range may be missing",
+        )
+        .with_hint("run `git fetch --unshallow`, or check out with `fetch-depth: 0`"));
+    }
+    repo.range(specs)
+}
+
+/// The commits' own lines, unless the trunk or `HEAD` has merged them.
+pub fn lines_where_landed(repo: &Repo, commits: &[CommitObject]) -> Result<Lines> {
+    let mut lines = Lines::of(commits);
+    let parents = commits.iter().flat_map(|commit| &commit.parents);
+    let below = Vec::from_iter(HashSet::<_>::from_iter(
+        parents.filter(|id| !lines.contains(id)),
+    ));
+    for tip in repo.head()?.into_iter().chain(repo.trunk()?) {
+        // A tip that is among the commits shows nothing new.
+        if !lines.contains(&tip) {
+            lines.learn_from(Lines::of(&repo.since(&tip, &below)?));
+        }
+    }
+    Ok(lines)
+}
+
+fn resolved(repo: &Repo, specs: &[String]) -> Result<AuditedRange> {
+    let args = ["rev-parse", "--revs-only", "--end-of-options"].into_iter();
+    let listed = repo.git.text(&Vec::from_iter(
+        args.chain(specs.iter().map(String::as_str)),
+    ))?;
+    let mut range = AuditedRange::default();
+    for line in listed.lines() {
+        let ids = if line.starts_with('^') {
+            &mut range.excluded
+        } else {
+            &mut range.tips
+        };
+        let id = repo
+            .objects
+            .commit(line.trim_start_matches('^'))?
+            .map(|it| it.id.to_string());
+        ids.extend(id.filter(|id| !ids.contains(id)));
+    }
+    Ok(range)
+}
+
+/// What to add to a range so that it starts with the first commit that adopted a policy.
+fn before_policy(repo: &Repo, tips: &[String], into: Option<&CommitId>) -> Result<Vec<String>> {
+    let adoption = |tip: &str| {
+        for commit in repo
+            .versions_on_line(tip, QUESTIONS_FILE)?
+            .into_iter()
+            .rev()
+        {
+            let in_force = InForce::read(repo, &commit)?;
+            if in_force.file.has_policy() || in_force.broken.is_some() {
+                return repo.objects.commit(&commit);
+            }
+        }
+        Ok(None)
+    };
+    // All that lands on a branch with a policy comes after it.
+    if into
+        .map(|tip| adoption(tip))
+        .transpose()?
+        .flatten()
+        .is_some()
+    {
+        return Ok(Vec::new());
+    }
+    let exclusion = |tip: &String| {
+        let first = adoption(tip)?.ok_or_else(|| {
+            Error::input(format!("no commit of this history has a [policy] in {QUESTIONS_FILE}"))
+                .with_hint("commit one, as `docket policy init` writes it, or give a range in place of --since-policy")
+        })?;
+        Ok(first.parents.first().map(|parent| format!("^{parent}")))
+    };
+    tips.iter()
+        .map(exclusion)
+        .filter_map(Result::transpose)
+        .collect()
+}
