@@ -11,6 +11,7 @@ const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/data/format-
 const EXPORT: &str = include_str!("../data/format-1/export.jsonl");
 const UPDATED_BRANCH: &str = include_str!("../data/updated-branch/export.jsonl");
 const FINDINGS: &str = include_str!("../data/findings/export.jsonl");
+const POLICY: &str = include_str!("../data/policy/export.jsonl");
 const EXPECTED: &str = include_str!("../data/format-1/expected.jsonl");
 
 /// A later release may add fields to an object, and do nothing else.
@@ -113,11 +114,23 @@ fn the_record_of_placed_findings_keeps_its_meaning() {
 }
 
 #[test]
+fn the_record_of_a_policy_keeps_its_meaning() {
+    let store = auditor(&Repo::plain(), "new");
+    store.docket_fed(&["import", "events", "-"], POLICY).ok();
+    let why = store.why(text(
+        &store.rows(&["log", "--type", "commit_approved"])[0]["data"]["commit"],
+    ));
+    assert_eq!(column(items(&why["approvals"]), "by"), ["lead@example.com"]);
+    assert_eq!(column(items(&why["not_shown"]), "cause"), ["policy"]);
+}
+
+#[test]
 fn the_samples_and_the_format_page_have_every_event_type() {
     let events: Vec<Value> = EXPORT
         .lines()
         .chain(UPDATED_BRANCH.lines())
         .chain(FINDINGS.lines())
+        .chain(POLICY.lines())
         .map(|line| serde_json::from_str(line).unwrap())
         .collect();
     let sampled = BTreeSet::from_iter(column(&events, "type"));
