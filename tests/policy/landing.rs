@@ -94,19 +94,39 @@ fn a_squash_is_proven_across_a_rename_on_main() {
 
 #[test]
 fn without_a_pull_request_a_rebase_gets_a_branch_across_a_rename() {
-    let repo = under("[policy]");
-    for line in [5, 20] {
-        repo.commit(
-            "lib.py",
-            repo.read("lib.py")
-                .replace(&format!("step_{line}()"), "edited()"),
-            "Edit",
-        );
-    }
-    repo.sh(
+    for file in ["[policy]", ""] {
+        let repo = under(file);
+        for line in [5, 20] {
+            repo.commit(
+                "lib.py",
+                repo.read("lib.py")
+                    .replace(&format!("step_{line}()"), "edited()"),
+                "Edit",
+            );
+        }
+        repo.sh(
         "git checkout -q main; git mv lib.py core.py; git commit -qm Move; git checkout -q topic",
     )
     .ok();
-    repo.resolves("--into main", &["renamed"], &repo);
-    assert_eq!(repo.landed("squash").problems("before.."), [""; 0]);
+        repo.resolves("--into main", &["renamed"], &repo);
+        assert_eq!(repo.landed("squash").problems("before.."), [""; 0]);
+    }
+}
+
+#[test]
+fn with_no_policy_only_a_pull_request_proves_a_squash_across_a_rename() {
+    let repo = under("");
+    let head = repo.commit(
+        "lib.py",
+        repo.read("lib.py").replace("step_5()", "edited()"),
+        "Edit",
+    );
+    repo.sh("git checkout -q main; git mv lib.py core.py; git commit -qm Move")
+        .ok();
+    let squashed = repo.landed("squash");
+    assert_eq!(squashed.problems("before.."), ["not_covered"]);
+    let request = serde_json::json!({"number": 1, "commits": [{"oid": head}]});
+    repo.docket_fed(&["import", "pr", "-"], request.to_string())
+        .ok();
+    assert_eq!(squashed.problems("before.."), [""; 0]);
 }

@@ -11,12 +11,11 @@ use docket_events::{Change, Coverage, Status};
 use docket_projections::{Commit, Snapshot};
 
 use super::ancestry::Ancestry;
-use super::decide::proof::{self, Proof, Prover, Unproven};
-use super::decide::{Assessment, Facts, Judged, Lines, Match, Reach, Tie, claims, reaches};
+use super::decide::proof;
+use super::decide::{Assessment, Facts, Judged, Lines, Tie, claims};
 use super::flagged::Flagged;
-use super::prove::prove_recorded;
 use super::questions::Questions;
-use super::runs::{Runs, pull_request_runs};
+use super::runs::Runs;
 use crate::git::{CommitId, CommitObject, Delta, Repo};
 use crate::review::subject::objects_read;
 use crate::{Error, Result};
@@ -29,7 +28,7 @@ const DEPTH_MAX: usize = 200;
 /// Searching from sources at any depth would fan out without bound.
 const SEARCH_DEPTH_MAX: usize = 3;
 
-type InGit<'a> = Option<(&'a CommitObject, &'a Delta)>;
+pub type InGit<'a> = Option<(&'a CommitObject, &'a Delta)>;
 
 /// Assesses commits, remembering what it has learnt of their sources.
 pub struct Assessor<'a> {
@@ -41,7 +40,7 @@ pub struct Assessor<'a> {
     pub(super) held: HashMap<(CommitId, Tie), bool>,
     /// Only a strict audit has a use for a commit's earlier attempts.
     pub(super) reads_attempts: bool,
-    runs: Runs<'a>,
+    pub(super) runs: Runs<'a>,
     flagged: Option<Flagged<'a>>,
     pub(super) questions: Option<Questions<'a>>,
     /// The commit at hand, and what judges it.
@@ -50,7 +49,7 @@ pub struct Assessor<'a> {
     /// Sources of the commit at hand that are not covered, by the depth that they were sought at.
     uncovered: HashMap<(CommitId, usize), Rc<Assessment>>,
     /// The commit at hand and the chain of its sources. None can be its own source.
-    under_way: HashSet<CommitId>,
+    pub(super) under_way: HashSet<CommitId>,
     measures_each: bool,
 }
 
@@ -169,7 +168,10 @@ impl<'a> Assessor<'a> {
         Ok(assessment)
     }
 
-    fn sources(&mut self, ids: impl Iterator<Item = CommitId>) -> Result<Vec<Rc<Assessment>>> {
+    pub(super) fn sources(
+        &mut self,
+        ids: impl Iterator<Item = CommitId>,
+    ) -> Result<Vec<Rc<Assessment>>> {
         ids.map(|id| self.source(&id)).collect()
     }
 
@@ -240,8 +242,12 @@ impl<'a> Assessor<'a> {
                 .iter()
                 .for_each(|source| commit.take_rewrite(source));
             if link.same_patch && !is_settled {
-                let proof =
-                    self.prove(proof::prove, sources.iter().map(|it| &it.change), commit)?;
+                let proof = self.prove(
+                    proof::prove,
+                    sources.iter().map(|it| &it.change),
+                    commit,
+                    false,
+                )?;
                 let found = self.weighed(sources, proof, commit, in_git)?;
                 is_settled = commit.take_witnessed(found).is_break();
             }
@@ -271,120 +277,7 @@ impl<'a> Assessor<'a> {
         Ok(())
     }
 
-    /// Tries each run of recorded commits that has the same lines as the commit.
-    fn search(&mut self, commit: &mut Assessment, in_git: InGit) -> Result<()> {
-        let reaches = reaches(
-            commit,
-            in_git.unzip().0,
-            commit.judged.is_some() && self.falls_short(commit, &commit.same_as),
-        );
-        let is_measured = !commit.change.line_sum.is_empty();
-        if reaches.is_empty() || !(is_measured || self.runs.may_exist(&commit.change)?) {
-            return Ok(());
-        }
-        self.measure(commit, in_git)?;
-        let (repo, id) = (self.repo, CommitId::new(&commit.record.id));
-        let has_landed = |other: &str| repo.is_some_and(|repo| repo.is_ancestor(other, &id));
-        // Changes that add no line all sum to nothing, so that likeness is not worth a mention.
-        let has_lines = commit.change.line_sum.bytes().any(|digit| digit != b'0');
-        let mut tried = HashSet::new();
-        for reach in reaches {
-            let prover = match reach {
-                Reach::Merged(_) => proof::prove_branch,
-                _ => proof::prove,
-            };
-            let runs =
-                self.runs
-                    .adding_up_to(&commit.change, reach, &self.under_way, &has_landed)?;
-            for run in runs.into_iter().filter(|run| tried.insert(run.clone())) {
-                // Assessing a source may search in turn, so a run is first tried as it is recorded.
-                let mut recorded = Vec::new();
-                for id in &run {
-                    recorded.extend(self.snapshot.commit(id)?.changes.into_iter().next());
-                }
-                let mut proof = self.prove(prover, &recorded, commit)?;
-                if let Proof::Unproven(why) = &proof {
-                    if has_lines {
-                        commit.note_mismatch(&run, why);
-                    }
-                    continue;
-                }
-                let sources = self.sources(run.into_iter())?;
-                let changes = sources.iter().map(|source| &source.change);
-                if changes.clone().ne(&recorded) {
-                    proof = self.prove(prover, changes, commit)?;
-                }
-                let found = self.weighed(sources, proof, commit, in_git)?;
-                if commit.take_match(found).is_break() {
-                    return Ok(());
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Tries the commits of its pull request, which the search may not find, as after a rename.
-    fn try_pull_request(&mut self, commit: &mut Assessment, in_git: InGit) -> Result<()> {
-        if commit.is_covered() && !self.falls_short(commit, &commit.same_as) {
-            return Ok(());
-        }
-        for run in pull_request_runs(self.snapshot, &commit.record, in_git.unzip().0)? {
-            let sources = self.sources(run.into_iter())?;
-            for prover in [proof::prove as Prover, proof::prove_branch] {
-                let proof = self.prove(prover, sources.iter().map(|it| &it.change), commit)?;
-                if !matches!(proof, Proof::Unproven(_)) {
-                    let found = self.weighed(sources.clone(), proof, commit, in_git)?;
-                    if commit.take_match(found).is_break() {
-                        return Ok(());
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn prove<'c>(
-        &self,
-        prover: Prover,
-        sources: impl IntoIterator<Item = &'c Change>,
-        commit: &Assessment,
-    ) -> Result<Proof> {
-        prove_recorded(
-            prover,
-            self.repo,
-            self.snapshot,
-            &Vec::from_iter(sources),
-            &commit.change,
-        )
-    }
-
-    /// Where a match rests on the record, checks against git whatever else can be checked.
-    fn weighed(
-        &self,
-        sources: Vec<Rc<Assessment>>,
-        proof: Proof,
-        commit: &mut Assessment,
-        in_git: InGit,
-    ) -> Result<Match> {
-        let is_enough = self.is_enough(commit, &sources);
-        let mut found = Match {
-            sources,
-            proof,
-            is_enough,
-        };
-        if found.rests_on_record() {
-            self.measure(commit, in_git)?;
-        }
-        if let Some(originals) = found.originals().filter(|_| in_git.is_some())
-            && let Proof::Unproven(why @ Unproven::Content(_)) =
-                self.prove(proof::prove, originals, commit)?
-        {
-            found.proof = Proof::Unproven(why);
-        }
-        Ok(found)
-    }
-
-    fn measure(&self, commit: &mut Assessment, in_git: InGit) -> Result<()> {
+    pub(super) fn measure(&self, commit: &mut Assessment, in_git: InGit) -> Result<()> {
         if let Some((repo, (_, delta))) = self.repo.zip(in_git)
             && commit.change.line_sum.is_empty()
         {

@@ -16,6 +16,7 @@ mod review_landed;
 pub mod rewrites;
 mod runs;
 mod scope;
+mod search;
 mod signed;
 mod statement;
 mod why;

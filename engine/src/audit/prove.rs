@@ -41,15 +41,14 @@ pub fn prove(
     failure.take().map_or(Ok(proof), Err)
 }
 
-/// Like [`prove`], for a run that may be known only from the record, or predate a rename.
-pub fn prove_recorded(
+/// Like [`prove_recorded`], where the line that the run landed on may have renamed its files.
+pub fn prove_across_renames(
     prover: Prover,
-    repo: Option<&Repo>,
-    snapshot: &Snapshot,
+    (repo, snapshot): (Option<&Repo>, &Snapshot),
     sources: &[&Change],
     landed: &Change,
 ) -> Result<Proof> {
-    let proof = prove_remaking(prover, (repo, snapshot), sources, landed, &HashMap::new())?;
+    let proof = prove_recorded(prover, (repo, snapshot), sources, landed, &HashMap::new())?;
     let (Proof::Unproven(Unproven::Paths(_) | Unproven::Content(_)), Some(repo)) = (&proof, repo)
     else {
         return Ok(proof);
@@ -62,7 +61,7 @@ pub fn prove_recorded(
     for entry in moved.iter_mut().flat_map(|it| &mut it.entries) {
         entry.path = renamed.get(&entry.path).unwrap_or(&entry.path).clone();
     }
-    prove_remaking(
+    prove_recorded(
         prover,
         (Some(repo), snapshot),
         &Vec::from_iter(&moved),
@@ -119,8 +118,10 @@ pub fn latest_in_git(repo: &Repo, snapshot: &Snapshot, tip: &str) -> Result<Opti
     Ok(None)
 }
 
-/// `renamed` has the new path of each file that the sources' branch knew by another.
-fn prove_remaking(
+/// Like [`prove`], for a run of commits that may be known only from the record.
+///
+/// `renamed` has the new path of each file that their branch knew by another.
+pub fn prove_recorded(
     prover: Prover,
     (repo, snapshot): (Option<&Repo>, &Snapshot),
     sources: &[&Change],

@@ -178,12 +178,22 @@ fn judge_each(
     assessor.each(commits, |commit, assessment| {
         done += 1;
         task.reach(done);
-        Ok(AuditedCommit::of(commit, &assessment, options))
+        Ok(AuditedCommit::of(
+            commit,
+            &assessment,
+            options,
+            commits.len() == 1,
+        ))
     })
 }
 
 impl AuditedCommit {
-    fn of(commit: &CommitObject, assessment: &Assessment, options: &AuditOptions) -> Self {
+    fn of(
+        commit: &CommitObject,
+        assessment: &Assessment,
+        options: &AuditOptions,
+        is_lone: bool,
+    ) -> Self {
         let (problems, judged) = (options.judge(assessment), assessment.judged.as_ref());
         let names = |names: BTreeSet<String>| names.into_iter().collect();
         let mut reviews = assessment.covering_reviews();
@@ -224,7 +234,7 @@ impl AuditedCommit {
             problems,
             policy_change: judged.and_then(|it| it.policy_change(&commit.id)),
             signers: judged.and_then(signers),
-            renamed: landing::renamed(assessment),
+            renamed: landing::renamed(assessment, is_lone),
         }
     }
 
@@ -273,12 +283,8 @@ impl Audit {
             }
         }
         if let Some(into) = &options.into {
-            // A lone commit is found by its lines, and a pull request lists its commits.
-            let is_lone = commits.len() == 1;
-            if let Some(first) = commits
-                .iter_mut()
-                .find(|it| it.renamed.is_some() && !is_lone)
-            {
+            // A pull request on record lists the commits that its squash is to be proven against.
+            if let Some(first) = commits.iter_mut().find(|it| it.renamed.is_some()) {
                 let is_listed = |tip: &String| Ok(!snapshot.commit(tip)?.pull_requests.is_empty());
                 let are_listed = scope
                     .range

@@ -6,8 +6,12 @@ use super::problem::{Problem, ProblemKind};
 use crate::review::questions::QUESTIONS_FILE;
 use crate::text::short_commit;
 
-pub fn renamed(commit: &Assessment) -> Option<Problem> {
-    let judged = commit.judged.as_ref()?;
+/// Under a policy, the copy of a branch's only commit is found by its lines.
+pub fn renamed(commit: &Assessment, is_lone: bool) -> Option<Problem> {
+    let judged = commit
+        .judged
+        .as_ref()
+        .filter(|it| !(is_lone && it.by.file.has_policy()))?;
     let ((old, new), into) = judged.renamed.first().zip(judged.into.as_deref())?;
     let detail = format!(
         "{into} has renamed {old} to {new}, so a squash of this branch might not be recognised"
@@ -15,7 +19,10 @@ pub fn renamed(commit: &Assessment) -> Option<Problem> {
     Some(Problem::new(
         ProblemKind::Renamed,
         detail,
-        format!("git rebase {}", shlex::try_quote(into).ok()?),
+        format!(
+            "git rebase {0}; docket review --into {0}",
+            shlex::try_quote(into).ok()?
+        ),
     ))
 }
 
