@@ -10,6 +10,7 @@ mod gate;
 mod install;
 mod library;
 mod manual;
+mod pulls;
 mod reason;
 mod record;
 mod sharing;

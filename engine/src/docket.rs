@@ -117,6 +117,15 @@ impl Docket {
         Ok(())
     }
 
+    /// Has git give up on an HTTP server that sends nothing for this long.
+    pub(crate) fn limit_stalls(&mut self, seconds: u64) {
+        if let Some(repo) = &mut self.repo {
+            repo.git = (repo.git.clone())
+                .with_variable("GIT_HTTP_LOW_SPEED_LIMIT", "1")
+                .with_variable("GIT_HTTP_LOW_SPEED_TIME", seconds.to_string());
+        }
+    }
+
     /// The reviews of a diff that this store made itself, oldest first.
     pub(crate) fn own_reviews(&self, change: &Change) -> Result<Vec<Review>> {
         let mut reviews = self.read(|snapshot| Ok(snapshot.reviews_of_diff(change)?))?;

@@ -6,9 +6,11 @@ mod agents;
 mod audit;
 mod docket;
 mod error;
+mod forge;
 mod gate;
 mod git;
 mod history;
+mod http;
 #[doc(hidden)]
 pub mod internal;
 mod lookup;

@@ -265,7 +265,7 @@ impl Review {
                 if let Some(finding) = self.finding_mut(recorded.finding, indexes) {
                     finding.status = recorded.disposition.into();
                     finding.reason = Some(recorded.text.reason.clone());
-                    finding.answered_by = Some(event.actor.clone());
+                    finding.answered_by = Some(speaker(event, &recorded.account));
                     finding.answered_by_agent.clone_from(&event.agent);
                     finding.via = Some(recorded.via);
                     finding.preempted = recorded.preempted;
@@ -276,7 +276,7 @@ impl Review {
                     follow_up: followed.follow_up,
                     commit: followed.commit.clone(),
                     by_review: followed.by_review,
-                    actor: event.actor.clone(),
+                    actor: speaker(event, &followed.account),
                 });
                 for id in &followed.findings {
                     if let Some(finding) = self.finding_mut(*id, indexes) {
@@ -309,5 +309,13 @@ impl Review {
 
     fn finding_mut(&mut self, id: Uuid, indexes: &Indexes) -> Option<&mut Finding> {
         self.findings.get_mut(*indexes.get(&id)?)
+    }
+}
+
+/// Whose word an event is. An account's is worth only that of the actor who passed it on.
+fn speaker(event: &Event, account: &Option<String>) -> String {
+    match account {
+        Some(account) => format!("{account} via {}", event.actor),
+        None => event.actor.clone(),
     }
 }

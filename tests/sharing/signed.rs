@@ -206,6 +206,7 @@ fn an_unsigned_ruling_can_uphold_but_not_overturn() {
     stranger.forge(
         LEAD,
         [Draft::new(new!(DispositionRecorded {
+            account: None,
             review,
             finding,
             disposition,

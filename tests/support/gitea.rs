@@ -1,4 +1,4 @@
-//! A real Gitea on loopback, with one user. `.ci/forge` installs it.
+//! A real Gitea on loopback. `.ci/forge` installs it.
 
 use std::net::TcpListener;
 use std::os::unix::fs::{PermissionsExt, chown};
@@ -51,13 +51,7 @@ impl Gitea {
             }
         }
         Ran::of(&mut gitea(&home, "migrate")).ok();
-        let user = format!(
-            "admin user create --username {OWNER} --email {OWNER}@example.com --admin \
-             --random-password --must-change-password=false --access-token"
-        );
-        let created = Ran::of(&mut gitea(&home, &user)).ok().stdout;
-        let token = created.lines().find(|line| line.contains("Access token"));
-        let token = token.unwrap().rsplit(' ').next().unwrap().to_owned();
+        let token = create_user(&home, OWNER, " --admin");
         drop(listener);
         let mut web = gitea(&home, "web");
         web.stdout(Stdio::null()).stderr(Stdio::inherit());
@@ -75,9 +69,13 @@ impl Gitea {
 
     /// Calls `/api/v1/{path}` as the owner. The status is 0 if nothing answers.
     pub fn api(&self, method: &str, path: &str, body: Value) -> Reply {
+        self.api_as(&self.token, method, path, body)
+    }
+
+    pub fn api_as(&self, token: &str, method: &str, path: &str, body: Value) -> Reply {
         let mut curl = self.home.command("curl");
         curl.args(["-s", "-m", "120", "-w", "\n%{http_code}", "-X", method])
-            .args(["-H", &format!("Authorization: token {}", self.token)])
+            .args(["-H", &format!("Authorization: token {token}")])
             .args(["-H", "Content-Type: application/json"])
             .arg(format!("http://{}/api/v1/{path}", self.address));
         if !body.is_null() {
@@ -89,6 +87,11 @@ impl Gitea {
             status: status.parse().unwrap(),
             body: serde_json::from_str(body).unwrap_or_default(),
         }
+    }
+
+    /// Adds a user whose address is `{name}@example.com`, and returns their token.
+    pub fn add_user(&self, name: &str) -> String {
+        create_user(&self.home, name, "")
     }
 
     /// Makes an empty repository, and returns a URL that can push to it.
@@ -118,6 +121,16 @@ impl Drop for Gitea {
         let _ = self.server.kill();
         let _ = self.server.wait();
     }
+}
+
+fn create_user(home: &Repo, name: &str, flags: &str) -> String {
+    let user = format!(
+        "admin user create --username {name} --email {name}@example.com{flags} \
+         --random-password --must-change-password=false --access-token"
+    );
+    let created = Ran::of(&mut gitea(home, &user)).ok().stdout;
+    let token = created.lines().find(|line| line.contains("Access token"));
+    token.unwrap().rsplit(' ').next().unwrap().to_owned()
 }
 
 /// Gitea refuses to run as root.

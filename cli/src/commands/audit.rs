@@ -166,7 +166,7 @@ fn policy_change(text: &mut Text, change: &PolicyChange) {
         .for_each(|cause| say!(text, "    ", warning("It is broken: "), cause));
 }
 
-fn write(text: &mut Text, audit: &Audit) {
+pub fn write(text: &mut Text, audit: &Audit) {
     for commit in &audit.commits {
         let verdict = if commit.ok { good("ok  ") } else { bad("FAIL") };
         let people = [

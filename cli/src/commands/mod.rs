@@ -17,6 +17,7 @@ mod log;
 mod man;
 mod parse;
 mod policy;
+mod pr;
 mod query;
 mod reason;
 mod rebuild;
@@ -81,6 +82,7 @@ commands! {
         Rule => rule,
         Approve => approve,
         Waive => waive,
+        Pr => pr,
         Record => record,
         Parse => parse,
     }

@@ -1,7 +1,7 @@
 //! History: replaying it, adding what happened elsewhere, and reporting on it.
 
 mod batch;
-mod blame;
+pub mod blame;
 mod check;
 pub mod decide;
 mod external;
@@ -9,7 +9,7 @@ mod imports;
 pub mod replay;
 pub mod report;
 mod standing;
-mod subjects;
+pub mod subjects;
 pub mod trial;
 
 pub use batch::record_batch;

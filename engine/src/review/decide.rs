@@ -291,6 +291,7 @@ pub fn follow(
         follow_up,
         commit: commit.to_owned(),
         by_review,
+        account: None,
         text: NoText::default(),
     }))
 }

@@ -8,4 +8,4 @@ mod signatures;
 mod ssh;
 pub mod sync;
 
-pub use signatures::{Signers, Uncovered, uncovered};
+pub use signatures::{Signers, Uncovered, sign, uncovered};

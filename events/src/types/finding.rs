@@ -178,6 +178,9 @@ records! {
         pub commit: String,
         /// The review or check that says so; none if the event's actor does.
         pub by_review: Option<Uuid>,
+        /// The account on a forge whose word the actor passes on.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub account: Option<String>,
         /// No words.
         #[serde(skip)]
         pub text: NoText,
@@ -197,6 +200,9 @@ records! {
         pub preempted: bool,
         /// SHA-256 of the caller's `ref`, which makes recording idempotent.
         pub reference: Option<Digest>,
+        /// The account on a forge whose word the actor passes on.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub account: Option<String>,
         /// The words.
         #[serde(skip)]
         pub text: ReasonText,

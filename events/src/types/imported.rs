@@ -94,6 +94,9 @@ records! {
         pub commit: Option<String>,
         /// Whether it is a verdict on a head other than the last.
         pub stale: bool,
+        /// For an approval, the `reference` of the `commit_approved` events that it gives.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub reference: Option<Digest>,
     }
 
     /// The words of [`PullRequestImported`].

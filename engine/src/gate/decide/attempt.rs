@@ -93,6 +93,7 @@ pub fn attempt(obtained: &Obtained, message: &Message, state: &State) -> (Vec<Dr
                         finding,
                         disposition: *disposition,
                         via: Via::Message,
+                        account: None,
                         preempted: !repeats.contains(&finding)
                             && review.started.early_responses.contains(&response.digest()),
                         reference: None,
@@ -141,6 +142,7 @@ pub fn answer(
         via: Via::Command,
         preempted: false,
         reference,
+        account: None,
         text: new!(ReasonText { reason }),
     }))
 }

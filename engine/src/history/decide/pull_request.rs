@@ -167,6 +167,7 @@ fn steps(post: Post, head: Option<&str>) -> Result<Vec<(ThreadStep, String)>, St
         at: time(post.submitted_at.or(post.created_at)),
         commit,
         stale: is_verdict && is_on_older,
+        reference: None,
     });
     // A marker in a quoted reply is someone else's.
     let own_lines = body
@@ -201,6 +202,7 @@ fn marker(inside: &str, post: &ThreadStep) -> Option<ThreadStep> {
             at,
             commit: None,
             stale: false,
+            reference: None,
         })
     })
 }

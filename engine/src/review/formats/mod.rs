@@ -5,7 +5,7 @@
 
 mod coderabbit;
 mod codex;
-mod comment;
+pub mod comment;
 mod github;
 mod gitlab;
 mod json;

@@ -156,6 +156,10 @@ impl TeamFile {
         self.policy.as_ref().map_or(&[], |policy| &policy.context)
     }
 
+    pub fn bots(&self) -> &[String] {
+        self.policy.as_ref().map_or(&[], |policy| &policy.bots)
+    }
+
     pub fn answer_from(&self) -> Option<Severity> {
         self.policy.as_ref()?.answer_from
     }
