@@ -35,11 +35,12 @@ fn only_another_person_with_write_access_approves_and_only_what_they_saw() {
 #[test]
 fn a_dismissal_or_a_later_request_for_changes_withdraws_it() {
     let team = Team::new(POLICY);
-    let first = team.github.review("lead", "APPROVED");
+    team.github.review("lead", "APPROVED");
+    let again = team.github.review("lead", "APPROVED");
     team.github.review("other", "APPROVED");
     team.github.review("other", "COMMENTED");
     assert_eq!(approvers(&team), ["lead,other"; 2]);
-    team.github.dismiss(first);
+    team.github.dismiss(again);
     assert_eq!(approvers(&team), ["other"; 2]);
     team.github.review("other", "CHANGES_REQUESTED");
     assert_eq!(approvers(&team), [""; 2]);

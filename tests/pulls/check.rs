@@ -150,6 +150,26 @@ fn a_squash_is_proven_after_main_renamed_the_file() {
 }
 
 #[test]
+fn a_pull_request_that_was_merged_before_any_sync_keeps_its_commits() {
+    for how in ["--no-ff", "--ff-only"] {
+        let team = Team::new("[policy]\n");
+        team.github.comment("lint[bot]", "COMMENTED", 2, "a");
+        let base = json!({ "ref": "main", "sha": team.author.rev("main"), "repo": { "id": 1 } });
+        team.author
+            .sh(&format!(
+                "git checkout -q main; git merge -q {how} topic; git push -q origin main"
+            ))
+            .ok();
+        team.github.state().pull = json!({ "state": "closed", "merged": true, "merge_commit_sha": team.author.head(), "base": base });
+        team.check()
+            .exits(1)
+            .says("of 2 commits")
+            .says("app.txt:2 is open");
+        assert_eq!(team.sync()["events"], 0);
+    }
+}
+
+#[test]
 fn under_signers_only_cis_key_passes_a_pull_request() {
     let key = |repo: &Repo, name: &str| repo.root().join(name).display().to_string();
     let policy =

@@ -151,11 +151,6 @@ fn a_pull_request_is_checked_squashed_and_told() {
         .says("carried")
         .says("approved by lead");
     let why = fresh.docket(&["why"]).ok().never_says("A draft");
-    println!(
-        "{}\n{}",
-        why.stdout,
-        text(&get("issues/1/comments")[0]["body"])
-    );
     why.says("It is too loud")
         .says("disputed by author via ci@example.com")
         .says("it must be heard")

@@ -86,7 +86,7 @@ fn the_authors_replies_answer_and_resolving_claims_a_fix() {
 #[test]
 fn a_force_push_sheds_no_thread() {
     let team = Team::new("[policy]\n");
-    team.github.comment(BOT, "COMMENTED", 8, "before the sync");
+    let early = team.github.comment(BOT, "COMMENTED", 8, "before the sync");
     team.check().exits(1);
     let late = team.github.comment(BOT, "COMMENTED", 2, "after the sync");
     team.author
@@ -99,8 +99,7 @@ fn a_force_push_sheds_no_thread() {
         .says("app.txt:2 is open");
     team.sync();
     team.github.reply("author", late, "disputed - it is gone");
-    team.github
-        .reply("author", late - 2, "disputed - so is this");
+    team.github.reply("author", early, "disputed - so is this");
     team.check().ok();
 }
 

@@ -218,7 +218,10 @@ impl Forge {
         path: &str,
         response: Result<Response>,
     ) -> Result<Answer<(T, Response)>> {
-        let response = response.map_err(|error| error.with_hint(LATER_HINT))?;
+        let response = response.map_err(|error| match error.to_string().contains("certificate") {
+ true => error.with_hint("if the forge has its own authority, name that one's certificate in SSL_CERT_FILE"),
+ false => error.with_hint(LATER_HINT),
+ })?;
         if (200..300).contains(&response.status) {
             let value = serde_json::from_slice(&response.body)
                 .map_err(|error| self.unreadable(path, &error))?;

@@ -28,7 +28,7 @@ pub fn verdict(audit: &Audit) -> String {
         audit.commits.len(),
     ) {
         (true, _, 1) => "The commit passes".to_owned(),
-        (true, _, total) => format!("All {total} commits pass"),
+        (true, _, total) => format!("Each of {total} commits passes"),
         (false, 0, _) => "The log cannot be read whole; upgrade Docket".to_owned(),
         (false, _, 1) => "The commit fails".to_owned(),
         (false, failed, total) => format!(

@@ -16,7 +16,8 @@ pub type Approvable = (CommitObject, Change);
 /// The events under one review's reference, oldest first, and whether each counts.
 type Held<'a> = &'a [(CommitApproved, bool)];
 
-/// Whether it is an approval that nobody has taken back.
+/// Whether it is an approval that nobody has taken back. Dismissing an account's review ends its
+/// earlier ones too.
 pub fn stands(pull: &Pull, review: &Review) -> bool {
     let mut later = pull
         .reviews
@@ -24,7 +25,9 @@ pub fn stands(pull: &Pull, review: &Review) -> bool {
         .filter(|it| (it.at, it.id) > (review.at, review.id));
     review.verdict == Verdict::Approves
         && !review.is_dismissed
-        && !later.any(|it| it.verdict == Verdict::RequestsChanges && it.by.is(&review.by))
+        && !later.any(|it| {
+            (it.verdict == Verdict::RequestsChanges || it.is_dismissed) && it.by.is(&review.by)
+        })
 }
 
 /// Whether it is the word of a person with write access, other than the author.
