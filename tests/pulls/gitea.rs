@@ -81,12 +81,19 @@ fn a_pull_request_is_checked_squashed_and_told() {
         .ok();
     edit(&author, "two");
     author.sh("git push -q origin topic; docket sync").ok();
-    call(
-        &writer,
-        "POST",
-        "pulls",
-        json!({ "title": "Shout", "head": "topic", "base": "main" }),
-    );
+    // Gitea takes in a push some time after it has answered.
+    wait_until("Gitea can open the pull request", || {
+        let request = json!({ "title": "Shout", "head": "topic", "base": "main" });
+        gitea
+            .api_as(
+                &writer,
+                "POST",
+                &format!("repos/{OWNER}/app/pulls"),
+                request,
+            )
+            .status
+            == 201
+    });
     review(&visitor, "COMMENT", Some("A remark on the same line"));
     review(&bot, "COMMENT", Some("It is too loud, @lead"));
     review(&visitor, "APPROVED", None);
