@@ -11,6 +11,7 @@ mod install;
 mod library;
 mod manual;
 mod policy;
+mod pulls;
 mod reason;
 mod record;
 mod sharing;
