@@ -17,6 +17,9 @@ inputs:
   reviewer:
     description: The reviewer, as `docket.reviewer` takes it
     default: ""
+  reviewer-name:
+    description: What the policy calls the reviewer, if that is a command
+    default: ""
 
 runs:
   using: composite
@@ -37,10 +40,14 @@ runs:
         EMAIL: ${{ inputs.email }}
         SIGNING_KEY: ${{ inputs.signing-key }}
         REVIEWER: ${{ inputs.reviewer }}
+        NAME: ${{ inputs.reviewer-name }}
       run: |
         git config user.email "$EMAIL"
         git config docket.forge > /dev/null || git config docket.forge github
-        if [ -n "$REVIEWER" ]; then
+        if [ -n "$NAME" ]; then
+          git config "docket.$NAME.command" "$REVIEWER"
+          git config docket.reviewer "$NAME"
+        elif [ -n "$REVIEWER" ]; then
           git config docket.reviewer "$REVIEWER"
         fi
         if [ -n "$SIGNING_KEY" ]; then

@@ -130,3 +130,14 @@ fn with_no_policy_only_a_pull_request_proves_a_squash_across_a_rename() {
         .ok();
     assert_eq!(squashed.problems("before.."), [""; 0]);
 }
+
+#[test]
+fn a_tag_cannot_stand_in_for_the_branch() {
+    let repo = under("[policy]\napprovals = 1");
+    repo.commit("a", "a\n", "Add a");
+    repo.sh("git update-ref refs/remotes/origin/main main; git tag origin/main; git tag main")
+        .ok();
+    for name in ["main", "origin/main"] {
+        assert_eq!(repo.problems(&format!("--into {name}")), ["approvals"]);
+    }
+}

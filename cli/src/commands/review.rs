@@ -95,7 +95,7 @@ fn staged(args: Args, docket: &Docket, context: &Context) -> Result<Exit> {
 fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
     let repo = docket.repo()?;
     let revisions = match (&args.revisions[..], &args.into) {
-        ([], Some(into)) => vec![format!("{}..HEAD", repo.objects.require_commit(into)?.id)],
+        ([], Some(into)) => vec![format!("{}..HEAD", repo.branch_tip(into)?)],
         ([], None) => vec!["HEAD".to_owned()],
         (typed, _) => typed.to_vec(),
     };

@@ -40,10 +40,7 @@ impl Scope {
             specs.to_vec()
         };
         let into = options.into.as_deref();
-        let into = into
-            .map(|name| repo.objects.require_commit(name))
-            .transpose()?
-            .map(|it| it.id);
+        let into = into.map(|name| repo.branch_tip(name)).transpose()?;
         specs.extend(into.iter().map(|tip| format!("^{tip}")));
         if options.since_policy {
             specs.extend(before_policy(
@@ -86,7 +83,7 @@ pub fn passes(repo: &Repo, own: Lines, into: Option<&str>) -> Result<Vec<Lines>>
     let Some(name) = into else {
         return Ok(vec![own]);
     };
-    let tip = repo.objects.require_commit(name)?.id;
+    let tip = repo.branch_tip(name)?;
     let in_force = InForce::read(repo, &tip)?;
     // After a rebase, the branch's own changes to the policy judge its later commits.
     let files = Vec::from_iter(in_force.file.signers().into_iter().chain([QUESTIONS_FILE]));

@@ -28,6 +28,19 @@ impl Repo {
         Ok(found.into_iter().next())
     }
 
+    /// The tip of a branch, or else any revision. Git would prefer a tag, which anyone may push.
+    pub fn branch_tip(&self, name: &str) -> Result<CommitId> {
+        let folders = ["refs/remotes/", "refs/heads/"]
+            .into_iter()
+            .filter(|_| !name.starts_with("refs/"));
+        for folder in folders.filter(|it| name.contains('/') || *it == "refs/heads/") {
+            if let Some(tip) = self.objects.commit(&format!("{folder}{name}"))? {
+                return Ok(tip.id);
+            }
+        }
+        Ok(self.objects.require_commit(name)?.id)
+    }
+
     /// Up to `limit` of `tips` and their ancestors that are not on the trunk, parents first.
     pub fn off_trunk(&self, tips: &[CommitId], limit: usize) -> Result<Vec<CommitObject>> {
         let (trunk, limit) = (self.trunk()?, format!("--max-count={limit}"));

@@ -13,6 +13,8 @@ use crate::git::{BlobId, CommitId, CommitObject};
 pub fn named_sources(record: &Commit, object: Option<&CommitObject>) -> Vec<CommitId> {
     let requests = record.pull_requests.iter().map(|request| &request.facts);
     let merged = requests.filter(|it| it.merge_commit.as_ref() == Some(&record.id));
+    // After a fast-forward it is one of them, and the others have landed for themselves.
+    let merged = merged.filter(|it| !it.commits.contains(&record.id));
     let listed = merged.flat_map(|it| it.commits.iter().chain(&it.head));
     let lines = object.into_iter().flat_map(|commit| commit.message.lines());
     let in_message = lines.filter_map(|line| {
