@@ -7,9 +7,8 @@ pub use crate::audit::{
 };
 pub use crate::forge::{PullChecked, PullSynced, check_pull, sync_pull};
 pub use crate::gate::decide::response_to;
-pub use crate::gate::{
-    Gated, Refused, Requester, Retry, commit_msg, post_commit, post_merge, review_plan,
-};
+pub use crate::gate::{Gated, Refused, Requester, Retry, commit_msg, post_commit, review_plan};
+pub use crate::gate::{background, push};
 pub use crate::git::{Cleanup, CommitArgs, Git, Repo};
 pub use crate::history::decide::pull_request;
 pub use crate::history::{
@@ -26,8 +25,10 @@ pub use crate::review::formats::MAX_REPORT_BYTES;
 pub use crate::review::plan::PLAN_BYTES_MAX;
 pub use crate::review::policy::{InForce, TeamFile};
 pub use crate::review::raised::questions_of;
+pub use crate::review::reviewer::JOBS_MAX;
 pub use crate::review::reviewer::{Preset, STDOUT_BYTES_MAX, catch_signals};
 pub use crate::review::run::recorded;
+pub use crate::review::when::When;
 pub use crate::review::{
     Claim, Message, REASON_PLACEHOLDER, Raised, Reviewer, classify, questions, reading,
 };

@@ -93,6 +93,14 @@ impl Snapshot<'_> {
         Ok(reviews)
     }
 
+    /// The types of the critical events that this release cannot read.
+    pub fn unreadable_critical(&self) -> Result<Vec<String>> {
+        let events = self.mentioning(Mention::unreadable_critical())?.into_iter();
+        Ok(Vec::from_iter(BTreeSet::from_iter(
+            events.map(|it| it.event.kind),
+        )))
+    }
+
     /// The reviews that a store began and has not concluded.
     pub fn running_reviews(&self, origin: Uuid) -> Result<Vec<Review>> {
         let sql = "SELECT id FROM review_rows INDEXED BY running_reviews

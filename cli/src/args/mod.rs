@@ -2,12 +2,14 @@
 
 mod filter;
 mod input;
+mod jobs;
 mod listing;
 mod reason;
 mod time;
 
 pub use filter::{FilterArgs, PageArgs};
 pub use input::{MessageArgs, open_input, read_input};
+pub use jobs::Jobs;
 pub use listing::{Format, Listing};
 pub use reason::Reason;
 pub use time::{AsOf, Period, parse_time};

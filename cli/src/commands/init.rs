@@ -3,9 +3,11 @@ use docket_engine::internal::agents::install::{self, Installation};
 use docket_engine::internal::doctor::git_version;
 use docket_engine::internal::hooks::{self, State};
 use docket_engine::internal::{Preset, Reviewer, TeamFile, mask, team};
+use docket_engine::internal::{When, hooks::push::Duty};
 use docket_engine::{Error, Result};
 use serde_json::json;
 
+use crate::args::Jobs;
 use crate::context::{Context, Exit};
 use crate::say;
 use crate::ui::{self, good};
@@ -31,6 +33,13 @@ pub struct Args {
     /// Also gate this coding agent's tool calls, and give it the reason skill: claude, codex, gemini or pi
     #[arg(long, value_delimiter = ',')]
     agent: Vec<Agent>,
+
+    /// Where to wait for reviews. With push, a commit lands at once and is reviewed in the background
+    #[arg(long, value_parser = ["commit", "push"])]
+    when: Option<String>,
+
+    #[command(flatten)]
+    parallel: Jobs,
 
     /// Also run `docket sync` before each push; it never stops one
     #[arg(long)]
@@ -83,14 +92,30 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         .map(Installation::write)
         .collect::<Result<Vec<_>>>()?;
 
+    if let Some(jobs) = args.parallel.jobs {
+        set("docket.jobs", &jobs.to_string())?;
+    }
+    let when = match args.when.as_deref() {
+        Some("push") => When::Push,
+        Some(_) => When::Commit,
+        None => When::of(repo.config()?)?,
+    };
+    // The gate leaves the commit only once it is at the push.
+    if when == When::Push {
+        hooks::push::install(repo, Duty::Gate)?;
+    }
+    args.when
+        .iter()
+        .try_for_each(|when| set("docket.when", when).map(drop))?;
     if args.sync_on_push {
-        hooks::push::install(repo)?;
+        hooks::push::install(repo, Duty::Sync)?;
     }
 
     let name = mask(&reviewer.name);
     let presets: Vec<_> = Preset::on_path().map(Preset::usage).collect();
     let result = json!({
         "ok": true,
+        "when": when,
         "reviewer": name,
         "presets_found": presets,
         "hooks": installed.hooks,
@@ -110,6 +135,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             .filter(|hook| hook.state == State::Chained)
         {
             text.say(format!("Your {} hook still runs.", hook.name));
+        }
+        if when == When::Push {
+            text.say("Commits land at once, and are reviewed in the background. `git push` waits for that.");
         }
         if args.sync_on_push {
             text.say("Each push also syncs the log.");

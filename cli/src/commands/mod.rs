@@ -31,6 +31,7 @@ mod review;
 mod rule;
 mod show;
 mod stats;
+mod status;
 mod sync;
 mod uninstall;
 mod updates;
@@ -76,6 +77,7 @@ commands! {
         Man => man,
     }
     "Review and answer" {
+        Status => status,
         Review => review,
         Respond => respond,
         Resolve => resolve,

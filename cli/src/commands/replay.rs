@@ -4,7 +4,7 @@ use docket_engine::internal::replay::{Checked, check, replay};
 use docket_engine::internal::trial::trial;
 use docket_engine::{Docket, Result};
 
-use crate::args::Listing;
+use crate::args::{Jobs, Listing};
 use crate::context::{Context, Exit};
 use crate::render::{self, count};
 use crate::ui::{self, Text};
@@ -29,13 +29,21 @@ pub struct Args {
     reviewer: Option<String>,
 
     #[command(flatten)]
+    parallel: Jobs,
+
+    #[command(flatten)]
     listing: Listing,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let docket = context.open()?;
     if let Some(reviewer) = &args.reviewer {
-        let trial = trial(&docket, &docket.repo()?.commits(&args.targets)?, reviewer)?;
+        let trial = trial(
+            &docket,
+            &docket.repo()?.commits(&args.targets)?,
+            reviewer,
+            args.parallel.jobs,
+        )?;
         context.result(&trial, |text| render::trial::trial(text, &trial));
         return Ok(Exit::done_if(trial.failed == 0));
     }

@@ -7,7 +7,7 @@ use docket_engine::{Docket, Result, Review, StagedReview};
 use docket_events::Outcome;
 use serde_json::json;
 
-use crate::args::{MessageArgs, read_input};
+use crate::args::{Jobs, MessageArgs, read_input};
 use crate::context::{Context, Exit};
 use crate::render::{self, count, short_commit};
 use crate::say;
@@ -53,6 +53,9 @@ pub struct Args {
     plan: Option<PathBuf>,
 
     #[command(flatten)]
+    parallel: Jobs,
+
+    #[command(flatten)]
     message: MessageArgs,
 }
 
@@ -82,6 +85,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 fn staged(args: Args, docket: &Docket, context: &Context) -> Result<Exit> {
     let mut request = StagedReview::new(args.message.read()?.unwrap_or_default());
     (request.is_amend, request.reviewer) = (args.message.amend, args.reviewer);
+    request.jobs = args.parallel.jobs;
     let Some(review) = docket.review_staged(&request)? else {
         let nothing = json!({ "outcome": null, "reviews": [] });
         return Ok(context.result(&nothing, |text| {
@@ -110,14 +114,7 @@ fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
     };
     let report = |review: &Review| {
         if !context.json {
-            context.out.text(&Text::of(|text| match review.outcome {
-                Some(Outcome::Clean) => {
-                    let commit = short_commit(review.commit.as_deref().unwrap_or_default());
-                    let outcome = render::outcome(review.outcome);
-                    say!(text, commit, "  ", outcome, "  ", &review.subject);
-                }
-                _ => tell(text, review),
-            }));
+            context.out.text(&Text::of(|text| in_brief(text, review)));
             context.out.flush();
         }
     };
@@ -129,6 +126,7 @@ fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
             reviewer,
             selection,
             into,
+            jobs: args.parallel.jobs,
         },
         report,
     )?;
@@ -156,6 +154,22 @@ fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
         }
     });
     Ok(Exit::done_if(!done.has_something_to_read()))
+}
+
+/// One line for a clean review, and else its story.
+pub fn in_brief(text: &mut Text, review: &Review) {
+    if review.outcome != Some(Outcome::Clean) {
+        return tell(text, review);
+    }
+    let commit = short_commit(review.commit.as_deref().unwrap_or_default());
+    say!(
+        text,
+        commit,
+        "  ",
+        render::outcome(review.outcome),
+        "  ",
+        &review.subject
+    );
 }
 
 fn tell(text: &mut Text, review: &Review) {

@@ -13,6 +13,7 @@ use super::predict::{self, Predicted};
 use super::protocol::{Action, ToolCall};
 use crate::gate::{Gated, Proposal, Refused, Requester, Ticket, agent_pid, gate, review_plan};
 use crate::git::{Git, Repo};
+use crate::review::when::When;
 use crate::setup::hooks;
 use crate::{Docket, Error, Result};
 
@@ -86,7 +87,14 @@ pub fn judge(call: &ToolCall, deadline: Instant) -> Result<ToolVerdict> {
         }
         return Ok(ToolVerdict::Pass);
     }
-    if let Some((rule, words)) = intent.breach {
+    let mut breach = intent.breach;
+    if let Some((dir, words)) = intent.skips_push_hook
+        && let Some(docket) = open_nearest(call, dir.as_deref())?
+        && When::of(docket.repo()?.config()?)? == When::Push
+    {
+        breach.get_or_insert((AgentRule::SkipsHooks, words));
+    }
+    if let Some((rule, words)) = breach {
         let dir = intent
             .commits
             .first()
@@ -186,6 +194,13 @@ fn judge_commit(
         Some(dir) if dir != repo.git.dir() => return pause_once(NO_REPOSITORY),
         Some(_) => {}
     }
+    // An agent whose shell runs no hooks would meet no gate at the push.
+    if When::of(repo.config()?)? == When::Push
+        && command.call.agent.runs_git_hooks()
+        && hooks::is_active(repo)?
+    {
+        return Ok(ToolVerdict::Pass);
+    }
     let message = predict::message(repo, commit)?;
     ticket.message = message.as_ref().map(|it| Digest::of(&it.reviewed));
     if let (Some(uncertainty), Some(_)) = (uncertainty, &message) {
@@ -220,7 +235,7 @@ fn judge_commit(
     match gate(docket, proposal, requester)? {
         Gated::Refused(refused) => return Ok(ToolVerdict::Gate(refused)),
         Gated::Allowed { review } => ticket.review = Some(review),
-        Gated::NothingToReview => {}
+        Gated::NothingToReview | Gated::Deferred => {}
     }
     Ok(ToolVerdict::Pass)
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use docket_events::{Coverage, NotShown};
-use docket_projections::{Horizon, Mention, Snapshot};
+use docket_projections::{Horizon, Snapshot};
 use serde::Serialize;
 
 use super::Assessor;
@@ -165,7 +165,7 @@ fn judge_on_two_cores(
     Ok(older?.into_iter().chain(newer?).collect())
 }
 
-fn judge_each(
+pub fn judge_each(
     docket: &Docket,
     snapshot: &Snapshot,
     commits: &[CommitObject],
@@ -303,14 +303,13 @@ impl Audit {
                 );
             }
         }
-        let unreadable = snapshot.mentioning(Mention::unreadable_critical())?;
-        let unreadable = BTreeSet::from_iter(unreadable.into_iter().map(|it| it.event.kind));
+        let unreadable = snapshot.unreadable_critical()?;
         let count = |coverage| commits.iter().filter(|it| it.coverage == coverage).count() as u64;
         Ok(Self {
             ok: unreadable.is_empty() && commits.iter().all(|commit| commit.ok),
             coverage: Coverage::ALL.iter().map(|&it| (it, count(it))).collect(),
             events: snapshot.head()?.events,
-            unreadable: unreadable.into_iter().collect(),
+            unreadable,
             range: scope.range.clone(),
             policy_changes: commits
                 .iter()

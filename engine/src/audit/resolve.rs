@@ -4,7 +4,7 @@ use docket_events::{Purpose, ReviewerKind};
 use docket_projections::Finding;
 
 use super::decide;
-use super::review_landed::review_each;
+use super::review_each::Each;
 use crate::git::CommitId;
 use crate::review::Reviewer;
 use crate::review::claims::claimable;
@@ -40,11 +40,10 @@ impl Docket {
             let commits = Vec::from_iter((reviewer.kind != ReviewerKind::Builtin).then_some(&fix));
             let adjust = |subject: &mut crate::review::Subject| {
                 subject.claims = vec![finding.clone()];
-                Ok(())
+                Ok(true)
             };
-            review_each(self, &commits, adjust, &reviewer, Purpose::Landed, |made| {
-                review = Some(made)
-            })?;
+            Each::new(&reviewer, Purpose::Landed, &adjust)
+                .review(self, &commits, |made| review = Some(made))?;
         }
         let event = decide::resolution(&finding, &fix.id, confirmer.as_ref(), review.as_ref());
         self.append(Vec::from_iter(event))?;

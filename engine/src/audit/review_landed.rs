@@ -10,21 +10,20 @@ use serde::Serialize;
 use super::decide::demands::reviewers_wanted;
 use super::decide::{AuditOptions, Lines};
 use super::questions::Questions;
+use super::replaced::{may_settle, replaced_by, settle_replaced};
+use super::review_each::Each;
 use super::scope::{lines_where_landed, passes};
 use super::signed::{by_signers, judge_signed};
 use super::{Assessor, witness};
 use crate::git::{CommitId, CommitObject};
 use crate::review::claims::Claims;
-use crate::review::decide::judge_claim;
+use crate::review::decide::NewReview;
 use crate::review::policy::InForce;
 use crate::review::questions::Question;
-use crate::review::run::{Run, recorded};
-use crate::review::{Reviewer, Subject, questions, subject};
+use crate::review::when::When;
+use crate::review::{Reviewer, Subject, questions};
 use crate::text::mask;
 use crate::{Docket, Result};
-
-/// How many commits' diffs are held at once.
-const BATCH_COMMITS: usize = 200;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct LateReviews {
@@ -51,6 +50,8 @@ impl LateReviews {
 pub enum Selection {
     /// Those that lack a completed review: by the reviewer, if one is named.
     Unreviewed,
+    /// The same, less any that has been replaced by the time that its turn comes.
+    Queued,
     All,
 }
 
@@ -62,6 +63,8 @@ pub struct Request<'a> {
     pub selection: Selection,
     /// The branch that the commits are to land on.
     pub into: Option<&'a str>,
+    /// How many reviewers may run at once, in place of `docket.jobs`.
+    pub jobs: Option<u32>,
 }
 
 /// What one commit needs.
@@ -74,6 +77,8 @@ struct Need {
     /// Why a review that is made here will not count.
     objection: Option<String>,
     open_findings: Vec<Finding>,
+    /// The commits that are earlier attempts at it.
+    replaced: Vec<CommitId>,
 }
 
 /// Each review is recorded as it ends, so a stopped run resumes where it was.
@@ -90,7 +95,13 @@ pub fn review_landed(
     {
         let needs = docket.read(|snapshot| {
             let mut needs = needs_of(docket, snapshot, commits, lines, request)?;
-            let files = needs.iter().map(|it| it.in_force.signers.as_ref());
+            // What is queued is reviewed for its author, who has yet to sign it.
+            let files = needs.iter().map(|it| {
+                it.in_force
+                    .signers
+                    .as_ref()
+                    .filter(|_| request.selection != Selection::Queued)
+            });
             for group in by_signers(docket, commits.iter().zip(files))? {
                 let again = || needs_of(docket, snapshot, &group.commits, lines, request);
                 let signed =
@@ -129,29 +140,37 @@ pub fn review_landed(
                         .for_each(|asked| subject.questions = asked);
                 }
                 subject.claims = Claims::of(docket, &subject.message)?.findings;
-                Ok(())
+                let queued = subject
+                    .commit
+                    .as_ref()
+                    .filter(|_| request.selection == Selection::Queued);
+                Ok(queued.is_none_or(|commit| repo.is_in_use(commit)))
             };
-            let reviewer = Reviewer::configured(repo.config()?, Some(name))?;
-            review_each(
-                docket,
-                &wanted,
-                adjust,
-                &reviewer,
-                Purpose::Landed,
-                |review| {
-                    report(&review);
-                    done.reviews.push(review);
-                },
-            )?;
+            let mut reviewer = Reviewer::configured(repo.config()?, Some(name))?;
+            reviewer.jobs = request.jobs.unwrap_or(reviewer.jobs);
+            let mut each = Each::new(&reviewer, Purpose::Landed, &adjust);
+            let settle = |commit: &CommitObject, new: &mut NewReview| {
+                let replaced = need(commit).map_or(&[][..], |it| &it.replaced);
+                docket.read(|snapshot| {
+                    settle_replaced(docket, snapshot, replaced, commit, &mut new.review)
+                })
+            };
+            each.settle = &settle;
+            each.review(docket, &wanted, |review| {
+                report(&review);
+                done.reviews.push(review);
+            })?;
             if done
                 .reviews
-                .last()
-                .is_some_and(|it| it.outcome == Some(Outcome::Interrupted))
+                .iter()
+                .any(|it| it.outcome == Some(Outcome::Interrupted))
             {
                 return Ok(done);
             }
         }
-        request.selection = Selection::Unreviewed;
+        if request.selection == Selection::All {
+            request.selection = Selection::Unreviewed;
+        }
     }
     let reviewed: HashSet<_> = done
         .reviews
@@ -193,16 +212,23 @@ fn needs_of(
         let is_at_hand =
             |name: &str| request.reviewer.is_none() && Reviewer::is_at_hand(config, name);
         let mut reviewers = reviewers_wanted(&in_force.file, &assessment, &usual, is_at_hand);
-        // One that is named was asked for by name, and is not asked twice for nothing.
+        // Unless a person asks for whatever the policy lacks, nobody is asked twice for nothing.
         reviewers.retain(|name| {
-            request.reviewer.is_none()
+            (request.reviewer.is_none() && request.selection != Selection::Queued)
                 || in_force
                     .file
                     .objection(&Vec::from_iter(assessment.change.paths()), name, actor)
                     .is_none()
         });
+        let replaced = match When::of(config)? {
+            When::Push => replaced_by(repo, snapshot, commit, &assessment)?,
+            When::Commit => Vec::new(),
+        };
+        let may_settle = !replaced.is_empty() && may_settle(commit, &assessment);
         if reviewers.is_empty()
-            && (request.selection == Selection::All || options.needs_review(&assessment))
+            && (request.selection == Selection::All
+                || may_settle
+                || options.needs_review(&assessment))
         {
             reviewers.push(usual.clone());
         }
@@ -227,47 +253,7 @@ fn needs_of(
             in_force,
             objection,
             open_findings,
+            replaced,
         })
     })
-}
-
-/// Puts each commit to `reviewer`, until one review is interrupted.
-///
-/// A commit is asked its parent's questions, unless `adjust` gives it others.
-pub fn review_each(
-    docket: &Docket,
-    commits: &[&CommitObject],
-    adjust: impl Fn(&mut Subject) -> Result<()>,
-    reviewer: &Reviewer,
-    purpose: Purpose,
-    mut take: impl FnMut(Review),
-) -> Result<()> {
-    let (repo, mut count) = (docket.repo()?, 0);
-    let task = docket.task("reviewing", Some(commits.len() as u64));
-    for batch in commits.chunks(BATCH_COMMITS) {
-        for (commit, delta) in batch.iter().zip(repo.deltas(batch)?) {
-            count += 1;
-            if delta.is_plain_merge() {
-                continue;
-            }
-            let mut subject = subject::of_commit(repo, commit, &delta)?;
-            adjust(&mut subject)?;
-            let claims = subject.claims.clone();
-            let (file, asked) = (Rc::clone(&subject.file), subject.start(purpose, reviewer));
-            let lock = &docket.store.lock_key(&asked.key)?;
-            let new = Run { docket, reviewer }.change(asked, &delta, &file, lock)?;
-            docket.append(new.events().collect())?;
-            let review = docket.read(|snapshot| recorded(snapshot, new.review.id))?;
-            let judged = claims
-                .iter()
-                .map(|it| judge_claim(it, &commit.id, Some(&review)));
-            docket.append(judged.collect())?;
-            take(review);
-            task.reach(count);
-            if new.review.concluded.outcome == Outcome::Interrupted {
-                return Ok(());
-            }
-        }
-    }
-    Ok(())
 }

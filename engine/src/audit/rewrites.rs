@@ -12,6 +12,7 @@ use super::decide::{Lines, RewriteLink};
 use super::flagged::Flagged;
 use super::prove::prove;
 use crate::git::{CommitId, CommitObject, Invocation, Rebase, RebaseSteps, Repo};
+use crate::review::when::When;
 use crate::text::short_commit;
 use crate::{Docket, Result};
 
@@ -99,7 +100,9 @@ pub fn post_rewrite(docket: &Docket, via: Rewrite, pairs: &str) -> Result<()> {
         .into_iter()
         .flatten();
     match via {
-        Rewrite::Rebase => warn_of_changed(docket, links.filter(|link| !link.same_patch)),
+        Rewrite::Rebase if When::of(repo.config()?)? == When::Commit => {
+            warn_of_changed(docket, links.filter(|link| !link.same_patch))
+        }
         _ => Ok(()),
     }
 }

@@ -126,6 +126,7 @@ fn judge(docket: &Docket, forge: &Forge, pull: &mut Pull) -> Result<PullChecked>
         reviewer: None,
         selection: Selection::Unreviewed,
         into: Some(&branch.into),
+        jobs: None,
     };
     let reviewed = sign_own().and_then(|_| review_landed(docket, &branch.commits, request, |_| ()));
     // A job's clone goes with the job, so what it has recorded is shared even if reviewing failed.

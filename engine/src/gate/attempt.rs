@@ -33,6 +33,8 @@ pub struct Proposal {
 pub enum Gated {
     /// A merge that adds nothing of its own.
     NothingToReview,
+    /// This clone reviews at the push.
+    Deferred,
     Allowed {
         review: Uuid,
     },

@@ -14,6 +14,7 @@ use crate::git::{Cleanup, CommitArgs, Invocation, NextCommit, Repo};
 use crate::review::Message;
 use crate::review::policy::file_in;
 use crate::review::questions::QUESTIONS_FILE;
+use crate::review::when::When;
 use crate::{Docket, Error, Result};
 
 /// A verbose commit has its whole diff below the message; only the start can matter.
@@ -24,7 +25,11 @@ pub fn commit_msg(docket: &mut Docket, file: &Path) -> (Result<Gated>, Option<Re
     let prefetched = docket.repo().and_then(Repo::prefetch_config);
     let git = Invocation::find();
     let args = git.as_ref().and_then(Invocation::commit_args);
-    let (proposal, cleaned) = match prefetched.and_then(|()| gather(docket, file, args.as_ref())) {
+    match prefetched.and_then(|()| When::of(docket.repo()?.config()?)) {
+        Ok(When::Commit) => {}
+        when => return (when.map(|_| Gated::Deferred), None),
+    }
+    let (proposal, cleaned) = match gather(docket, file, args.as_ref()) {
         Ok(gathered) => gathered,
         Err(error) => return (Err(error), None),
     };

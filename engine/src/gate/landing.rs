@@ -10,18 +10,11 @@ use crate::audit::witness;
 use crate::git::{CommitObject, Invocation, Rebase};
 use crate::review::Message;
 use crate::review::claims::Claims;
+use crate::review::when::When;
 use crate::store::CatchUp;
 use crate::text::short_commit;
 use crate::threads::both;
 use crate::{Docket, Result};
-
-/// `post-merge`, which also runs after a fast-forward and a squash. Those make no commit.
-pub fn post_merge(docket: &mut Docket) -> Result<()> {
-    match docket.repo()?.state_file("MERGE_HEAD") {
-        Some(_) => post_commit(docket),
-        None => Ok(()),
-    }
-}
 
 /// Records that `HEAD` has landed.
 pub fn post_commit(docket: &mut Docket) -> Result<()> {
@@ -108,6 +101,7 @@ pub fn record_landing(
         docket.warn("what landed is not what was reviewed, so it is recorded as ungated; run `docket review HEAD`");
     } else if allowed.is_none()
         && !is_carried
+        && When::of(repo.config()?).is_ok_and(|it| it == When::Commit)
         && let Some(command) = command_without_gate()
     {
         let id = short_commit(&commit.id);

@@ -1,6 +1,7 @@
 //! The gate: it decides each attempt to commit, and records what then lands.
 
 mod attempt;
+pub mod background;
 mod commit_msg;
 pub mod decide;
 mod excerpts;
@@ -9,6 +10,7 @@ mod obtain;
 mod pending;
 mod plan;
 mod precedents;
+pub mod push;
 mod reminders;
 mod respond;
 mod saved_message;
@@ -17,7 +19,7 @@ mod ticket;
 
 pub use attempt::{Gated, Proposal, Refused, gate};
 pub use commit_msg::commit_msg;
-pub use landing::{post_commit, post_merge, record_landing};
+pub use landing::{post_commit, record_landing};
 pub use obtain::Requester;
 pub use plan::review_plan;
 pub use saved_message::Retry;

@@ -2,11 +2,12 @@
 
 use std::time::Instant;
 
-use docket_events::{Change, ReviewStarted, Status};
+use docket_events::{Change, ReviewStarted};
 use docket_projections::{Mention, Review, Snapshot};
 
 use super::Ticket;
-use super::decide::{self, Earlier, Next, Obtained, State, is_attempt};
+use super::decide::{self, Next, Obtained, State, is_attempt};
+use crate::review::earlier::traced;
 use crate::review::run::{abandoned, recorded};
 use crate::review::tracer::Tracer;
 use crate::review::{Finished, NewReview, Reviewer};
@@ -87,15 +88,7 @@ pub fn state(
                 continue;
             };
             let mut tracer = Tracer::between_attempts(repo, &review.started.change, change);
-            let places = review.findings.iter().map(|it| it.reported.place.as_ref());
-            let traced = places.map(|place| place.map(|place| tracer.trace(place)).transpose());
-            let has_open = review.findings.iter().any(|it| it.status == Status::Open);
-            state.earlier.push(Earlier {
-                traced: traced.collect::<Result<_>>()?,
-                blank_lines_only: has_open && tracer.only_blank_lines_differ()?,
-                has_landed,
-                review,
-            });
+            state.earlier.push(traced(review, &mut tracer, has_landed)?);
         }
     } else if !review.findings.is_empty() {
         state.findings = recorded(snapshot, review.id)?.findings;

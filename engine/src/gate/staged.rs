@@ -20,6 +20,8 @@ pub struct StagedReview {
     pub is_amend: bool,
     /// A reviewer to use in place of git's `docket.reviewer`.
     pub reviewer: Option<String>,
+    /// How many parts of a large diff may be reviewed at once, in place of `docket.jobs`.
+    pub jobs: Option<u32>,
 }
 
 impl StagedReview {
@@ -29,6 +31,7 @@ impl StagedReview {
             message: message.into(),
             is_amend: false,
             reviewer: None,
+            jobs: None,
         }
     }
 }
@@ -53,7 +56,9 @@ impl Docket {
             reviewer: request.reviewer.as_deref(),
             ..Requester::default()
         };
-        let (docket, reviewer) = (self, &requester.reviewer(self)?);
+        let mut reviewer = requester.reviewer(self)?;
+        reviewer.jobs = request.jobs.unwrap_or(reviewer.jobs).max(1);
+        let (docket, reviewer) = (self, &reviewer);
         let subject = subject::of_staged(repo, &delta, Message::parse(&request.message))?;
         let subject = Claims::of(self, &subject.message)?
             .put_to(subject)

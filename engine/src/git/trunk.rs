@@ -53,6 +53,17 @@ impl Repo {
         self.list(&[&limit, "--ignore-missing", "--stdin"], &input)
     }
 
+    /// `tip` and its ancestors that neither `known` nor any remote's branch has.
+    pub fn unpushed(&self, tip: &CommitId, known: Option<&CommitId>) -> Result<Vec<CommitObject>> {
+        let excluded = ["--not", "--remotes"]
+            .into_iter()
+            .chain(known.map(|id| &**id));
+        self.list(
+            &Vec::from_iter([&**tip].into_iter().chain(excluded).chain(["--"])),
+            "",
+        )
+    }
+
     /// `tip` and its ancestors, less `below` and theirs.
     pub fn since(&self, tip: &CommitId, below: &[&CommitId]) -> Result<Vec<CommitObject>> {
         let input: String = below.iter().map(|id| format!("^{id}\n")).collect();
@@ -94,6 +105,21 @@ impl Repo {
         let commits = [commit].into_iter().chain(lines).map(|id| &**id);
         let args = Vec::from_iter(["merge-base"].into_iter().chain(commits));
         self.git.text(&args).ok().map(CommitId::new)
+    }
+
+    /// Whether some branch, tag, remote or worktree still has this commit.
+    pub fn is_in_use(&self, commit: &CommitId) -> bool {
+        let refs = [
+            "--not",
+            "--exclude=refs/stash",
+            "--exclude=refs/original/*",
+            "--all",
+            "--",
+        ];
+        let lost = self
+            .git
+            .text(&[&["rev-list", "-1", commit], &refs[..]].concat());
+        lost.is_ok_and(|ids| ids.is_empty())
     }
 
     /// Whether `commit`, which a record names, is `tip` or one of its ancestors.

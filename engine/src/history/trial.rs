@@ -8,7 +8,7 @@ use docket_projections::stats::Rate;
 use serde::Serialize;
 use uuid::Uuid;
 
-use crate::audit::{Assessor, Lines, review_each};
+use crate::audit::{Assessor, Each, Lines};
 use crate::git::{CommitId, CommitObject};
 use crate::review::Reviewer;
 use crate::{Docket, Result};
@@ -76,9 +76,15 @@ impl Pair {
 }
 
 /// The trial's reviews are recorded, but are on no ledger.
-pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Result<Trial> {
+pub fn trial(
+    docket: &Docket,
+    commits: &[CommitObject],
+    reviewer: &str,
+    jobs: Option<u32>,
+) -> Result<Trial> {
     let repo = docket.repo()?;
-    let reviewer = Reviewer::configured(repo.config()?, Some(reviewer))?;
+    let mut reviewer = Reviewer::configured(repo.config()?, Some(reviewer))?;
+    reviewer.jobs = jobs.unwrap_or(reviewer.jobs);
     let baselines = docket.read(|snapshot| {
         Assessor::new(snapshot, Some(repo), &Lines::of(commits))?.each(
             commits,
@@ -97,36 +103,29 @@ pub fn trial(docket: &Docket, commits: &[CommitObject], reviewer: &str) -> Resul
     let baselines: HashMap<CommitId, Review> = baselines.into_iter().flatten().collect();
     let wanted = Vec::from_iter(commits.iter().filter(|it| baselines.contains_key(&it.id)));
     let (mut tried, mut pairs) = (Vec::new(), BTreeMap::<QuestionId, Vec<Pair>>::new());
-    review_each(
-        docket,
-        &wanted,
-        |_| Ok(()),
-        &reviewer,
-        Purpose::Trial,
-        |review| {
-            let commit = review.commit.clone().unwrap_or_default();
-            let Some(recorded) = baselines.get(&*commit).filter(|_| review.is_completed()) else {
-                return;
-            };
-            let answers = pair_up(recorded, &review);
-            let questions = |is_so: fn(&Pair) -> bool| {
-                let chosen = answers.iter().filter(|(_, pair)| is_so(pair));
-                chosen.map(|(id, _)| *id).collect()
-            };
-            let (gained, lost) = (questions(Pair::is_gained), questions(Pair::is_lost));
-            tried.push(CommitTrial {
-                commit,
-                subject: review.subject,
-                recorded: recorded.id,
-                trial: review.id,
-                gained,
-                lost,
-            });
-            answers
-                .into_iter()
-                .for_each(|(id, pair)| pairs.entry(id).or_default().push(pair));
-        },
-    )?;
+    Each::new(&reviewer, Purpose::Trial, &|_| Ok(true)).review(docket, &wanted, |review| {
+        let commit = review.commit.clone().unwrap_or_default();
+        let Some(recorded) = baselines.get(&*commit).filter(|_| review.is_completed()) else {
+            return;
+        };
+        let answers = pair_up(recorded, &review);
+        let questions = |is_so: fn(&Pair) -> bool| {
+            let chosen = answers.iter().filter(|(_, pair)| is_so(pair));
+            chosen.map(|(id, _)| *id).collect()
+        };
+        let (gained, lost) = (questions(Pair::is_gained), questions(Pair::is_lost));
+        tried.push(CommitTrial {
+            commit,
+            subject: review.subject,
+            recorded: recorded.id,
+            trial: review.id,
+            gained,
+            lost,
+        });
+        answers
+            .into_iter()
+            .for_each(|(id, pair)| pairs.entry(id).or_default().push(pair));
+    })?;
     let against = BTreeSet::from_iter(baselines.into_values().map(|review| review.reviewer));
     Ok(Trial {
         reviewer: crate::text::mask(&reviewer.name).into_owned(),

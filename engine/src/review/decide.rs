@@ -1,5 +1,8 @@
 //! The events of one review, from its start to its findings.
 
+pub mod returning;
+pub mod settle;
+
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -8,7 +11,7 @@ use docket_events::{
     Answer, AttemptFailed, AttemptFailedText, Change, ContextFile, Digest, FindingRaised,
     FindingText, FindingsFollowed, FollowUp, NoText, NotShown, Outcome, Purpose, QuestionId,
     ReviewConcluded, ReviewConcludedText, ReviewStarted, ReviewStartedText, ReviewerKind, Severity,
-    Status, new,
+    Status, Usage, new,
 };
 use docket_projections::{Finding, Review};
 use uuid::Uuid;
@@ -134,6 +137,8 @@ pub struct Replies {
     pub lines_changed: u64,
     pub duration_ms: Option<u64>,
     pub is_interrupted: bool,
+    /// What each run used, failed ones too.
+    pub used: Vec<Usage>,
     /// The least severity at which a report's result needs an answer.
     pub answer_from: Option<Severity>,
 }

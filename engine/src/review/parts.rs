@@ -1,19 +1,19 @@
 //! A change as the reviewer reads it, cut into parts that fit a model's window.
 
 use std::fmt::Write;
+use std::ops::RangeInclusive;
 
 use docket_events::NotShownCause;
 
+use super::hunks::{Around, hunks};
 use super::moves::{Changed, Move};
-use super::patch::{Edit, TextPatch};
+use super::patch::TextPatch;
 use super::shown::Decoded;
 use crate::git::Version;
 
-pub const PART_BYTES_MAX: usize = 120 << 10;
 pub const PARTS_MAX: usize = 20;
-const CONTEXT_LINES: usize = 5;
-/// A longer line, as in a minified file, is folded so that it can be cut between parts.
-const LINE_BYTES_MAX: usize = 16 << 10;
+/// Unchanged code beyond a few lines may take as much as the diff does, within these bounds.
+const SURROUNDINGS_BYTES: RangeInclusive<usize> = 4 << 10..=24 << 10;
 
 /// A piece of the diff, with the paths that it shows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -28,6 +28,8 @@ pub struct Parts {
     /// Never empty: a change with no files is one empty part.
     pub parts: Vec<Part>,
     bytes_max: usize,
+    /// For each file of a one-part diff: its text as it stands, with its function, and whole.
+    wider: Vec<[String; 3]>,
 }
 
 /// A file does not fit in the parts that are left.
@@ -36,10 +38,11 @@ pub struct NoRoom;
 
 impl Parts {
     /// Each part leaves room for `reserved` bytes of other text, up to half of its size.
-    pub fn leaving(reserved: usize) -> Self {
+    pub fn leaving(reserved: usize, part_bytes: usize) -> Self {
         Self {
             parts: vec![Part::default()],
-            bytes_max: PART_BYTES_MAX - reserved.min(PART_BYTES_MAX / 2),
+            bytes_max: part_bytes - reserved.min(part_bytes / 2),
+            wider: Vec::new(),
         }
     }
 
@@ -50,7 +53,34 @@ impl Parts {
         sides: [&Decoded; 2],
         patch: &TextPatch,
     ) -> Result<(), NoRoom> {
-        self.pack(&header(file, sides), &hunks(patch), &[&file.entry.path])
+        let (header, body) = (header(file, sides), hunks(patch, Around::FewLines));
+        self.pack(&header, &body, &[&file.entry.path])?;
+        // A rename is shown by its edits alone.
+        if self.parts.len() == 1 && file.from.is_none() {
+            let wider = [Around::Function, Around::File]
+                .map(|around| format!("{header}{}", hunks(patch, around)));
+            let [function, whole] = wider;
+            self.wider.push([header + &body, function, whole]);
+        }
+        Ok(())
+    }
+
+    /// Shows more of each file, as far as the budget goes. A diff of several parts has no room for it.
+    pub fn widen(&mut self) {
+        let [part] = &mut self.parts[..] else { return };
+        let budget = part
+            .diff
+            .len()
+            .clamp(*SURROUNDINGS_BYTES.start(), *SURROUNDINGS_BYTES.end());
+        let limit = self.bytes_max.min(part.diff.len() + budget);
+        for level in [1, 2] {
+            for texts in &mut self.wider {
+                if part.diff.len() + texts[level].len() <= limit + texts[0].len() {
+                    part.diff = part.diff.replacen(&texts[0], &texts[level], 1);
+                    texts.swap(0, level);
+                }
+            }
+        }
     }
 
     /// Adds files of which only the paths have changed.
@@ -131,57 +161,11 @@ fn header(Changed { entry, from }: &Changed, [old, new]: [&Decoded; 2]) -> Strin
     header
 }
 
-fn hunks(patch: &TextPatch) -> String {
-    let mut text = String::new();
-    let are_close = |a: &Edit, b: &Edit| b.removed.start - a.removed.end <= 2 * CONTEXT_LINES;
-    for edits in patch.edits.chunk_by(are_close) {
-        let (Some(first), Some(last)) = (edits.first(), edits.last()) else {
-            continue;
-        };
-        let before = first.removed.start.min(CONTEXT_LINES);
-        let after = (patch.old.len() - last.removed.end).min(CONTEXT_LINES);
-        let span = |from: usize, to: usize| {
-            let count = to + after - (from - before);
-            format!("{},{count}", from - before + usize::from(count > 0))
-        };
-        let (old, new) = (
-            span(first.removed.start, last.removed.end),
-            span(first.added.start, last.added.end),
-        );
-        let _ = writeln!(text, "@@ -{old} +{new} @@");
-        let mut shown = first.removed.start - before;
-        for edit in edits {
-            write_lines(&mut text, ' ', patch.old.get(shown..edit.removed.start));
-            write_lines(&mut text, '-', patch.old.get(edit.removed.clone()));
-            write_lines(&mut text, '+', patch.new.get(edit.added.clone()));
-            shown = edit.removed.end;
-        }
-        write_lines(&mut text, ' ', patch.old.get(shown..shown + after));
-    }
-    text
-}
-
-fn write_lines(text: &mut String, sign: char, lines: Option<&[&str]>) {
-    for mut line in lines.unwrap_or_default().iter().copied() {
-        while line.len() > LINE_BYTES_MAX + 1 {
-            let (start, rest) = line.split_at(line.floor_char_boundary(LINE_BYTES_MAX));
-            let _ = writeln!(text, "{sign}{start}\n\\ The line goes on");
-            line = rest;
-        }
-        let ending = if line.ends_with('\n') {
-            ""
-        } else {
-            "\n\\ No newline at end of file\n"
-        };
-        let _ = write!(text, "{sign}{line}{ending}");
-    }
-}
-
 /// Cuts between lines, repeating the header on each piece.
 fn cut(header: &str, hunks: &str, bytes_max: usize) -> Vec<String> {
     let (mut pieces, mut piece) = (Vec::new(), header.to_owned());
     for line in hunks.split_inclusive('\n') {
-        if piece.len() + line.len() > bytes_max {
+        if piece.len() + line.len() > bytes_max && piece.len() > header.len() {
             pieces.push(std::mem::replace(
                 &mut piece,
                 format!("{header}@@ continued @@\n"),
@@ -198,6 +182,8 @@ mod tests {
     use docket_events::{Entry, new};
 
     use super::*;
+
+    const PART_BYTES_MAX: usize = 120 << 10;
 
     fn add(parts: &mut Parts, path: &str, old: &str, new: &str) -> Result<(), NoRoom> {
         let entry = new!(Entry {
@@ -217,16 +203,16 @@ mod tests {
 
     #[test]
     fn a_small_change_reads_as_a_unified_diff() {
-        let mut parts = Parts::leaving(0);
+        let mut parts = Parts::leaving(0, PART_BYTES_MAX);
         add(&mut parts, "a", "1\n2\n3\n", "1\ntwo\n3").unwrap();
-        let expected = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1,3 +1,3 @@\n 1\n-2\n-3\n+two\n+3\n\\ No newline at end of file\n";
+        let expected = "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1,3 +1,3 @@\n 1\n@@ line 2 @@\n-2\n-3\n+two\n+3\n\\ No newline at end of file\n";
         assert_eq!(parts.parts[0].diff, expected);
     }
 
     #[test]
     fn every_line_of_a_large_file_is_in_exactly_one_part() {
         let big: String = (0..40_000).map(|n| format!("line {n}\n")).collect();
-        let mut parts = Parts::leaving(9_000);
+        let mut parts = Parts::leaving(9_000, PART_BYTES_MAX);
         add(&mut parts, "big", "", &big).unwrap();
         assert!(
             parts.parts.len() > 1
@@ -250,7 +236,7 @@ mod tests {
 
     #[test]
     fn a_file_past_the_limit_is_named_and_later_files_are_still_read() {
-        let mut parts = Parts::leaving(0);
+        let mut parts = Parts::leaving(0, PART_BYTES_MAX);
         let huge = "é".repeat(PART_BYTES_MAX * PARTS_MAX);
         assert_eq!(add(&mut parts, "huge", "", &huge), Err(NoRoom));
         add(&mut parts, "small", "", "x\n").unwrap();

@@ -1,6 +1,6 @@
 //! Puts a change before a reviewer: as prompts for a command, or file by file to the built-in rules.
 
-use docket_events::{NotShown, NotShownCause, QuestionId, ReviewStarted, new};
+use docket_events::{NotShown, NotShownCause, ReviewStarted, new};
 
 use super::builtin::Builtin;
 use super::decide::Replies;
@@ -26,14 +26,16 @@ pub fn present(
 ) -> Result<(Vec<Prompt>, Replies)> {
     let (mut replies, mut rules) = (Replies::default(), Builtin::default());
     replies.answer_from = team.answer_from();
-    let mut parts = Parts::leaving(prompt::claims(&claimed(started)).len());
+    let claimed = started.text.claimed.iter().map(|(id, text)| (*id, &**text));
+    let claims = prompt::claims(&Vec::from_iter(claimed), reviewer.part_bytes);
+    let mut parts = Parts::leaving(claims.len(), reviewer.part_bytes);
     let (mut left_out, mut moved) = (Vec::new(), Vec::new());
     let files = moves::changed(repo, &delta.change.entries, team)?;
     for file in &files {
         let entry = &file.entry;
         if let Some(from) = file
             .from
-            .filter(|_| file.is_only_moved() && reviewer.command.is_some())
+            .filter(|_| file.is_only_moved() && !reviewer.is_builtin())
         {
             moved.push((from, entry.path.as_str()));
             continue;
@@ -45,14 +47,14 @@ pub fn present(
         if is_shown {
             let patch = TextPatch::between(&entry.path, &old.text, &new.text);
             replies.lines_changed += patch.lines_changed();
-            match reviewer.command {
-                Some(_) if !is_hidden => is_shown = parts.add(file, [&old, &new], &patch).is_ok(),
-                _ => rules.inspect(&patch, file.from),
+            match reviewer.is_builtin() || is_hidden {
+                false => is_shown = parts.add(file, [&old, &new], &patch).is_ok(),
+                true => rules.inspect(&patch, file.from),
             }
         }
         if file.is_only_moved() {
             continue;
-        } else if is_hidden && (reviewer.command.is_some() || new.not_shown.is_some()) {
+        } else if is_hidden && (!reviewer.is_builtin() || new.not_shown.is_some()) {
             let (path, cause) = (entry.path.clone(), NotShownCause::Policy);
             replies.not_shown.push(new!(NotShown { path, cause }));
             continue;
@@ -78,7 +80,7 @@ pub fn present(
             }
         }
     }
-    if reviewer.command.is_none() {
+    if reviewer.is_builtin() {
         replies.texts.push(rules.finish());
         return Ok((Vec::new(), replies));
     }
@@ -102,20 +104,11 @@ pub fn present(
             started,
             delta,
             parts,
+            &claims,
             [&left_out, &hidden, team.context()],
         )?,
         replies,
     ))
-}
-
-/// Each earlier finding that the commit claims to fix, with the question about it.
-fn claimed(started: &ReviewStarted) -> Vec<(QuestionId, &str)> {
-    started
-        .text
-        .claimed
-        .iter()
-        .map(|(id, text)| (*id, &**text))
-        .collect()
 }
 
 /// The reviewer is shown what the start of its review records, and the diff.
@@ -123,7 +116,8 @@ fn prompts(
     repo: &Repo,
     started: &ReviewStarted,
     delta: &Delta,
-    parts: Parts,
+    mut parts: Parts,
+    claims: &str,
     [too_large, hidden, standing]: [&[String]; 3],
 ) -> Result<Vec<Prompt>> {
     let mut context = Vec::new();
@@ -138,12 +132,13 @@ fn prompts(
         message: &started.text.message,
         context: &context,
         standing,
-        claimed: &claimed(started),
+        claims,
         hidden,
         paths: &Vec::from_iter(started.change.paths().map(str::to_owned)),
         unread: too_large,
         is_merge: delta.base.is_merge,
     };
+    parts.widen();
     let (count, numbered) = (parts.parts.len(), (1..).zip(parts.parts));
     Ok(numbered
         .map(|(number, part)| (prompt.render(&part, number, count), part.paths))

@@ -9,6 +9,7 @@ use crate::review::Reviewer;
 use crate::review::policy::TeamFile;
 use crate::review::questions::{self, QUESTIONS_FILE};
 use crate::review::reviewer::checkup;
+use crate::review::when::When;
 use crate::setup::agents::Agent;
 use crate::text::{mask, short_commit};
 use crate::{Docket, Error, Result};
@@ -53,6 +54,19 @@ pub fn doctor(docket: &Docket) -> Result<Vec<Check>> {
             Check::of(hook.name, found)
         })),
         Err(error) => checks.push(Check::of(hooks::GATE, Err(error))),
+    }
+    let when = When::of(repo.config()?);
+    if !matches!(when, Ok(When::Commit)) {
+        let found = when.and_then(
+            |_| match hooks::push::does(repo, hooks::push::Duty::Gate)? {
+                true => Ok("it waits for the reviews".to_owned()),
+                false => Err(
+                    Error::refused("docket.when is push, but no hook gates a push")
+                        .with_hint("run `docket init --when push`"),
+                ),
+            },
+        );
+        checks.push(Check::of("pre-push", found));
     }
     for agent in Agent::ALL {
         checks.extend(

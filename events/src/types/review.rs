@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use uuid::Uuid;
 
-use crate::{Answer, Change, Digest, QuestionId, Verdict};
+use crate::{Answer, Change, Digest, Double, QuestionId, Verdict};
 
 words! {
     /// Why a review was made.
@@ -208,6 +208,17 @@ records! {
         pub results: u32,
         /// How many of this check's findings need an answer. If none does, the event is not critical.
         pub to_answer: u32,
+    }
+
+    /// What a reviewer used. Each figure is none unless it was reported, or a price was set.
+    #[derive(Copy)]
+    pub struct Usage {
+        /// The tokens of the prompts, cached or not.
+        pub input_tokens: Option<u64>,
+        /// The tokens of the replies, with any reasoning.
+        pub output_tokens: Option<u64>,
+        /// In US dollars.
+        pub cost_usd: Option<Double>,
     }
 
     /// A file that the reviewer got beside the diff.

@@ -1,9 +1,10 @@
 mod agent;
+mod deferred;
 mod push;
 
 use std::path::{Path, PathBuf};
 
-use docket_engine::internal::{Gated, commit_msg, hooks, post_commit, post_merge, post_rewrite};
+use docket_engine::internal::{Gated, background, commit_msg, hooks, post_commit, post_rewrite};
 use docket_engine::{Docket, Error, ErrorKind, Result};
 use docket_events::Rewrite;
 use serde_json::json;
@@ -30,6 +31,10 @@ enum Hook {
     CommitMsg { file: PathBuf },
     /// Sync the log, if this push is to the remote that it is shared through
     PrePush { remote: String, url: Option<String> },
+    /// Gate the push whose refs are on standard input, under `init --when push`
+    GatePush { remote: String, url: Option<String> },
+    /// Review the commits that are queued, and end when none is left
+    Background,
     /// Record that a commit has landed
     PostCommit,
     /// Record a commit that `git am` made
@@ -47,24 +52,41 @@ enum Hook {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let recorded = match args.hook {
-        Hook::Agent(args) => return Ok(agent::run(&args, context)),
-        Hook::PrePush { remote, .. } => return Ok(push::run(&remote, context)),
-        Hook::CommitMsg { file } => return gate(&mut context.open()?, &file, context),
-        Hook::PostCommit | Hook::PostApplypatch => post_commit(&mut context.open()?),
-        Hook::PostMerge { .. } => post_merge(&mut context.open()?),
-        Hook::PostRewrite { operation } => {
-            let pairs = read_input(Path::new("-"), REWRITTEN_LIST_BYTES_MAX)?;
-            post_rewrite(&context.open()?, operation.unwrap_or_default(), &pairs)
+    if let Hook::Agent(args) = &args.hook {
+        return Ok(agent::run(args, context));
+    } else if let Hook::PrePush { remote, .. } = &args.hook {
+        return Ok(push::run(remote, context));
+    } else if let Hook::GatePush { remote, .. } = &args.hook {
+        return deferred::push(remote, context);
+    }
+    let (mut docket, mut pairs) = (context.open()?, String::new());
+    let (recorded, ends_rebase) = match args.hook {
+        Hook::CommitMsg { file } => return gate(&mut docket, &file, context),
+        Hook::Background => return background::work(&docket).map(|()| Exit::Done),
+        Hook::PostMerge { .. } if docket.repo()?.state_file("MERGE_HEAD").is_none() => {
+            // A fast-forward and a squash make no commit.
+            return Ok(context.result(&json!({ "ok": true }), |_| {}));
         }
+        Hook::PostRewrite { operation } => {
+            pairs = read_input(Path::new("-"), REWRITTEN_LIST_BYTES_MAX)?;
+            let via = operation.unwrap_or_default();
+            (post_rewrite(&docket, via, &pairs), via == Rewrite::Rebase)
+        }
+        _ => (post_commit(&mut docket), false),
     };
     recorded.map_err(|error| error.at("git made the commit, but docket could not record it"))?;
+    let rewritten = pairs.lines().filter_map(|line| line.split(' ').nth(1));
+    let new = Vec::from_iter(rewritten.chain(pairs.is_empty().then_some("HEAD")));
+    deferred::review_later(&docket, &new, ends_rebase, context);
     Ok(context.result(&json!({ "ok": true }), |_| {}))
 }
 
 fn gate(docket: &mut Docket, file: &Path, context: &Context) -> Result<Exit> {
     hooks::probe::answer()?;
     let (gated, retry) = commit_msg(docket, file);
+    if let Ok(Gated::Deferred) = gated {
+        deferred::tell_news(docket)?;
+    }
     let gated = gated.map_err(|error| {
         let saved = retry
             .as_ref()

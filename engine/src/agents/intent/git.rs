@@ -113,6 +113,14 @@ impl Reader<'_> {
             "branch" if call.args.iter().all(|arg| arg.starts_with('-')) => {}
             "checkout" if is_branching("-b") => {}
             "switch" if is_branching("-c") => {}
+            "push" => {
+                let earlier = self.intent.breach.take();
+                self.check_merge(call.args, &settings);
+                let skips = std::mem::replace(&mut self.intent.breach, earlier);
+                if let Some((_, words)) = skips {
+                    self.intent.skips_push_hook = Some((self.state.dir.clone(), words));
+                }
+            }
             name if READING.contains(&name) => {}
             name if !is_known(name) => {
                 self.cannot_predict("the git command comes from an expansion");
@@ -272,7 +280,7 @@ impl Reader<'_> {
         while let Some(word) = words.next() {
             if ["-m", "--message", "-F", "--file"].contains(&word.as_str()) {
                 words.next();
-            } else if word == "--no-verify" {
+            } else if word.starts_with("--no-veri") && "--no-verify".starts_with(word) {
                 self.breach(AgentRule::SkipsHooks, word);
             }
         }

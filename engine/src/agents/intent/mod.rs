@@ -22,6 +22,8 @@ const GARBLED: &str = "the shell parser cannot follow it";
 pub struct Intent {
     /// The first rule that the line breaks, and the words that break it.
     pub breach: Option<(AgentRule, String)>,
+    /// Where and how it pushes past the hook. That is a breach only if the gate is there.
+    pub skips_push_hook: Option<(Option<PathBuf>, String)>,
     pub commits: Vec<Commit>,
 }
 

@@ -219,6 +219,8 @@ impl Reader<'_> {
             self.breach(AgentRule::ForPeople, &format!("docket {subcommand}"));
         } else if subcommand == "init" && rest.iter().any(|arg| arg.starts_with("--reviewer")) {
             self.breach(AgentRule::SkipsHooks, "docket init --reviewer");
+        } else if subcommand == "init" && rest.iter().any(|arg| arg.starts_with("--when")) {
+            self.breach(AgentRule::SkipsHooks, "docket init --when");
         } else if subcommand == "report" {
             self.cannot_predict("`docket report` runs first, and writes a file");
         }

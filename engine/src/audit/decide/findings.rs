@@ -119,14 +119,38 @@ impl Case<'_> {
         let finding = self.finding;
         match self.status() {
             Status::Open => Some(self.open_problem()),
-            _ if still_stands(finding, self.review, &self.source.reviews) => Some(open(
-                finding,
-                "was settled for another diff, and this one has no answer to it",
-            )),
+            _ if still_stands(finding, self.review, &self.source.reviews)
+                && !self.is_settled_within() =>
+            {
+                Some(open(
+                    finding,
+                    "was settled for another diff, and this one has no answer to it",
+                ))
+            }
             Status::Reworded if strict => Some(reworded_problem(finding)),
             Status::Disputed => self.dispute_problem(strict),
             _ => None,
         }
+    }
+
+    /// Whether the review that settled it is of a squash that holds its commit, and the fix.
+    fn is_settled_within(&self) -> bool {
+        let lineage = self.audited.lineage(|_| true).into_iter();
+        let mut squashes =
+            lineage.filter(|(it, tie)| *tie == Tie::SamePatch && it.same_as.len() > 1);
+        squashes.any(|(squash, _)| {
+            let holds_source = || {
+                squash
+                    .lineage(|_| true)
+                    .iter()
+                    .any(|(it, _)| it.record.id == self.source.record.id)
+            };
+            squash
+                .reviews
+                .iter()
+                .any(|it| Some(it.id) == self.finding.settled_by)
+                && holds_source()
+        })
     }
 
     fn open_problem(&self) -> Problem {

@@ -10,9 +10,9 @@ use docket_events::{
 use docket_projections::Finding;
 use uuid::Uuid;
 
-use super::returning::{Earlier, carry_over, was_shown_before};
 use super::{Decision, Obtained, Sight, Summary, check};
 use crate::review::decide::abandon;
+use crate::review::decide::returning::{Earlier, carry_over, was_shown_before};
 use crate::review::subject::Obstacle;
 use crate::review::{Finished, Message};
 use crate::text::mask;

@@ -4,15 +4,12 @@ mod attempt;
 mod landing;
 mod responses;
 mod retry;
-mod returning;
-mod settle;
 
+pub use crate::review::decide::settle::{Compared, is_attempt, is_earlier_attempt, settle};
 pub use attempt::{State, answer, attempt, obstructed, review};
 pub use landing::{Allowed, Landed, claims, landing};
 pub use responses::{Decision, Summary, check, response_to};
 pub use retry::{Next, Obtained, Sight, next, standing};
-pub use returning::Earlier;
-pub use settle::{Compared, is_attempt, is_earlier_attempt, settle};
 
 #[cfg(test)]
 mod tests;

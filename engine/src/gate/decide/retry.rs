@@ -4,8 +4,8 @@ use docket_events::{Answer, Outcome, Purpose, ReviewStarted};
 use docket_projections::Review;
 use uuid::Uuid;
 
-use crate::review::{Finished, NewReview, untrailed};
-use crate::text::mask;
+use crate::review::decide::settle::differ_in_trailers;
+use crate::review::{Finished, NewReview};
 
 /// Whether the author has had the chance to read a review.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,14 +72,6 @@ pub fn standing(asked: &ReviewStarted, own: Vec<Review>) -> Option<Review> {
         .filter(|review| !matches!(review.outcome, None | Some(Outcome::Interrupted)))
         .filter(|review| binds(review) || is_alike(review))
         .max_by_key(|review| (binds(review), review.key == asked.key))
-}
-
-/// Whether two reviews are of one change, with messages that differ, and only in their trailers.
-pub fn differ_in_trailers(one: &ReviewStarted, other: &ReviewStarted) -> bool {
-    // A recorded message is masked.
-    (one.change.diff, &one.context) == (other.change.diff, &other.context)
-        && one.message_digest != other.message_digest
-        && untrailed(&mask(&one.text.message)) == untrailed(&mask(&other.text.message))
 }
 
 /// What an attempt does, given the review that stands now.

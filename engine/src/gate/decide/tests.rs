@@ -4,6 +4,7 @@ use uuid::Uuid;
 use super::*;
 use crate::git::Delta;
 use crate::review::decide::begin_and_conclude;
+use crate::review::decide::returning::Earlier;
 use crate::review::{Finished, Message};
 use crate::testing::{self, CLEAN, FLAGS_J3, Given, commit, delta, model, replying, subject};
 

@@ -59,7 +59,7 @@ pub fn try_out(reviewer: &Reviewer) -> Result<()> {
         questions: &questions,
         message: "Fix a typo in the README",
         context: &[],
-        claimed: &[],
+        claims: "",
         paths: &paths,
         unread: &[],
         hidden: &[],

@@ -9,5 +9,5 @@ mod stop;
 
 pub use command::{FailedRun, GUARD_VARIABLE, RunError, STDOUT_BYTES_MAX};
 pub use presets::Preset;
-pub use settings::Reviewer;
+pub use settings::{JOBS_MAX, Reviewer};
 pub use stop::{Stop, catch_signals};

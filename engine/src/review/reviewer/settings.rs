@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use docket_events::{FailureCause, QuestionId, ReviewerKind};
+use docket_events::{FailureCause, QuestionId, ReviewerKind, Usage};
 
 use super::Preset;
 use super::command::{self, FailedRun, GUARD_VARIABLE, RunError};
@@ -15,6 +15,8 @@ use crate::{Error, Result};
 
 const BUILTIN: &str = "builtin";
 const ATTEMPTS_MAX: u32 = 10;
+pub const JOBS_MAX: u32 = 64;
+const PART_KIB_MAX: u32 = 4096;
 const TIMEOUT_SECONDS_MAX: u32 = 86_400;
 
 #[derive(Clone, Debug)]
@@ -27,6 +29,10 @@ pub struct Reviewer {
     escape: Option<Escape>,
     pub model: Option<String>,
     pub attempts: u32,
+    /// How many runs of it may be under way at once.
+    pub jobs: u32,
+    /// How much of a diff one prompt may hold.
+    pub part_bytes: usize,
     pub timeout: Duration,
     /// When it must have answered, whatever its time-out.
     pub deadline: Option<Instant>,
@@ -42,6 +48,8 @@ impl Reviewer {
             escape: None,
             model: None,
             attempts: 0,
+            jobs: 1,
+            part_bytes: 0,
             timeout: Duration::ZERO,
             deadline: None,
         }
@@ -78,9 +86,17 @@ impl Reviewer {
             (reviewer.kind, reviewer.command) = (ReviewerKind::Command, Some(name.to_owned()));
         }
         reviewer.attempts = number(config, "docket.attempts", 2, ATTEMPTS_MAX)?;
+        reviewer.jobs = number(config, "docket.jobs", 4, JOBS_MAX)?;
+        reviewer.part_bytes =
+            (number(config, "docket.partSize", 120, PART_KIB_MAX)? as usize) << 10;
         let seconds = number(config, "docket.timeout", 300, TIMEOUT_SECONDS_MAX)?;
         reviewer.timeout = Duration::from_secs(seconds.into());
         Ok(reviewer)
+    }
+
+    /// Whether it is Docket's own rules, which need no prompt.
+    pub fn is_builtin(&self) -> bool {
+        self.kind == ReviewerKind::Builtin
     }
 
     /// Gives a command a name, which a policy can list. Returns the command.
@@ -133,6 +149,7 @@ impl Reviewer {
         prompt: &str,
         asked: &[QuestionId],
         stop: &AtomicBool,
+        _used: &mut Vec<Usage>,
     ) -> Result<String, RunError> {
         let output = self.run(prompt, stop)?;
         let detail = match formats::read(&output, None) {

@@ -44,6 +44,11 @@ impl Stop {
         Self(&FLAGS)
     }
 
+    /// Whether a signal came while one was armed.
+    pub fn asked() -> &'static AtomicBool {
+        &FLAGS.is_asked
+    }
+
     pub fn flag(&self) -> &AtomicBool {
         &self.0.is_asked
     }

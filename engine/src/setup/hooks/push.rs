@@ -1,44 +1,108 @@
-//! The optional pre-push hook, which syncs and can never stop a push.
+//! The optional pre-push hook, which may gate the push, sync the log, or both.
 
 use std::fs;
 use std::path::Path;
 
 use super::folder::{Folder, is_there, own_text};
 use super::write_executable;
-use crate::git::Repo;
+use crate::git::{Repo, is_executable};
 use crate::{Error, Result};
 
 const NAME: &str = "pre-push";
-/// It names no path of one machine and leaves git's list of refs unread, so any hook can hold it.
-const CALL: &str = "\"$(git rev-parse --git-common-dir)/docket-install/docket\" hook pre-push \"$1\" </dev/null || true";
 
-fn script() -> String {
-    format!(
-        "#!/bin/sh\n# Written by `docket init --sync-on-push`; `docket uninstall` takes it out.\n{CALL}\n"
-    )
+/// One thing that the hook does. Its lines name no path of one machine, so any hook can hold them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Duty {
+    Gate,
+    Sync,
 }
 
-/// Writes the hook, or fails with the line to add to one that is not Docket's to change.
-pub fn install(repo: &Repo) -> Result<()> {
-    let folder = Folder::active(repo)?;
-    let hook = folder.path.join(NAME);
-    if fs::read_to_string(&hook).is_ok_and(|text| text.contains("hook pre-push")) {
-        return Ok(());
+impl Duty {
+    fn mark(self) -> &'static str {
+        match self {
+            Self::Gate => "hook gate-push",
+            Self::Sync => "hook pre-push",
+        }
     }
-    if is_there(&hook) || !folder.is_private {
+
+    /// Each leaves git's list of refs for the lines after it.
+    fn lines(self) -> String {
+        let call = format!(
+            "\"$(git rev-parse --git-common-dir)/docket-install/docket\" {} \"$1\"",
+            self.mark()
+        );
+        match self {
+            Self::Gate => format!(
+                "refs=$(cat); printf '%s\\n' \"$refs\" | {call} || exit\nexec <<EOF\n$refs\nEOF"
+            ),
+            Self::Sync => format!("{call} </dev/null || true"),
+        }
+    }
+}
+
+/// The gate comes first, so that the sync shares its reviews.
+const FORMS: [&[Duty]; 3] = [&[Duty::Sync], &[Duty::Gate], &[Duty::Gate, Duty::Sync]];
+
+fn script(duties: &[Duty]) -> Vec<u8> {
+    let flag = if duties == [Duty::Sync] {
+        "--sync-on-push"
+    } else {
+        "--when push"
+    };
+    let lines = String::from_iter(duties.iter().map(|it| it.lines() + "\n"));
+    format!(
+        "#!/bin/sh\n# Written by `docket init {flag}`; `docket uninstall` takes it out.\n{lines}"
+    )
+    .into()
+}
+
+fn own_form(hook: &Path) -> Option<&'static [Duty]> {
+    FORMS
+        .into_iter()
+        .find(|form| own_text(hook) == script(form))
+}
+
+/// Whether the hook that git runs does this, itself or through husky's file of its name.
+pub fn does(repo: &Repo, duty: Duty) -> Result<bool> {
+    let folder = Folder::active(repo)?.path;
+    let has_mark =
+        |hook: &Path| fs::read_to_string(hook).is_ok_and(|text| text.contains(duty.mark()));
+    let (hook, is_husky) = (folder.join(NAME), folder.ends_with(".husky/_"));
+    Ok(is_executable(&hook)
+        && (has_mark(&hook) || (is_husky && has_mark(&folder.with_file_name(NAME)))))
+}
+
+/// Writes the hook, or fails with the lines to add to one that is not Docket's to change.
+pub fn install(repo: &Repo, duty: Duty) -> Result<()> {
+    let folder = Folder::active(repo)?;
+    let (hook, own) = (folder.path.join(NAME), own_form(&folder.path.join(NAME)));
+    if does(repo, duty)? {
+        return Ok(());
+    } else if !folder.is_private || (is_there(&hook) && own.is_none()) {
+        let what = match duty {
+            Duty::Gate => {
+                "to review at the push, put these lines first in your pre-push hook, and run this again"
+            }
+            Duty::Sync => "to sync on push, add this line to your pre-push hook",
+        };
+        let gap = if duty == Duty::Sync { "  " } else { "" };
         return Err(Error::refused(format!(
             "the gate is running, but {} is not Docket's to write",
             hook.display()
         ))
-        .with_hint(format!(
-            "to sync on push, add this line to your pre-push hook:\n  {CALL}"
-        )));
+        .with_hint(format!("{what}:\n{gap}{}", duty.lines())));
     }
-    write_executable(&hook, script().as_bytes())
+    let is_wanted = |it: &Duty| *it == duty || own.is_some_and(|own| own.contains(it));
+    write_executable(
+        &hook,
+        &script(&Vec::from_iter(
+            [Duty::Gate, Duty::Sync].into_iter().filter(is_wanted),
+        )),
+    )
 }
 
 /// Removes the hook if it is just as Docket wrote it, and says whether it did.
 pub(super) fn uninstall(folder: &Path) -> bool {
     let hook = folder.join(NAME);
-    own_text(&hook) == script().as_bytes() && fs::remove_file(hook).is_ok()
+    own_form(&hook).is_some() && fs::remove_file(hook).is_ok()
 }

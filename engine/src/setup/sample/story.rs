@@ -158,9 +158,11 @@ impl Story<'_> {
             new.unrecorded.push(fail(new.review.id, 1, 1, run, 0));
         }
         let state = State {
-            earlier: Vec::from_iter(earlier.cloned().map(|review| decide::Earlier {
-                review,
-                ..Default::default()
+            earlier: Vec::from_iter(earlier.cloned().map(|review| {
+                crate::review::decide::returning::Earlier {
+                    review,
+                    ..Default::default()
+                }
             })),
             ..State::default()
         };

@@ -3,8 +3,7 @@
 use docket_events::log::Draft;
 use docket_events::{FindingSettled, NoText, Outcome, Severity, Status, new};
 
-use super::retry::differ_in_trailers;
-use super::settle::{Compared, asks_the_same, settle};
+use super::settle::{Compared, asks_the_same, differ_in_trailers, settle};
 use crate::review::line_map::{Fate, Traced};
 use crate::review::matching::{Likeness, pair};
 use crate::review::raised::label;

@@ -7,7 +7,8 @@ use docket_events::{
 use docket_projections::Review;
 
 use crate::review::reported::Reported;
-use crate::review::{Finished, questions};
+use crate::review::{Finished, questions, untrailed};
+use crate::text::mask;
 
 /// Whether `review` was an earlier try at `change`: never landed, here, on the same parent, with a shared path.
 pub fn is_earlier_attempt(review: &Review, worktree: &str, change: &Change) -> bool {
@@ -73,6 +74,14 @@ pub fn settle(
         (true, false) if diff_changed || message_changed => Some(Settlement::Reworded),
         _ => None,
     }
+}
+
+/// Whether two reviews are of one change, with messages that differ, and only in their trailers.
+pub fn differ_in_trailers(one: &ReviewStarted, other: &ReviewStarted) -> bool {
+    // A recorded message is masked.
+    (one.change.diff, &one.context) == (other.change.diff, &other.context)
+        && one.message_digest != other.message_digest
+        && untrailed(&mask(&one.text.message)) == untrailed(&mask(&other.text.message))
 }
 
 /// A label alone is not a question: the built-in J3 asks much less than a model's.
