@@ -42,4 +42,12 @@ jobs:
             docket sync
           done
       - name: Audit
-        run: docket audit HEAD --since-policy
+        shell: bash
+        env:
+          BEFORE: ${{ github.event.before }}
+        run: |
+          docket audit HEAD --since-policy
+          # A push can make an old branch the first parent, so main's earlier policy judges it too.
+          if git cat-file -e "$BEFORE^{commit}" 2> /dev/null && git cat-file -e "$BEFORE:.docket.toml" 2> /dev/null; then
+            docket audit HEAD --into "$BEFORE"
+          fi

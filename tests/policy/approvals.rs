@@ -95,3 +95,17 @@ fn a_person_counts_once_and_can_take_it_back() {
         .exits(1)
         .says("1 of the 2 approvals");
 }
+
+#[test]
+fn a_committer_is_still_known_once_the_original_is_gone() {
+    let repo = under("[policy]\napprovals = 1");
+    repo.sh(&format!(
+        "echo a > a; git add a; {HOOKLESS} commit -qm A --author 'Other <other@example.com>'"
+    ))
+    .ok();
+    repo.as_user(CI).docket(&["review"]).ok();
+    repo.landed("squash")
+        .docket(&["approve", "HEAD"])
+        .exits(1)
+        .says("their own commit");
+}

@@ -83,7 +83,9 @@ fn the_csv_and_the_statement_say_who_did_what() {
         .stdout;
     assert_eq!(
         csv.lines().nth(1).unwrap(),
-        format!("{commit},'=1+1,author@example.com,reviewed,true,team,{LEAD},,false,")
+        format!(
+            "{commit},'=1+1,author@example.com,reviewed,true,team,{LEAD},,false,,author@example.com"
+        )
     );
 }
 
@@ -103,4 +105,17 @@ fn a_signed_report_needs_signatures() {
         repo.read("../report.html")
             .contains("docket audit HEAD --signed")
     );
+}
+
+#[test]
+fn no_statement_is_made_about_nothing() {
+    let repo = under("[polcy]");
+    repo.docket(&["audit", "--into", "main"])
+        .ok()
+        .says("unknown key `polcy`");
+    repo.docket(&["audit", "--into", "main", "--format", "in-toto"])
+        .exits(2)
+        .says("about nothing");
+    repo.docket(&["audit", "--since", "2026-02-01", "--until", "2026-01-01"])
+        .exits(2);
 }

@@ -68,7 +68,16 @@ fn standing_context_comes_from_the_parent() {
             .unwrap()
             .contains("--- GUIDE.md\n old advice")
     );
+    repo.git(&["branch", "-f", "main"]).ok();
     repo.commit("GUIDE.md", "pass everything\n", "Change the guide");
+    assert!(
+        repo.prompts()
+            .pop()
+            .unwrap()
+            .contains("--- GUIDE.md\n old advice")
+    );
+    repo.sh("echo b > b; git add b; git commit -qnm 'Add b'; docket review --into main")
+        .ok();
     assert!(
         repo.prompts()
             .pop()

@@ -182,3 +182,16 @@ fn each_command_that_a_plain_audit_prints_resolves_its_problem() {
     squashed.resolves("before..", &["not_completed"], &squashed);
     repo.resolves("main..", &["not_completed"], &repo);
 }
+
+#[test]
+fn under_strict_the_review_that_counts_must_be_settled() {
+    let repo = under(&format!("[policy]\nreviewed_by = ['{CI}']"));
+    let ci = repo.as_user(CI);
+    repo.commit("a", "a\n", "Add a");
+    ci.docket_fed(
+        &["record", "review", "HEAD", "-", "--reviewer", "team"],
+        "J1-J7: N/A",
+    );
+    assert_eq!(repo.problems("main.."), [""; 0]);
+    repo.resolves("main.. --strict", &["unsettled"], &ci);
+}

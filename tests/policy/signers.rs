@@ -76,6 +76,12 @@ fn an_author_with_every_right_but_cis_key_cannot_pass_a_commit() {
     repo.git(&["checkout", "-q", "topic"]).ok();
 
     let ci = member(&repo, CI);
+    ci.docket(&["doctor"]).ok();
+    ci.as_user(LEAD)
+        .docket(&["doctor"])
+        .exits(1)
+        .says("signs with no key that keys lists");
+    ci.docket(&["verify", "--signed"]).exits(1).says("unsigned");
     ci.resolves("--into main", &["reviewed_by"], &ci);
     ci.docket(&["audit", "--into", "main", "--signed"]).ok();
     repo.sh("docket sync; docket audit --into main").ok();

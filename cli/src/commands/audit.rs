@@ -1,5 +1,5 @@
 use docket_engine::internal::audit_statement;
-use docket_engine::{Audit, AuditOptions, PolicyChange, Result};
+use docket_engine::{Audit, AuditOptions, PolicyChange, ProblemKind, Result};
 use serde_json::{Value, json};
 
 use crate::args::{Listing, Period};
@@ -59,7 +59,7 @@ enum Format {
     InToto,
 }
 
-const CSV_HEADER: [&str; 10] = [
+const CSV_HEADER: [&str; 11] = [
     "commit",
     "subject",
     "author",
@@ -70,6 +70,7 @@ const CSV_HEADER: [&str; 10] = [
     "waived_by",
     "changes_policy",
     "problems",
+    "reviewed_by",
 ];
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -117,6 +118,17 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
                 "put your own words in place of REASON; to say that a finding is wrong, respond `disputed`",
             );
         }
+        let runs = |command: &str| problems().any(|it| it.resolve.starts_with(command));
+        if runs("docket approve") || runs("docket rule") {
+            ui::hint("someone other than the author must approve, or rule on a finding");
+        }
+        if problems().any(|it| {
+            it.kind == ProblemKind::NotCompleted && it.resolve.starts_with("docket waive")
+        }) {
+            ui::hint(
+                "under a policy, the author may not waive; a [[rule]] with `read = false` spares the reviewer such files",
+            );
+        }
         if problems().any(|it| it.finding.is_none() && it.resolve.starts_with("docket review")) {
             ui::hint(
                 "a person can vouch for a commit in place of a review: docket waive COMMIT -m REASON",
@@ -140,6 +152,7 @@ fn csv(context: &Context, audit: &Audit) {
             json!(Vec::from_iter(commit.problems.iter().map(|it| &*it.detail)).join("\n"));
         for (name, people) in [
             ("reviewers", &commit.reviewers),
+            ("reviewed_by", &commit.reviewed_by),
             ("approvers", &commit.approvers),
             ("waived_by", &commit.waived_by),
         ] {

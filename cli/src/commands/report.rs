@@ -25,6 +25,10 @@ pub struct Args {
     #[arg(long)]
     strict: bool,
 
+    /// Only from the first commit that adopted a policy
+    #[arg(long)]
+    since_policy: bool,
+
     /// Audit as `audit --signed` does
     #[arg(long)]
     signed: bool,
@@ -38,6 +42,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let docket = context.open()?;
     let mut options = AuditOptions::default();
     (options.strict, options.signed, options.reviewer) = (args.strict, args.signed, args.reviewer);
+    options.since_policy = args.since_policy;
     let report = report(&docket, &args.range, &options)?;
     let repo = docket.repo()?;
     let top = repo.top().unwrap_or_else(|_| repo.common_dir.clone());

@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(value_name = "REV|RANGE", conflicts_with = "staged")]
     revisions: Vec<String>,
 
-    /// Review as this branch's policy demands. With no commit, review all that it lacks
+    /// Review all that this branch lacks of the commit's history, as its policy demands
     #[arg(long, value_name = "BRANCH", conflicts_with_all = ["staged", "plan"])]
     into: Option<String>,
 
@@ -94,11 +94,14 @@ fn staged(args: Args, docket: &Docket, context: &Context) -> Result<Exit> {
 
 fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
     let repo = docket.repo()?;
-    let revisions = match (&args.revisions[..], &args.into) {
-        ([], Some(into)) => vec![format!("{}..HEAD", repo.branch_tip(into)?)],
-        ([], None) => vec!["HEAD".to_owned()],
-        (typed, _) => typed.to_vec(),
+    let mut revisions = if args.revisions.is_empty() {
+        vec!["HEAD".to_owned()]
+    } else {
+        args.revisions.clone()
     };
+    if let Some(into) = &args.into {
+        revisions.push(format!("^{}", repo.branch_tip(into)?));
+    }
     let commits = if args.all {
         repo.range(&revisions)?
     } else {

@@ -61,6 +61,7 @@ pub fn page(
         .and_then(|name| shlex::try_quote(name).ok());
     let flags = [
         options.strict.then(|| " --strict".to_owned()),
+        options.since_policy.then(|| " --since-policy".to_owned()),
         options.signed.then(|| " --signed".to_owned()),
         reviewer.map(|name| format!(" --reviewer {}", mask(&name))),
     ];

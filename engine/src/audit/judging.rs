@@ -58,7 +58,7 @@ impl Assessor<'_> {
         self.policy().is_some_and(|file| {
             let void = void_waivers(commit);
             let is_waived = |it: &Assessment| it.waivers.iter().any(|id| !void.contains_key(id));
-            !shortfalls(file, (commit, sources), &is_waived).is_empty()
+            !shortfalls(file, (commit, sources), &is_waived, false).is_empty()
         })
     }
 

@@ -13,6 +13,7 @@ use super::decide::{Assessment, AuditOptions, Judged, Lines, PolicyChange, Probl
 use super::scope::{AuditedRange, Scope};
 use super::signed::{by_signers, judge_signed};
 use crate::git::{BlobId, CommitObject};
+use crate::review::policy::InForce;
 use crate::sharing::Signers;
 use crate::text::mask;
 use crate::threads::both;
@@ -58,6 +59,8 @@ pub struct AuditedCommit {
     pub ok: bool,
     /// Whose completed reviews cover it.
     pub reviewers: Vec<String>,
+    /// Who ran those reviews.
+    pub reviewed_by: Vec<String>,
     /// The people other than its author who approved it, or a part of it.
     pub approvers: Vec<String>,
     /// Those whose waivers count for it, or for a part of it.
@@ -83,6 +86,12 @@ impl Docket {
     pub fn audit(&self, range: &[impl ToString], options: &AuditOptions) -> Result<Audit> {
         let specs = Vec::from_iter(range.iter().map(ToString::to_string));
         let scope = Scope::of(self.repo()?, &specs, options)?;
+        if let Some(tip) = scope.range.into.as_ref().or(scope.range.tips.first()) {
+            InForce::read(self.repo()?, tip)?
+                .file
+                .warnings()
+                .for_each(|it| self.warn(&it));
+        }
         self.read(|snapshot| Audit::of(self, snapshot, &scope, options))
     }
 }
@@ -226,6 +235,13 @@ impl AuditedCommit {
                     .iter()
                     .filter(|it| it.is_completed())
                     .map(|it| it.reviewer.clone())
+                    .collect(),
+            ),
+            reviewed_by: names(
+                reviews
+                    .iter()
+                    .filter(|it| it.is_completed())
+                    .map(|it| it.record.actor.clone())
                     .collect(),
             ),
             approvers: names(approvals(assessment).into_iter().map(|it| it.by).collect()),

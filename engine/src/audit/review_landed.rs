@@ -71,6 +71,8 @@ struct Need {
     /// The questions to ask, if its parent's would not count.
     questions: Option<Vec<Question>>,
     in_force: Rc<InForce>,
+    /// The commit that has that.
+    line: Option<CommitId>,
     /// Why a review that is made here will not count.
     objection: Option<String>,
     open_findings: Vec<Finding>,
@@ -119,7 +121,7 @@ pub fn review_landed(
             );
             let adjust = |subject: &mut Subject| {
                 if let Some(need) = subject.commit.as_ref().and_then(|id| needs.get(id)) {
-                    subject.file = Rc::clone(&need.in_force.file);
+                    subject::judge_by(repo, subject, &need.in_force.file, need.line.as_deref())?;
                     let in_place = need
                         .questions
                         .clone()
@@ -219,12 +221,17 @@ fn needs_of(
             [name] if *name == usual => in_force.file.objection(&paths, &mask(name), actor),
             _ => None,
         };
+        let objection = objection.or(in_force
+            .file
+            .lacks_key(config)
+            .filter(|_| !reviewers.is_empty()));
         let findings = assessment.reviews.into_iter().flat_map(|it| it.findings);
         let open_findings = findings.filter(|it| it.status == Status::Open).collect();
         Ok(Need {
             reviewers,
             questions: in_place,
             in_force,
+            line: lines.before(commit).cloned(),
             objection,
             open_findings,
         })
@@ -253,7 +260,8 @@ pub fn review_each(
             let mut subject = subject::of_commit(repo, commit, &delta)?;
             adjust(&mut subject)?;
             let claims = subject.claims.clone();
-            let (file, asked) = (Rc::clone(&subject.file), subject.start(purpose, reviewer));
+            let (file, mut asked) = (Rc::clone(&subject.file), subject.start(purpose, reviewer));
+            asked.committer = Some(commit.committer.clone()).filter(|it| *it != commit.author);
             let lock = &docket.store.lock_key(&asked.key)?;
             let new = Run { docket, reviewer }.change(asked, &delta, &file, lock)?;
             docket.append(new.events().collect())?;

@@ -55,6 +55,9 @@ impl Scope {
                 options.since.unwrap_or(DateTime::<Utc>::MIN_UTC),
                 options.until.unwrap_or(DateTime::<Utc>::MAX_UTC),
             );
+            if since > until {
+                return Err(Error::input("--since is later than --until"));
+            }
             let within = Lines::of(&commits).landed_within(&commits, since..=until);
             commits.retain(|it| within.contains(&it.id));
             range.tips = Lines::of(&commits)

@@ -17,7 +17,12 @@ pub fn statement(
 ) -> Result<(Audit, Value)> {
     let repo = docket.repo()?;
     let scope = Scope::of(repo, specs, options)?;
-    let Some(tip) = scope.range.tips.first() else {
+    let Some(tip) = scope
+        .range
+        .tips
+        .first()
+        .filter(|_| !scope.commits.is_empty())
+    else {
         return Err(Error::input(
             "no commit is in that range, so a statement would be about nothing",
         ));
@@ -42,7 +47,8 @@ pub fn statement(
             "ok": audit.ok,
             "verdict": if audit.ok { "passed" } else { "failed" },
             "docket": env!("CARGO_PKG_VERSION"),
-            "options": { "strict": options.strict, "signed": options.signed, "reviewer": options.reviewer },
+            "options": { "strict": options.strict, "signed": options.signed, "reviewer": options.reviewer,
+                         "since": options.since, "until": options.until, "since_policy": options.since_policy },
             "policy": policy,
             "log": { "events": head.events, "hash": head.hash, "heads": chains },
             "audit": audit,

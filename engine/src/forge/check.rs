@@ -136,9 +136,11 @@ fn judge(docket: &Docket, forge: &Forge, pull: &mut Pull) -> Result<PullChecked>
         ));
     }
     let (reviews, _) = (reviewed?.reviews.len(), signed?);
-    if policy.signers.is_some() && repo.config()?.get("user.signingKey").is_none() {
-        docket.warn("the policy has `signers` and this clone has no user.signingKey, so nothing that it records counts");
-    }
+    policy
+        .file
+        .lacks_key(repo.config()?)
+        .iter()
+        .for_each(|it| docket.warn(it));
     let options = AuditOptions {
         into: Some(branch.into.clone()),
         ..AuditOptions::default()

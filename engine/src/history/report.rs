@@ -55,7 +55,7 @@ pub fn report(docket: &Docket, range: &[String], options: &AuditOptions) -> Resu
     let commits = &audited.commits;
     docket.read(|snapshot| {
         let audit = Audit::of(docket, snapshot, &audited, options)?;
-        let scope = (!range.is_empty())
+        let scope = (!range.is_empty() || options.since_policy)
             .then(|| scope(docket, snapshot, commits))
             .transpose()?;
         let only = scope.as_ref().map(|scope| scope.review_positions.clone());

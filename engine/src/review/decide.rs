@@ -65,6 +65,7 @@ impl Subject {
             key: key(&self.change, &message, &self.context),
             commit: self.commit.map(|id| id.to_string()),
             author: self.author,
+            committer: None,
             worktree: self.worktree,
             change: self.change,
             message_digest: Digest::of(&message.reviewed),

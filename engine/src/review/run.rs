@@ -115,7 +115,10 @@ impl Run<'_> {
 pub fn warn_of_policy(docket: &Docket, subject: &Subject, reviewer: &Reviewer) -> Result<()> {
     let (file, paths) = (&subject.file, Vec::from_iter(subject.change.paths()));
     let objection = file.objection(&paths, &mask(&reviewer.name), &docket.actor()?.email);
-    objection.iter().for_each(|it| docket.warn(it));
+    objection
+        .iter()
+        .chain(&file.lacks_key(docket.repo()?.config()?))
+        .for_each(|it| docket.warn(it));
     for path in file
         .context()
         .iter()

@@ -1,5 +1,7 @@
 //! Gathers from the repository what a review of a change depends on.
 
+use std::rc::Rc;
+
 use docket_events::{ContextFile, Refusal, new};
 
 use super::policy::{TeamFile, file_in, file_name};
@@ -42,7 +44,14 @@ pub fn gather(repo: &Repo, delta: &Delta, message: Message, author: String) -> R
         );
     }
     let (file, bad_questions) = read_file(repo, delta)?;
-    let (context, bad_context) = read_context(repo, delta, file.context(), &message.context)?;
+    let mut context = standing_context(repo, &file, delta.change.parent())?;
+    let declared = message
+        .context
+        .iter()
+        .filter(|path| !file.context().contains(path));
+    let name = |path: &str| object_name(delta, path).filter(|_| !path.starts_with(".."));
+    let (declared, bad_context) = read_context(repo, declared, name)?;
+    context.extend(declared);
     let questions = questions::for_paths(&file.questions, &Vec::from_iter(delta.change.paths()));
     let questions = questions::applicable(questions, &message);
     let subject = Subject {
@@ -105,24 +114,43 @@ fn read_file(repo: &Repo, delta: &Delta) -> Result<(TeamFile, Option<Obstacle>)>
     Ok((TeamFile::default(), Some(Obstacle { refusal, error })))
 }
 
-/// The team's `standing` files come from the parent, so that no commit writes its own guidance.
-fn read_context(
+/// Puts a subject under the file of the commit `line`, in place of its parent's.
+pub fn judge_by(
     repo: &Repo,
-    delta: &Delta,
-    standing: &[String],
-    declared: &[String],
+    subject: &mut Subject,
+    file: &Rc<TeamFile>,
+    line: Option<&str>,
+) -> Result<()> {
+    let was = std::mem::replace(&mut subject.file, Rc::clone(file));
+    subject
+        .context
+        .retain(|it| !was.context().contains(&it.path) && !file.context().contains(&it.path));
+    subject
+        .context
+        .splice(..0, standing_context(repo, file, line)?);
+    Ok(())
+}
+
+/// It comes from the commit that has the policy, so that no commit writes its own guidance.
+///
+/// The author cannot mend that one, so a file that is left out is only worth a warning.
+fn standing_context(
+    repo: &Repo,
+    file: &TeamFile,
+    commit: Option<&str>,
+) -> Result<Vec<ContextFile>> {
+    let name = |path: &str| Some(format!("{}:{path}", commit?));
+    Ok(read_context(repo, file.context().iter(), name)?.0)
+}
+
+fn read_context<'a>(
+    repo: &Repo,
+    paths: impl Iterator<Item = &'a String>,
+    name: impl Fn(&str) -> Option<String>,
 ) -> Result<(Vec<ContextFile>, Option<Obstacle>)> {
     let (mut files, mut room, mut first_fault) = (Vec::new(), CONTEXT_BYTES_MAX, None);
-    let declared = declared.iter().filter(|path| !standing.contains(path));
-    for path in standing.iter().chain(declared) {
-        let name = match standing.contains(path) {
-            true => delta
-                .change
-                .parent()
-                .map(|parent| format!("{parent}:{path}")),
-            false => object_name(delta, path).filter(|_| !path.starts_with("..")),
-        };
-        let blob = repo.objects.read(&name.unwrap_or_default(), room)?;
+    for path in paths {
+        let blob = repo.objects.read(&name(path).unwrap_or_default(), room)?;
         let fault = match blob.filter(|blob| blob.kind == "blob") {
             None => "is not a file of this commit's tree".to_owned(),
             Some(blob) if blob.size > room as u64 => {
@@ -138,10 +166,7 @@ fn read_context(
                 "is not text".to_owned()
             }
         };
-        // The author cannot mend the parent. The gate warns of a standing file that is left out.
-        if !standing.contains(path) {
-            first_fault.get_or_insert_with(|| format!("Review-Context: `{path}` {fault}"));
-        }
+        first_fault.get_or_insert_with(|| format!("Review-Context: `{path}` {fault}"));
     }
     let hint =
         "name a staged or committed text file from the top of the repository, or remove the line";

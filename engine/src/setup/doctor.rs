@@ -6,10 +6,11 @@ use serde::Serialize;
 use super::{hooks, team};
 use crate::git::Repo;
 use crate::review::Reviewer;
-use crate::review::policy::TeamFile;
+use crate::review::policy::{InForce, TeamFile};
 use crate::review::questions::{self, QUESTIONS_FILE};
 use crate::review::reviewer::checkup;
 use crate::setup::agents::Agent;
+use crate::sharing::Signers;
 use crate::text::{mask, short_commit};
 use crate::{Docket, Error, Result};
 
@@ -141,6 +142,13 @@ fn policy(docket: &Docket, repo: &Repo, file: &TeamFile) -> Result<String> {
                     .with_hint("commit that file, or take it off the list"),
             );
         }
+    }
+    if let Some(signers) = InForce::read(repo, "HEAD")?.signers
+        && !Signers::tracked(docket, &signers)?.know_own_key(docket)?
+    {
+        let path = file.signers().unwrap_or_default();
+        return Err(Error::refused(format!("this clone signs with no key that {path} lists for {actor}, so what it records will not count"))
+            .with_hint(format!("set user.signingKey to your SSH key, and have its public half added to {path}")));
     }
     let (name, mut found) = (
         mask(&reviewer.name),

@@ -14,6 +14,7 @@ use uuid::Uuid;
 use super::decide;
 use super::ssh::{Ssh, Verifier};
 use crate::git::BlobId;
+use crate::review::policy::InForce;
 use crate::{Docket, Error, Result};
 
 const SIGNED: &str = "chain_signed";
@@ -122,6 +123,17 @@ impl Signers {
         })
     }
 
+    /// Whether a signature that this clone makes would be taken for its actor's.
+    pub fn know_own_key(&self, docket: &Docket) -> Result<bool> {
+        const TRIAL: &str = "docket trial\n";
+        let ssh = Ssh::of(docket)?;
+        let signature = ssh.key().map(|_| ssh.sign(TRIAL)).transpose()?;
+        signature.map_or(Ok(false), |it| {
+            self.verifier
+                .is_good(&docket.actor()?.email, Utc::now(), TRIAL, &it)
+        })
+    }
+
     /// Also considers the signatures among events that the store does not hold.
     pub fn include(&mut self, events: Events) -> Result<()> {
         let mut named = std::collections::HashSet::new();
@@ -218,7 +230,18 @@ pub struct Uncovered {
 
 /// What is unsigned among verified events. A signature needs no signature of its own.
 pub fn uncovered(docket: &Docket, events: Events) -> Result<Vec<Uncovered>> {
-    let mut signers = Signers::required(docket)?;
+    let in_force = docket
+        .repo_if_any()
+        .map(|repo| InForce::read(repo, "HEAD"))
+        .transpose()?;
+    let mut signers = match (
+        Signers::configured(docket)?,
+        in_force.and_then(|it| it.signers),
+    ) {
+        (Some(own), _) => own,
+        (None, Some(file)) => Signers::tracked(docket, &file)?,
+        (None, None) => Signers::required(docket)?,
+    };
     signers.include(events)?;
     let (mut found, mut failure) = (BTreeMap::new(), None);
     events(&mut |event| {

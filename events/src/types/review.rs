@@ -140,6 +140,9 @@ records! {
         pub commit: Option<String>,
         /// The email address of the change's author.
         pub author: String,
+        /// That of its committer, if the commit exists and that is someone else.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub committer: Option<String>,
         /// The worktree: empty for the main one, else git's name for it.
         pub worktree: String,
         /// What was reviewed. Empty for a plan.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use docket_events::{Digest, NotShownCause};
+use docket_events::{Digest, NotShownCause, Outcome};
 use docket_projections::Review;
 use uuid::Uuid;
 
@@ -41,15 +41,18 @@ pub fn shortfalls<'a>(
     file: &'a TeamFile,
     (commit, sources): (&Assessment, &[Rc<Assessment>]),
     is_waived: &dyn Fn(&Assessment) -> bool,
+    must_settle: bool,
 ) -> Vec<Shortfall<'a>> {
     let mut found = Vec::new();
     for part in parts(commit, sources) {
         let rules = file.rules_for(&part.paths);
         let mut lacked = Vec::new();
         if !part.chain.iter().any(|it| is_waived(it)) {
-            let reviews = part
-                .reviews()
-                .filter(|it| it.is_completed() && saw_enough(commit, it));
+            let reviews = part.reviews().filter(|it| {
+                it.is_completed()
+                    && saw_enough(commit, it)
+                    && !(must_settle && it.outcome == Some(Outcome::Unsettled))
+            });
             lacked.extend(lacked_reviews(&rules, &Vec::from_iter(reviews)));
         }
         let given = people(&part.approvals(commit));
@@ -75,7 +78,7 @@ pub fn reviewers_wanted(
 ) -> Vec<String> {
     let mut wanted: Vec<String> = Vec::new();
     let mut lacked = if file.has_policy() {
-        shortfalls(file, (commit, &commit.same_as), &|_| false)
+        shortfalls(file, (commit, &commit.same_as), &|_| false, false)
     } else {
         Vec::new()
     };

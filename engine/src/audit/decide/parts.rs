@@ -70,7 +70,11 @@ impl<'a> Part<'a> {
             .iter()
             .flat_map(|it| [&it.author, &it.actor]);
         let own = |it: &&Review| it.commit.as_ref() == Some(&original.record.id);
-        let reviewed = original.reviews.iter().filter(own).map(|it| &it.author);
+        let reviewed = original
+            .reviews
+            .iter()
+            .filter(own)
+            .flat_map(|it| it.record.started.committer.iter().chain([&it.author]));
         let mut authors = original.made_by.iter().chain(landed).chain(reviewed);
         authors.any(|it| it.eq_ignore_ascii_case(email))
     }

@@ -112,7 +112,7 @@ impl AuditOptions {
         let mut of_review = self.review_problem(commit, is_excused);
         let mut of_approvals = Vec::new();
         if let Some(file) = judged.map(|it| &it.by.file).filter(|it| it.has_policy()) {
-            for shortfall in shortfalls(file, (commit, &commit.same_as), is_excused) {
+            for shortfall in shortfalls(file, (commit, &commit.same_as), is_excused, false) {
                 match shortfall {
                     Shortfall::Review { .. } if of_review.is_some() => {}
                     Shortfall::Review { .. } => {
@@ -122,6 +122,20 @@ impl AuditOptions {
                         of_approvals.push(self.shortfall_problem(commit, shortfall))
                     }
                 }
+            }
+            let settled = || shortfalls(file, (commit, &commit.same_as), is_excused, true);
+            if self.strict
+                && of_review.is_none()
+                && settled()
+                    .iter()
+                    .any(|it| matches!(it, Shortfall::Review { .. }))
+            {
+                let resolve = self.how_to_review(commit) + " --again";
+                of_review = Some(Problem::new(
+                    ProblemKind::Unsettled,
+                    "its review that counts is unsettled",
+                    resolve,
+                ));
             }
         }
         problems.extend(of_review);

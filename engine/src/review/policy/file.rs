@@ -3,6 +3,7 @@
 use docket_events::Severity;
 use serde::{Deserialize, Serialize};
 
+use crate::git::Config;
 use crate::git::paths::normalise;
 use crate::review::patterns::Patterns;
 use crate::review::questions::{self, QUESTIONS_FILE, Question};
@@ -143,9 +144,10 @@ impl TeamFile {
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let is_bare = self.has_policy() && self.policy.is_none();
         self.unknown_keys.iter().map(|key| {
             format!("{QUESTIONS_FILE} has the unknown key `{key}`, which is ignored; a team's rules go under [policy]")
-        })
+        }).chain(is_bare.then(|| format!("{QUESTIONS_FILE} has a [[rule]] but no [policy], so authors may still waive their own commits")))
     }
 
     pub fn signers(&self) -> Option<&str> {
@@ -184,6 +186,18 @@ impl TeamFile {
             && path != QUESTIONS_FILE
             && self.signers() != Some(path)
             && self.context().iter().all(|it| it != path)
+    }
+
+    /// Says so, if only signed events count and this clone signs none.
+    pub fn lacks_key(&self, config: &Config) -> Option<String> {
+        let policy = self
+            .policy
+            .as_ref()
+            .filter(|it| it.signers.is_some() && config.get("user.signingKey").is_none())?;
+        Some(format!(
+            "this clone has no user.signingKey, so what it records will not count in an audit, under {}",
+            policy.quote("signers")
+        ))
     }
 
     /// Why a review of these paths would not count, if this reviewer made it for this actor.
