@@ -8,6 +8,7 @@
 mod bulk;
 mod interactive;
 mod measure;
+mod reviews;
 mod stores;
 mod sync;
 
@@ -22,6 +23,8 @@ const SECTIONS: &[(&str, Section)] = &[
     ("audit", interactive::audit),
     ("reason", interactive::reason),
     ("agent", interactive::agent),
+    ("waiting", reviews::waiting),
+    ("prompts", reviews::prompts),
     ("log", bulk::log),
     ("batch", bulk::batch),
     ("check", bulk::check),

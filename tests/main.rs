@@ -18,3 +18,4 @@ mod sharing;
 mod support;
 mod survival;
 mod tutorial;
+mod waiting;

@@ -73,7 +73,8 @@ impl<'a> Each<'a> {
                 continue;
             }
             let (claims, file) = (subject.claims.clone(), Rc::clone(&subject.file));
-            let asked = subject.start(self.purpose, self.reviewer);
+            let mut asked = subject.start(self.purpose, self.reviewer);
+            asked.committer = Some(commit.committer.clone()).filter(|it| *it != commit.author);
             // The key's holder may be one of the reviews that this very thread has yet to end.
             let lock = match docket.store.try_lock_key(&asked.key)? {
                 Some(lock) => lock,
