@@ -21,8 +21,10 @@ fn unreviewed(contents: &[&str]) -> Repo {
 fn with_running(repo: &Repo, count: usize, script: &str) -> crate::support::Ran {
     let ran = std::thread::scope(|scope| {
         let command = scope.spawn(|| repo.sh(script));
-        repo.wait_for_running(count);
+        // A failure must not leave the command waiting.
+        let waited = scope.spawn(|| repo.wait_for_running(count)).join();
         repo.release_reviews();
+        waited.unwrap();
         command.join().unwrap()
     });
     assert_eq!(repo.most_at_once(), count);
@@ -42,8 +44,8 @@ fn a_range_is_reviewed_four_at_a_time_and_told_in_order() {
     repo.hold_reviews();
     with_running(
         &repo,
-        6,
-        "docket replay HEAD~6.. --jobs 6 --reviewer \"$(git config docket.reviewer)\"",
+        5,
+        "docket replay HEAD~6.. --jobs 5 --reviewer \"$(git config docket.reviewer)\"",
     )
     .ok();
 }
