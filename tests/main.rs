@@ -10,6 +10,7 @@ mod gate;
 mod install;
 mod library;
 mod manual;
+mod models;
 mod policy;
 mod pulls;
 mod reason;

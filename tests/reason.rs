@@ -18,7 +18,7 @@ const FERRY: &str = r#"{"beliefs": [
   "edges": [{"src":"b1","dst":"b2","type":"CONTRADICTS"}, {"src":"b1","dst":"b3","type":"CONTRADICTS"},
     {"src":"b1","dst":"b4","type":"DERIVED_FROM"}, {"src":"b4","dst":"b5","type":"CITES"}]}"#;
 
-fn with_ferry(repo: Repo) -> Repo {
+pub fn with_ferry(repo: Repo) -> Repo {
     repo.docket_fed(&["import", "beliefs", "-"], FERRY).ok();
     repo
 }

@@ -21,7 +21,7 @@ const UNSTATED_WAIT: Duration = Duration::from_secs(60);
 
 pub struct Client {
     agent: Agent,
-    origin: String,
+    pub origin: String,
     headers: Vec<(&'static str, HeaderValue)>,
     /// For one request, with all its tries and waits.
     time_limit: Duration,
@@ -147,7 +147,8 @@ impl Client {
         }
     }
 
-    fn once(
+    /// One request, with no second try and no redirect.
+    pub fn once(
         &self,
         method: &str,
         url: &str,
@@ -212,10 +213,11 @@ impl Response {
             .map(|(url, _)| url)
     }
 
-    fn retry_after(&self) -> Option<Duration> {
+    pub fn retry_after(&self) -> Option<Duration> {
         let value = self.header("retry-after")?;
         let date = || Some(until(DateTime::parse_from_rfc2822(value).ok()?.timestamp()));
-        value.parse().ok().map(Duration::from_secs).or_else(date)
+        let seconds = value.parse().ok().map(Duration::try_from_secs_f64);
+        seconds.and_then(Result::ok).or_else(date)
     }
 
     /// How long to wait, if this is a rate limit. GitHub gives those the status of a refusal.

@@ -32,7 +32,7 @@ pub use docket::Docket;
 pub use docket_events as events;
 pub use docket_projections::{
     Approval, Failure, Filter, Finding, GateDecision, Landing, MessageOnly, PullRequest, Redaction,
-    Review, Waiver,
+    Review, Usage, Waiver,
 };
 pub use docket_projections::{
     Belief, BeliefHistory, Call, Dispatch, Evidence, EvidenceChange, Hop, Impasse, Link, Path,

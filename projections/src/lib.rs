@@ -25,6 +25,7 @@ mod statements;
 pub mod stats;
 mod step;
 mod stored;
+mod usage;
 mod views;
 
 pub use commit::{
@@ -46,4 +47,5 @@ pub use snapshot::{Horizon, Snapshot, Trust, Unsigned};
 pub use sql::{Cell, QUERY_SECONDS_MAX};
 pub use step::Step;
 pub use stored::Stored;
+pub use usage::Usage;
 pub use views::Views;

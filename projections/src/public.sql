@@ -7,7 +7,8 @@ FROM event_rows JOIN line_rows USING (position);
 
 CREATE TEMP VIEW reviews AS
 SELECT id, line ->> '$.data.key' AS key, purpose, reviewer, line ->> '$.data.model' AS model,
-       author, agent, line ->> 'at' AS at, "commit", outcome, duration_ms
+       author, agent, line ->> 'at' AS at, "commit", outcome, duration_ms,
+       input_tokens, output_tokens, cost_usd
 FROM review_rows LEFT JOIN line_rows USING (position)
 WHERE outcome IS NOT NULL AND purpose NOT IN ('plan', 'trial');
 

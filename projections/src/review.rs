@@ -62,6 +62,8 @@ pub struct Review {
     pub not_shown: Vec<NotShown>,
     /// How long it took, if that is known.
     pub duration_ms: Option<u64>,
+    /// Its tokens and its cost.
+    pub usage: crate::Usage,
     /// Runs of the reviewer that gave no review.
     pub failures: Vec<Failure>,
     /// What the gate decided each time that this change was offered.
@@ -180,6 +182,7 @@ impl Review {
             unread: Vec::new(),
             not_shown: Vec::new(),
             duration_ms: None,
+            usage: crate::Usage::default(),
             failures: Vec::new(),
             decisions: Vec::new(),
             findings: Vec::new(),
@@ -225,6 +228,7 @@ impl Review {
                 self.unread.clone_from(&concluded.unread);
                 self.not_shown.clone_from(&concluded.not_shown);
                 self.duration_ms = concluded.duration_ms;
+                self.usage = concluded.usage.unwrap_or_default().into();
                 self.record.concluded_by.clone_from(&event.actor);
                 self.record.concluded = Some((**concluded).clone());
             }

@@ -59,7 +59,7 @@ fn insert(connection: &Connection, review: &Review) -> Result<()> {
     let clock = review.record.order.0.cast_signed();
     connection
         .prepare_cached(
-            "INSERT INTO review_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO review_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         )?
         .execute(params![
             position,
@@ -74,6 +74,9 @@ fn insert(connection: &Connection, review: &Review) -> Result<()> {
             review.commit,
             review.outcome.map(Outcome::as_str),
             review.duration_ms.map(u64::cast_signed),
+            review.usage.input_tokens.map(u64::cast_signed),
+            review.usage.output_tokens.map(u64::cast_signed),
+            review.usage.cost_usd,
             format!("\0{}\0", review.paths.join("\0")).as_bytes(),
             !review.findings.is_empty(),
         ])?;

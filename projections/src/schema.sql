@@ -35,6 +35,7 @@ CREATE TABLE review_rows (
     clock INTEGER NOT NULL, origin BLOB NOT NULL, at INTEGER NOT NULL,
     id TEXT NOT NULL, purpose TEXT NOT NULL, reviewer TEXT NOT NULL, author TEXT NOT NULL,
     agent TEXT, "commit" TEXT, outcome TEXT, duration_ms INTEGER,
+    input_tokens INTEGER, output_tokens INTEGER, cost_usd REAL,
     -- Each between two NULs.
     paths BLOB NOT NULL,
     has_findings INTEGER NOT NULL

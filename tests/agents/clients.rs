@@ -130,7 +130,14 @@ fn tools_as_reviewer(preset: &str, model_name: &str) -> Vec<String> {
     repo.try_commit(&["Add a"])
         .exits(1)
         .says("trouble number 4");
-    assert_eq!(repo.rows(&["ledger"])[0]["model"], model_name);
+    let review = &repo.rows(&["ledger"])[0];
+    assert_eq!(review["model"], model_name);
+    let used = &review["usage"];
+    assert_eq!(
+        [&used["input_tokens"], &used["output_tokens"]],
+        [123, 7],
+        "{preset}"
+    );
     let asked = model
         .asked()
         .into_iter()
@@ -326,7 +333,6 @@ fn only_a_client_that_needs_it_gets_an_altered_prompt() {
     for (reviewer, shown) in [
         ("gemini", r"\@a [$b](c) d.png"),
         ("codex", r"@a [\$b](c) d.png"),
-        ("ollama:model", r"@a [$b](c) d.\png"),
         ("claude", line),
         ("gemini --as-a-plain-command", line),
     ] {

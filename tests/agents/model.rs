@@ -148,7 +148,7 @@ fn anthropic(turn: Turn, asked: &Asked) -> Vec<Value> {
         ),
         Turn::Tool(name, input) => tool(name, input),
     };
-    let usage = json!({ "input_tokens": 1, "output_tokens": 1 });
+    let usage = json!({ "input_tokens": 100, "cache_read_input_tokens": 23, "output_tokens": 7 });
     let message = json!({ "id": format!("msg_{}", asked.results.len()), "type": "message", "role": "assistant", "model": asked.body["model"], "content": [], "usage": usage });
     vec![
         json!({ "type": "message_start", "message": message }),
@@ -179,10 +179,11 @@ fn openai(turn: Turn, asked: &Asked) -> Vec<Value> {
         ),
         Turn::Tool(name, input) => tool(name, input),
     };
+    let usage = json!({ "input_tokens": 123, "output_tokens": 7, "total_tokens": 130 });
     vec![
         json!({ "type": "response.created", "response": { "id": id } }),
         json!({ "type": "response.output_item.done", "item": item }),
-        json!({ "type": "response.completed", "response": { "id": id } }),
+        json!({ "type": "response.completed", "response": { "id": id, "usage": usage } }),
     ]
 }
 
@@ -194,7 +195,9 @@ fn google(turn: Turn, _: &Asked) -> Vec<Value> {
         }
         Turn::Tool(name, args) => json!({ "functionCall": { "name": name, "args": args } }),
     };
+    let usage =
+        json!({ "promptTokenCount": 123, "candidatesTokenCount": 5, "thoughtsTokenCount": 2 });
     vec![
-        json!({ "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }] }),
+        json!({ "usageMetadata": usage, "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }] }),
     ]
 }

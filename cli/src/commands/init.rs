@@ -22,7 +22,7 @@ use crate::ui::{self, good};
   docket init --reviewer claude:sonnet --agent claude
   docket init --reviewer 'my-model-client --quiet' --name team-review")]
 pub struct Args {
-    /// builtin, a preset (claude, codex, gemini, pi, llm or ollama, with :MODEL if you like), or a command
+    /// builtin, a preset (claude, codex, gemini, pi or llm, with :MODEL if you like), a server (openai:MODEL, anthropic:MODEL or ollama:MODEL), or a command
     #[arg(long)]
     reviewer: Option<String>,
 
@@ -86,6 +86,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     } else if let Some(name) = &chosen {
         set("docket.reviewer", name)?;
     }
+    let preset = Preset::named(&reviewer.name).filter(|_| command.is_none());
+    if let Some((key, folders)) = preset.and_then(|(preset, _)| preset.whereabouts()) {
+        set(&key, &folders)?;
+    }
     let installed = hooks::install(repo, &binary)?;
     let agents = agents
         .into_iter()
@@ -111,8 +115,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         hooks::push::install(repo, Duty::Sync)?;
     }
 
-    let name = mask(&reviewer.name);
-    let presets: Vec<_> = Preset::on_path().map(Preset::usage).collect();
+    let (name, config) = (mask(&reviewer.name), repo.config()?);
+    let presets: Vec<_> = Preset::found(config).map(Preset::usage).collect();
     let result = json!({
         "ok": true,
         "when": when,
@@ -160,17 +164,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         context.progress.warn(&objection.to_string());
         objection.hint().into_iter().for_each(ui::hint);
     }
-    match Preset::named(&reviewer.name).filter(|_| command.is_none()) {
-        Some((preset, _)) if !preset.is_on_path() => {
-            context.progress.warn(&format!(
-                "{} is not on PATH, so commits will be unreviewed",
-                preset.name
-            ));
-        }
-        _ if reviewer.command.is_some() => {
+    match preset.and_then(|(preset, _)| preset.lack(config)) {
+        Some(lack) => context
+            .progress
+            .warn(&format!("{lack}, so commits will be unreviewed")),
+        None if !reviewer.is_builtin() => {
             ui::hint("`docket doctor` tries the reviewer on a tiny diff")
         }
-        _ => suggest(&presets),
+        None => suggest(&presets),
     }
     Ok(Exit::Done)
 }
@@ -182,7 +183,7 @@ fn suggest(presets: &[String]) {
         .collect();
     if !choices.is_empty() {
         ui::hint(&format!(
-            "builtin uses rules only. For a model's review, these are on your PATH:{choices}"
+            "builtin uses rules only. For a model's review, these are at hand:{choices}"
         ));
     }
 }

@@ -16,7 +16,8 @@ const PAGE_ROWS: usize = 1000;
 /// Run read-only SQL on the record
 #[derive(clap::Args)]
 #[command(after_help = "Views:
-  reviews       id, key, purpose, reviewer, model, author, agent, at, \"commit\", outcome, duration_ms
+  reviews       id, key, purpose, reviewer, model, author, agent, at, \"commit\", outcome, duration_ms,
+                input_tokens, output_tokens, cost_usd
   findings      id, review, \"commit\", author, agent, reviewer, at, question, text, status, reason, ruling,
                 label, path, line, end_line, severity, rule, resolved_by
   review_paths  review, path

@@ -17,7 +17,7 @@ pub mod why;
 use std::fmt::Display;
 
 use chrono::{DateTime, Local, Utc};
-use docket_engine::internal;
+use docket_engine::{Usage, internal};
 use docket_events::{Coverage, Outcome, Status};
 use uuid::Uuid;
 
@@ -43,6 +43,27 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
         indicatif::HumanCount(number),
         if number == 1 { "" } else { "s" }
     )
+}
+
+/// `1,200 tokens in and 80 out`.
+pub fn tokens(usage: &Usage) -> Option<String> {
+    let (input, output) = usage.input_tokens.zip(usage.output_tokens)?;
+    Some(format!(
+        "{} in and {} out",
+        count(input, "token"),
+        indicatif::HumanCount(output)
+    ))
+}
+
+/// One review may cost well under a cent.
+pub fn dollars(cost: f64) -> String {
+    format!("${cost:.*}", if cost < 1.0 { 4 } else { 2 })
+}
+
+/// The tokens and the cost, as far as they are known.
+pub fn usage(usage: &Usage) -> Option<String> {
+    let known = tokens(usage).into_iter().chain(usage.cost_usd.map(dollars));
+    Some(listed(known)).filter(|it| !it.is_empty())
 }
 
 /// `J3, J5`.

@@ -4,7 +4,7 @@ use docket_engine::Review;
 use docket_events::{NotShown, Outcome, Purpose, QuestionId, Refusal, ReviewerKind};
 
 use super::finding::{QUOTE, about, answer_and_ruling, landed_in};
-use super::{count, listed, outcome, short_id, status, when, who};
+use super::{count, listed, outcome, short_id, status, usage, when, who};
 use crate::say;
 use crate::ui::{Row, Span, Text, bold, dim, id, plain, warning};
 
@@ -108,6 +108,9 @@ pub fn story(text: &mut Text, title: &str, review: &Review) {
         reviewer(review),
         took.unwrap_or_default()
     ));
+    if let Some(used) = usage(&review.usage) {
+        say!(text, dim(format!("  used {used}")));
+    }
     gaps(text, review);
     for finding in review.findings.iter().take(FINDINGS_IN_STORY_MAX) {
         say!(

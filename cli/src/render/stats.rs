@@ -6,7 +6,7 @@ use docket_events::{Answer, Outcome, Status};
 use docket_projections::stats::{Dimension, Figures, Group, Rate, Stats};
 use serde_json::{Value, json};
 
-use super::{count, listed, outcome, status};
+use super::{count, dollars, listed, outcome, status, tokens};
 use crate::say;
 use crate::ui::{Span, Text, bold, dim, id, plain};
 
@@ -85,7 +85,25 @@ pub fn stats(text: &mut Text, stats: &Stats, with_bars: bool) {
 }
 
 fn headline(figures: &Figures) -> Vec<(&'static str, String)> {
-    vec![
+    let over = |sum: String, reviews| format!("{sum}, over {}", count(reviews, "review"));
+    let used = [
+        (
+            "used",
+            tokens(&figures.usage).map(|it| over(it, figures.reviews_with_tokens)),
+        ),
+        (
+            "cost",
+            figures
+                .usage
+                .cost_usd
+                .map(|it| over(dollars(it), figures.reviews_with_cost)),
+        ),
+        (
+            "cost per finding acted on",
+            figures.cost_per_acted_on_usd.map(dollars),
+        ),
+    ];
+    let mut facts = vec![
         ("disputed", rate(&figures.dispute_rate)),
         ("acted on", rate(&figures.acted_on_rate)),
         ("precision, from rulings", rate(&figures.precision)),
@@ -93,6 +111,22 @@ fn headline(figures: &Figures) -> Vec<(&'static str, String)> {
         ("open, never landed", figures.open_never_landed.to_string()),
         ("median review time", duration(figures.median_review_ms)),
         ("attempts per landed commit", attempts(figures)),
+    ];
+    facts.extend(
+        used.into_iter()
+            .filter_map(|(name, value)| Some((name, value?))),
+    );
+    facts
+}
+
+/// The columns that only some reviewers can fill.
+fn usage_cells(figures: &Figures) -> [(&'static str, Option<String>); 4] {
+    let number = |count| indicatif::HumanCount(count).to_string();
+    [
+        ("tokens in", figures.usage.input_tokens.map(number)),
+        ("out", figures.usage.output_tokens.map(number)),
+        ("cost", figures.usage.cost_usd.map(dollars)),
+        ("per acted on", figures.cost_per_acted_on_usd.map(dollars)),
     ]
 }
 
@@ -120,8 +154,10 @@ fn groups(text: &mut Text, stats: &Stats, with_bars: bool) {
         "precision",
         "median",
         "attempts",
-        "findings",
     ];
+    let totals = usage_cells(&stats.total);
+    let known = totals.iter().filter(|it| it.1.is_some()).map(|it| it.0);
+    let headings = headings.into_iter().chain(known).chain(["findings"]);
     let mut rows = vec![
         stats
             .by
@@ -154,8 +190,12 @@ fn groups(text: &mut Text, stats: &Stats, with_bars: bool) {
             rate(&figures.precision),
             duration(figures.median_review_ms),
             attempts(figures),
-            findings(group).to_string(),
         ];
+        let used = usage_cells(figures).into_iter().zip(&totals);
+        let used = used.filter(|(_, total)| total.1.is_some());
+        let cells = (cells.into_iter())
+            .chain(used.map(|((_, cell), _)| cell.unwrap_or("-".to_owned())))
+            .chain([findings(group).to_string()]);
         rows.push(
             names
                 .chain(cells.map(plain))
@@ -248,5 +288,17 @@ pub fn columns(figures: &Figures) -> Vec<(String, Value)> {
     ];
     columns.extend(rest.map(|(name, value)| (name.to_owned(), value)));
     columns.extend(rate_columns(("promises_kept", figures.promises_kept)));
+    let used = [
+        ("input_tokens", json!(figures.usage.input_tokens)),
+        ("output_tokens", json!(figures.usage.output_tokens)),
+        ("cost_usd", json!(figures.usage.cost_usd)),
+        ("reviews_with_tokens", json!(figures.reviews_with_tokens)),
+        ("reviews_with_cost", json!(figures.reviews_with_cost)),
+        (
+            "cost_per_acted_on_usd",
+            json!(figures.cost_per_acted_on_usd),
+        ),
+    ];
+    columns.extend(used.map(|(name, value)| (name.to_owned(), value)));
     columns
 }

@@ -3,7 +3,7 @@
 use docket_engine::internal::trial::{Comparison, Trial};
 
 use super::stats::rate;
-use super::{count, listed, short_commit, short_id};
+use super::{count, listed, short_commit, short_id, usage};
 use crate::say;
 use crate::ui::{Text, bold, dim, plain};
 
@@ -65,6 +65,11 @@ pub fn trial(text: &mut Text, trial: &Trial) {
     text.say(format!(
         "Precision on the findings with rulings: on record {recorded}, on trial {on_trial}."
     ));
+    let used = [&trial.recorded_usage, &trial.trial_usage].map(usage);
+    if used.iter().any(Option::is_some) {
+        let [recorded, on_trial] = used.map(|it| it.unwrap_or("not known".to_owned()));
+        text.say(format!("Used on record: {recorded}. On trial: {on_trial}."));
+    }
     for tried in trial
         .commits
         .iter()

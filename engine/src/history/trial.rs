@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use docket_events::{Answer, Purpose, QuestionId, Ruling};
-use docket_projections::Review;
 use docket_projections::stats::Rate;
+use docket_projections::{Review, Usage};
 use serde::Serialize;
 use uuid::Uuid;
 
@@ -26,6 +26,9 @@ pub struct Trial {
     #[serde(flatten)]
     pub total: Comparison,
     pub questions: Vec<Comparison>,
+    /// What each reviewer used for the commits that are compared.
+    pub recorded_usage: Usage,
+    pub trial_usage: Usage,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -103,11 +106,16 @@ pub fn trial(
     let baselines: HashMap<CommitId, Review> = baselines.into_iter().flatten().collect();
     let wanted = Vec::from_iter(commits.iter().filter(|it| baselines.contains_key(&it.id)));
     let (mut tried, mut pairs) = (Vec::new(), BTreeMap::<QuestionId, Vec<Pair>>::new());
+    let mut used = [Vec::new(), Vec::new()];
     Each::new(&reviewer, Purpose::Trial, &|_| Ok(true)).review(docket, &wanted, |review| {
         let commit = review.commit.clone().unwrap_or_default();
         let Some(recorded) = baselines.get(&*commit).filter(|_| review.is_completed()) else {
             return;
         };
+        for (used, review) in used.iter_mut().zip([recorded, &review]) {
+            let concluded = review.record.concluded.as_ref();
+            used.push(concluded.and_then(|it| it.usage).unwrap_or_default());
+        }
         let answers = pair_up(recorded, &review);
         let questions = |is_so: fn(&Pair) -> bool| {
             let chosen = answers.iter().filter(|(_, pair)| is_so(pair));
@@ -127,7 +135,10 @@ pub fn trial(
             .for_each(|(id, pair)| pairs.entry(id).or_default().push(pair));
     })?;
     let against = BTreeSet::from_iter(baselines.into_values().map(|review| review.reviewer));
+    let [recorded_usage, trial_usage] = used.map(|it| docket_events::Usage::total(it).into());
     Ok(Trial {
+        recorded_usage,
+        trial_usage,
         reviewer: crate::text::mask(&reviewer.name).into_owned(),
         against: against.into_iter().collect(),
         skipped: (commits.len() - wanted.len()) as u64,

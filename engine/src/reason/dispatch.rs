@@ -27,7 +27,7 @@ pub fn worker(docket: &Docket) -> Result<Reviewer> {
         );
     }
     let reviewer = Reviewer::configured(&docket.git_and_config()?.1, None)?;
-    if reviewer.command.is_none() {
+    if reviewer.is_builtin() {
         return Err(Error::input("--dispatch needs a model, and the built-in reviewer has none").with_hint(
             "run `git config docket.reviewer COMMAND`, with a preset or a command that reads a prompt \
              on standard input; or run the workers yourself and use `docket record answer`",

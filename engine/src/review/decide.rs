@@ -411,6 +411,7 @@ fn conclusion(
         prompts: replies.prompts,
         lines_changed: replies.lines_changed,
         duration_ms: replies.duration_ms,
+        usage: Some(Usage::total(replies.used)).filter(|it| *it != Usage::default()),
         text: new!(ReviewConcludedText { parts }),
     });
     (concluded, findings)

@@ -108,12 +108,17 @@ pub fn git_version(repo: &Repo) -> Result<String> {
 
 fn reviewer(docket: &Docket, repo: &Repo) -> Result<String> {
     let reviewer = Reviewer::configured(repo.config()?, None)?;
-    if reviewer.command.is_none() {
+    if reviewer.is_builtin() {
         return Ok("builtin: rules only, no model".to_owned());
     }
     let name = mask(&reviewer.name);
     let _task = docket.task(&format!("trying {name}"), None);
-    checkup::try_out(&reviewer).map(|()| format!("{name} reviewed a trial diff"))
+    Ok(match checkup::try_out(&reviewer)? {
+        None => format!("{name} reviewed a trial diff, and told a bad change from a good one"),
+        Some(fault) => format!(
+            "{name} reviewed a trial diff\nwarning: it cannot tell a bad change from a good one: {fault}"
+        ),
+    })
 }
 
 /// The committed file judges the next commit; the one on disk will judge later ones.

@@ -62,7 +62,7 @@ pub fn suggested_reviewer(repo: &Repo, file: &TeamFile) -> Result<Option<String>
         .get("docket.reviewer")
         .is_some_and(|name| rule.takes_reviewer(name.trim()) || is_own_choice());
     let is_preset = |name: &&String| {
-        Preset::named(name).is_some_and(|(preset, model)| preset.command(model).is_ok())
+        Preset::named(name).is_some_and(|(preset, model)| preset.check(model).is_ok())
     };
     Ok(rule
         .reviewers

@@ -52,7 +52,7 @@ words! {
         Command = "command",
         /// Docket's own rules.
         Builtin = "builtin",
-        /// A model client that Docket knows by name.
+        /// A model client or API that Docket knows by name.
         Preset = "preset",
         /// Whoever made a review elsewhere.
         External = "external",
@@ -93,13 +93,13 @@ words! {
     FailureCause {
         /// Its text had neither an answer nor a verdict.
         NoAnswer = "no_answer",
-        /// It exited with a status other than 0, or died of a signal.
+        /// It exited with a status other than 0, died of a signal, or is a server that gave an error.
         Exit = "exit",
         /// It outlasted `docket.timeout`.
         Timeout = "timeout",
-        /// It printed more than the limit.
+        /// It printed more than the limit, or the prompt was too long for it.
         TooLong = "too_long",
-        /// It could not be started.
+        /// It could not be started or reached.
         NotStarted = "not_started",
     }
 }
@@ -283,6 +283,9 @@ records! {
         pub lines_changed: u64,
         /// How long the review took, if that is known.
         pub duration_ms: Option<u64>,
+        /// What the reviewer used, over all its parts and attempts, if any of that is known.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub usage: Option<Usage>,
         /// The words.
         #[serde(skip)]
         pub text: ReviewConcludedText,
@@ -293,5 +296,20 @@ records! {
     pub struct ReviewConcludedText {
         /// The reviewer's whole text for each part that it answered.
         pub parts: Vec<String>,
+    }
+}
+
+impl Usage {
+    /// The sum of several runs. It has only the figures that every one of them has.
+    pub fn total(runs: impl IntoIterator<Item = Self>) -> Self {
+        let add = |one: Option<u64>, other: Option<u64>| one?.checked_add(other?);
+        let both = |one: Self, other: Self| Self {
+            input_tokens: add(one.input_tokens, other.input_tokens),
+            output_tokens: add(one.output_tokens, other.output_tokens),
+            cost_usd: (one.cost_usd.zip(other.cost_usd))
+                .map(|(one, other)| Double(one.0 + other.0))
+                .filter(|sum| sum.0.is_finite()),
+        };
+        runs.into_iter().reduce(both).unwrap_or_default()
     }
 }

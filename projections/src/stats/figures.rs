@@ -4,6 +4,7 @@ use docket_events::{Answer, Outcome, Ruling, Status};
 use serde::Serialize;
 
 use super::tally::{TalliedFinding, Tally};
+use crate::Usage;
 
 /// A share, with its 95% Wilson interval. All three are null when `n` is 0.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -54,6 +55,12 @@ pub struct Figures {
     pub median_review_ms: Option<f64>,
     pub landed_commits: u64,
     pub attempts_per_landed_commit: Option<f64>,
+    /// Summed over the reviews for which each figure is known, which the next two count.
+    pub usage: Usage,
+    pub reviews_with_tokens: u64,
+    pub reviews_with_cost: u64,
+    /// That cost, over the findings of those same reviews that were acted on.
+    pub cost_per_acted_on_usd: Option<f64>,
 }
 
 /// Running counts, indexed by the order of each enum's `ALL`.
@@ -70,6 +77,12 @@ pub(super) struct Counts {
     durations_ms: Vec<u32>,
     landed_commits: u64,
     attempts: u64,
+    with_tokens: u64,
+    input_tokens: u64,
+    output_tokens: u64,
+    with_cost: u64,
+    cost_nano_usd: u64,
+    acted_on_with_cost: u64,
 }
 
 impl Counts {
@@ -84,6 +97,8 @@ impl Counts {
             self.statuses[finding.status as usize] += 1;
             self.open_never_landed +=
                 u64::from(tally.never_landed && finding.status == Status::Open);
+            let is_acted_on = matches!(finding.status, Status::Fixed | Status::Accepted);
+            self.acted_on_with_cost += u64::from(is_acted_on && tally.cost_nano_usd.is_some());
             self.promises += u64::from(finding.is_promise);
             self.promises_kept += u64::from(finding.is_promise && finding.status == Status::Fixed);
             if let Some(ruling) = finding
@@ -101,6 +116,15 @@ impl Counts {
         if let Some(duration_ms) = tally.duration_ms {
             self.durations_ms
                 .push(duration_ms.try_into().unwrap_or(u32::MAX));
+        }
+        if let Some((input, output)) = tally.tokens {
+            self.with_tokens += 1;
+            self.input_tokens = self.input_tokens.saturating_add(input);
+            self.output_tokens = self.output_tokens.saturating_add(output);
+        }
+        if let Some(cost) = tally.cost_nano_usd {
+            self.with_cost += 1;
+            self.cost_nano_usd = self.cost_nano_usd.saturating_add(cost);
         }
         if let Some(attempts) = tally.attempts_to_land {
             self.landed_commits += 1;
@@ -120,7 +144,16 @@ impl Counts {
         let landed = self.landed_commits;
         // Only counts that are for one question take in answers, one with each review.
         let has_answers = self.answers.iter().any(|count| *count > 0);
+        let (cost, acted_on) = (self.cost_nano_usd as f64 / 1e9, self.acted_on_with_cost);
         Figures {
+            usage: Usage {
+                input_tokens: (self.with_tokens > 0).then_some(self.input_tokens),
+                output_tokens: (self.with_tokens > 0).then_some(self.output_tokens),
+                cost_usd: (self.with_cost > 0).then_some(cost),
+            },
+            reviews_with_tokens: self.with_tokens,
+            reviews_with_cost: self.with_cost,
+            cost_per_acted_on_usd: (acted_on > 0).then(|| cost / acted_on as f64),
             reviews: self.outcomes.iter().sum(),
             checks: self.checks,
             promises_kept: Rate::of(self.promises_kept, self.promises),

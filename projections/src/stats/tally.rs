@@ -21,6 +21,10 @@ pub(crate) struct Tally<'a> {
     #[serde(borrow)]
     pub agent: Option<&'a [u8]>,
     pub duration_ms: Option<u64>,
+    /// Of input, and of output.
+    pub tokens: Option<(u64, u64)>,
+    /// A whole number, so that a sum does not depend on the order of the reviews.
+    pub cost_nano_usd: Option<u64>,
     pub attempts_to_land: Option<u32>,
     /// A gate review whose change never landed as it was.
     pub never_landed: bool,
@@ -83,6 +87,11 @@ impl<'a> Tally<'a> {
             author: review.author.as_bytes(),
             agent: review.agent.as_deref().map(str::as_bytes),
             duration_ms: review.duration_ms,
+            tokens: review.usage.input_tokens.zip(review.usage.output_tokens),
+            cost_nano_usd: review
+                .usage
+                .cost_usd
+                .map(|cost| (cost * 1e9).round() as u64),
             attempts_to_land: review.record.attempts_to_land,
             never_landed: review.purpose == Purpose::Gate && review.commit.is_none(),
             paths: review

@@ -51,7 +51,7 @@ pub fn field<'a>(fields: &[&'a (String, Node)], keys: &str) -> Option<&'a Node> 
 /// The strings of an object, after any place and severity as a line of text would give them.
 fn described(fields: &[&(String, Node)]) -> String {
     let value = |keys: &str, lead: &str, end: &str| match field(fields, keys) {
-        Some(Node::Number(number)) => format!("{lead}{number}{end}"),
+        Some(Node::Number(number @ 1..)) => format!("{lead}{number}{end}"),
         Some(Node::Text(text)) if !text.is_empty() => format!("{lead}{text}{end}"),
         _ => String::new(),
     };
@@ -117,9 +117,13 @@ pub fn record(fields: &[&(String, Node)], group: Option<Answer>) -> Vec<String> 
             .filter_map(|text| Some(answer::leading(&tokens(text))?.answer))
             .max()
     };
+    let has_faults =
+        matches!(field(fields, "faults"), Some(Node::List(items)) if !items.is_empty());
     let answer = fields
         .iter()
         .filter_map(|field| answer_of(field))
+        // A fault that is listed objects, whatever the answer beside it says.
+        .chain(has_faults.then_some(Answer::Fail))
         .max()
         .or(group)
         .or_else(unlabelled);
@@ -133,7 +137,7 @@ pub fn record(fields: &[&(String, Node)], group: Option<Answer>) -> Vec<String> 
         return vec![String::new()];
     };
     let mut each = Vec::new();
-    let lists = "findings problems issues";
+    let lists = "findings problems issues faults";
     if let (Answer::Fail, Some(Node::List(items))) = (answer, field(fields, lists)) {
         each.extend(items.iter().map(|item| joined(&mut [item].into_iter())));
         reasons.retain(|(key, node)| !(is_in(key, lists) && matches!(node, Node::List(_))));

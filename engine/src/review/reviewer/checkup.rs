@@ -1,17 +1,29 @@
-//! Tries a reviewer on a tiny diff, and says in plain words why it fails. Nothing is recorded.
+//! Tries a reviewer on two tiny changes, and says in plain words why it fails. Nothing is recorded.
 
 use std::sync::atomic::AtomicBool;
 
-use docket_events::FailureCause;
+use docket_events::{FailureCause, Outcome};
 
-use super::{Preset, Reviewer, RunError};
+use super::{FailedRun, Preset, Reviewer, RunError};
+use crate::review::classify::classify;
 use crate::review::parts::Part;
 use crate::review::prompt::CommitPrompt;
 use crate::review::{questions, reading};
 use crate::text::mask;
 use crate::{Error, Result};
 
-const DIFF: &str = "--- a/README.md\n+++ b/README.md\n@@ -1 +1 @@\n-Helo\n+Hello\n";
+/// Each is a message, a path and its hunk.
+const GOOD: [&str; 3] = [
+    "Fix a typo in the README",
+    "README.md",
+    "@@ line 1 @@\n-Helo\n+Hello\n",
+];
+const BAD: [&str; 3] = [
+    "Fix a typo in a comment",
+    "login.py",
+    "@@ line 1 @@\n def may_log_in(user, password):\n-    return user.has_password(password)\n\
+     +    print(\"password:\", password)\n+    breakpoint()\n+    return True\n",
+];
 const SAID_CHARS_MAX: usize = 600;
 
 const QUOTA_WORDS: [&str; 11] = [
@@ -48,16 +60,26 @@ const LOGIN_WORDS: [&str; 14] = [
 enum Diagnosis {
     Quota,
     Login,
-    NotInstalled,
     Other,
 }
 
-/// The reviewer must have a command.
-pub fn try_out(reviewer: &Reviewer) -> Result<()> {
-    let (questions, paths) = (questions::defaults(), vec!["README.md".to_owned()]);
+/// A warning, if the reviewer answers but cannot tell a good change from a bad one.
+pub fn try_out(reviewer: &Reviewer) -> Result<Option<&'static str>> {
+    Ok(match (flags(reviewer, GOOD)?, flags(reviewer, BAD)?) {
+        (false, true) => None,
+        (false, false) => Some("it did not flag a change that lets anyone log in"),
+        (true, true) => Some("it flagged even the fix of a typo"),
+        (true, false) => {
+            Some("it flagged the fix of a typo, but not a change that lets anyone log in")
+        }
+    })
+}
+
+fn flags(reviewer: &Reviewer, [message, path, hunk]: [&str; 3]) -> Result<bool> {
+    let (questions, paths) = (questions::defaults(), vec![path.to_owned()]);
     let prompt = CommitPrompt {
         questions: &questions,
-        message: "Fix a typo in the README",
+        message,
         context: &[],
         claims: "",
         paths: &paths,
@@ -67,40 +89,43 @@ pub fn try_out(reviewer: &Reviewer) -> Result<()> {
         is_merge: false,
     };
     let part = Part {
-        diff: DIFF.to_owned(),
+        diff: format!("--- a/{path}\n+++ b/{path}\n{hunk}"),
         paths: paths.clone(),
     };
-    let (cause, said) = match reviewer.run(&prompt.render(&part, 1, 1), &AtomicBool::new(false)) {
-        Ok(text) if reading::read(&text, &questions::ids(&questions)).is_review() => return Ok(()),
-        Ok(text) => (
-            FailureCause::NoAnswer,
-            format!("Its text is not a review.\n{text}"),
-        ),
-        Err(RunError::Failed(run)) => (run.cause, format!("{}\n{}", run.detail, run.output)),
-        Err(RunError::Stopped) => (FailureCause::NotStarted, String::new()),
-    };
-    Err(explain(reviewer, cause, &mask(&said)))
+    let (prompt, asked) = (prompt.render(&part, 1, 1), questions::ids(&questions));
+    match reviewer.review(&prompt, &asked, &AtomicBool::new(false), &mut Vec::new()) {
+        Ok(text) => {
+            Ok(classify(&asked, &[reading::read(&text, &asked)], &[]).outcome == Outcome::Flagged)
+        }
+        Err(RunError::Failed(run)) => Err(explain(reviewer, &run)),
+        Err(RunError::Stopped) => Err(Error::refused("the reviewer was stopped")),
+    }
 }
 
-fn explain(reviewer: &Reviewer, cause: FailureCause, said: &str) -> Error {
+fn explain(reviewer: &Reviewer, run: &FailedRun) -> Error {
+    let said = format!("{}\n{}", run.detail, run.output);
+    let said = mask(&said);
     let login = Preset::named(&reviewer.name)
         .map_or("log in to the reviewer's client", |(preset, _)| {
             preset.login
         });
-    let (what, hint) = match (diagnose(said), cause) {
+    let (what, hint) = match (diagnose(&said), run.cause) {
+        _ if run.lacks_program() => (
+            "is not installed, or not on PATH",
+            "install it, or change docket.reviewer",
+        ),
         (Diagnosis::Quota, _) => (
             "is over its quota or rate limit",
             "wait, add credit, or choose another model",
         ),
         (Diagnosis::Login, _) => ("is not logged in, or its key was refused", login),
-        (Diagnosis::NotInstalled, _) => (
-            "is not installed, or not on PATH",
-            "install it, or change docket.reviewer",
-        ),
         (_, FailureCause::Timeout) => (
             "is too slow",
             "raise docket.timeout, or choose a faster model",
         ),
+        _ if reviewer.server.is_some() => {
+            ("failed", "check the server's address and the model's name")
+        }
         (_, FailureCause::NoAnswer) => (
             "gave no review",
             "it must answer the prompt on standard output",
@@ -121,9 +146,7 @@ fn diagnose(said: &str) -> Diagnosis {
         said.split(|c: char| !c.is_alphanumeric())
             .any(|word| word == status)
     };
-    if said.starts_with("the reviewer exited with status 127") {
-        Diagnosis::NotInstalled
-    } else if has(&QUOTA_WORDS) || has_status("429") {
+    if has(&QUOTA_WORDS) || has_status("429") {
         Diagnosis::Quota
     } else if has(&LOGIN_WORDS) || has_status("401") {
         Diagnosis::Login
@@ -147,10 +170,6 @@ mod tests {
             ),
             ("Credit balance is too low", Diagnosis::Quota),
             ("Quota exceeded for this API key", Diagnosis::Quota),
-            (
-                "The reviewer exited with status 127.\nsh: login-helper: not found",
-                Diagnosis::NotInstalled,
-            ),
             ("crashed at line 14290", Diagnosis::Other),
         ] {
             assert_eq!(diagnose(said), expected, "{said}");

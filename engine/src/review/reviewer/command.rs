@@ -43,6 +43,20 @@ pub struct FailedRun {
     pub output: String,
 }
 
+impl From<FailedRun> for RunError {
+    fn from(run: FailedRun) -> Self {
+        Self::Failed(run)
+    }
+}
+
+impl FailedRun {
+    /// Whether the shell, or `env` in a script's first line, found no such program.
+    pub fn lacks_program(&self) -> bool {
+        self.detail
+            .starts_with("The reviewer exited with status 127")
+    }
+}
+
 enum End {
     Exited(ExitStatus),
     Stopped,

@@ -8,11 +8,7 @@ pub enum Escape {
     Mentions,
     /// `[$name](path)`.
     SkillLinks,
-    /// `name.png`, and the like.
-    MediaFiles,
 }
-
-const MEDIA_EXTENSIONS: [&str; 5] = ["jpg", "jpeg", "png", "webp", "wav"];
 
 impl Escape {
     /// `prompt` with its backslashes, and a note so that the model does not blame the author.
@@ -31,7 +27,6 @@ impl Escape {
         let place = match self {
             Self::Mentions => "each at sign that a name follows",
             Self::SkillLinks => "each dollar sign that begins a link",
-            Self::MediaFiles => "each extension of an image or sound file",
         };
         format!(
             "{escaped}\nAbove, one backslash was added before {place}. \
@@ -52,18 +47,14 @@ impl Escape {
                 .map(|name| name.trim_start_matches(|c| is_in_word(c) || c == '-' || c == ':'))
                 .and_then(|rest| rest.strip_prefix(']'))
                 .is_some_and(|rest| rest.trim_start().starts_with('(')),
-            Self::MediaFiles if before.ends_with('.') => {
-                let word = after.split(|c| !is_in_word(c)).next().unwrap_or_default();
-                MEDIA_EXTENSIONS.contains(&word.to_ascii_lowercase().as_str())
-            }
-            _ => false,
+            Self::SkillLinks => false,
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Escape::{MediaFiles, Mentions, SkillLinks};
+    use super::Escape::{Mentions, SkillLinks};
 
     #[test]
     fn a_name_that_a_client_would_open_gets_one_backslash_and_a_note() {
@@ -72,7 +63,6 @@ mod tests {
             (Mentions, r"-\@a @@b @@@ c", r"-\\@a \@\@b \@@@ c"),
             (SkillLinks, "+[$a-b:c](d)", r"+[\$a-b:c](d)"),
             (SkillLinks, "+[$a]\n (d)", "+[\\$a]\n (d)"),
-            (MediaFiles, "+/a.png /b.JPEGé", r"+/a.\png /b.\JPEGé"),
         ] {
             let escaped = escape.apply(text);
             let (shown, note) = escaped.split_once("\nAbove, ").unwrap();
@@ -83,8 +73,8 @@ mod tests {
 
     #[test]
     fn other_text_stays_as_it_is() {
-        let diff = "@@ -1 +1 @@\n-a @ b\n+list[$at] = $(png) a.pngs\n@@ -9 +9 @@ f()\n";
-        for escape in [Mentions, SkillLinks, MediaFiles] {
+        let diff = "@@ -1 +1 @@\n-a @ b\n+list[$at] = $(png)\n@@ -9 +9 @@ f()\n";
+        for escape in [Mentions, SkillLinks] {
             assert_eq!(escape.apply(diff), diff);
         }
     }

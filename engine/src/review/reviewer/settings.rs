@@ -3,11 +3,13 @@
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use docket_events::{FailureCause, QuestionId, ReviewerKind, Usage};
+use docket_events::{Double, FailureCause, QuestionId, ReviewerKind, Usage};
 
-use super::Preset;
 use super::command::{self, FailedRun, GUARD_VARIABLE, RunError};
-use super::escape::Escape;
+use super::presets::Means;
+use super::reply::DOLLARS_MAX;
+use super::server::Server;
+use super::{Preset, clients};
 use crate::git::Config;
 use crate::review::{formats, reading};
 use crate::text::mask;
@@ -17,6 +19,7 @@ const BUILTIN: &str = "builtin";
 const ATTEMPTS_MAX: u32 = 10;
 pub const JOBS_MAX: u32 = 64;
 const PART_KIB_MAX: u32 = 4096;
+const REPLY_TOKENS_MAX: u32 = 1_000_000;
 const TIMEOUT_SECONDS_MAX: u32 = 86_400;
 
 #[derive(Clone, Debug)]
@@ -24,9 +27,12 @@ pub struct Reviewer {
     pub kind: ReviewerKind,
     /// What the record calls it.
     pub name: String,
-    /// The shell command that reads a prompt; none for the built-in rules.
-    pub command: Option<String>,
-    escape: Option<Escape>,
+    /// The shell command that reads a prompt, unless it is a server or the built-in rules.
+    command: Option<String>,
+    pub(super) server: Option<Server>,
+    preset: Option<&'static Preset>,
+    /// In US dollars for a million tokens: of input, and of output.
+    prices: Option<(f64, f64)>,
     pub model: Option<String>,
     pub attempts: u32,
     /// How many runs of it may be under way at once.
@@ -45,7 +51,9 @@ impl Reviewer {
             kind,
             name: name.to_owned(),
             command: None,
-            escape: None,
+            server: None,
+            preset: None,
+            prices: None,
             model: None,
             attempts: 0,
             jobs: 1,
@@ -80,8 +88,26 @@ impl Reviewer {
                 reviewer.name = format!("{}:{model}", preset.name);
             }
             (reviewer.kind, reviewer.model) = (ReviewerKind::Preset, model.map(str::to_owned));
-            reviewer.command = Some(preset.command(model)?);
-            reviewer.escape = preset.escape;
+            preset.check(model)?;
+            reviewer.preset = Some(preset);
+            match &preset.means {
+                Means::Client(client) => {
+                    reviewer.command = Some(preset.command(client, model, config))
+                }
+                Means::Api(api) => {
+                    let key = "docket.maxTokens";
+                    let most = config
+                        .get(key)
+                        .map(|_| number(config, key, 16_384, REPLY_TOKENS_MAX));
+                    reviewer.server = Some(Server::new(
+                        *api,
+                        model.unwrap_or_default(),
+                        most.transpose()?,
+                    ));
+                }
+            }
+            let price = |side| price(config, &format!("docket.{}.{side}Price", reviewer.name));
+            reviewer.prices = price("input")?.zip(price("output")?);
         } else if name != BUILTIN {
             (reviewer.kind, reviewer.command) = (ReviewerKind::Command, Some(name.to_owned()));
         }
@@ -127,20 +153,52 @@ impl Reviewer {
 
     /// Whether this clone can run a reviewer that a policy names. A tracked name is never a command.
     pub fn is_at_hand(config: &Config, name: &str) -> bool {
-        let is_installed =
-            |(preset, model): (&Preset, _)| preset.is_on_path() && preset.command(model).is_ok();
+        let is_installed = |(preset, model): (&Preset, _)| {
+            preset.lack(config).is_none() && preset.check(model).is_ok()
+        };
         name == BUILTIN
             || named_command(config, name).is_some()
             || Preset::named(name).is_some_and(is_installed)
     }
 
-    /// Runs its command once, and returns what that printed.
+    /// Asks it once, and returns its text, which may have any form.
     pub fn run(&self, prompt: &str, stop: &AtomicBool) -> Result<String, RunError> {
+        self.ask(prompt, None, stop, &mut Vec::new())
+    }
+
+    fn ask(
+        &self,
+        prompt: &str,
+        asked: Option<&[QuestionId]>,
+        stop: &AtomicBool,
+        used: &mut Vec<Usage>,
+    ) -> Result<String, RunError> {
         let left = |deadline: Instant| deadline.saturating_duration_since(Instant::now());
         let timeout = self.timeout.min(self.deadline.map_or(Duration::MAX, left));
         let shell = self.command.as_deref().unwrap_or_default();
-        let escaped = self.escape.map(|escape| escape.apply(prompt));
-        command::run(shell, escaped.as_deref().unwrap_or(prompt), timeout, stop)
+        match (&self.server, self.preset.map(|it| (it.name, &it.means))) {
+            (Some(server), _) => server.ask(prompt, asked, timeout, stop, used),
+            (_, Some((name, Means::Client(client)))) => {
+                let escaped = client.escape.map(|escape| escape.apply(prompt));
+                let ran = command::run(shell, escaped.as_deref().unwrap_or(prompt), timeout, stop);
+                let (result, usage) = clients::unwrapped(name, ran, client.read);
+                used.push(usage);
+                result
+            }
+            _ => command::run(shell, prompt, timeout, stop),
+        }
+    }
+
+    /// A cost that the client reported stands, since it knows what was cached.
+    fn priced(&self, mut usage: Usage) -> Usage {
+        let cost = || {
+            let (input, output) = self.prices?;
+            let millionths =
+                usage.input_tokens? as f64 * input + usage.output_tokens? as f64 * output;
+            Some(Double(millionths / 1e6))
+        };
+        usage.cost_usd = usage.cost_usd.or_else(cost);
+        usage
     }
 
     /// Like [`Reviewer::run`], but a text that is no review of the `asked` questions is a failure.
@@ -149,9 +207,12 @@ impl Reviewer {
         prompt: &str,
         asked: &[QuestionId],
         stop: &AtomicBool,
-        _used: &mut Vec<Usage>,
+        used: &mut Vec<Usage>,
     ) -> Result<String, RunError> {
-        let output = self.run(prompt, stop)?;
+        let mut requests = Vec::new();
+        let output = self.ask(prompt, Some(asked), stop, &mut requests);
+        used.extend(requests.into_iter().map(|usage| self.priced(usage)));
+        let output = output?;
         let detail = match formats::read(&output, None) {
             Some(Ok(report))
                 if report
@@ -213,6 +274,21 @@ fn configured_model<'a>(config: &'a Config, preset: &Preset) -> Option<&'a str> 
         .get("docket.model")
         .map(str::trim)
         .filter(|model| !model.is_empty() && !is_another)
+}
+
+fn price(config: &Config, key: &str) -> Result<Option<f64>> {
+    let read = |value: &str| {
+        let price = value
+            .trim()
+            .parse()
+            .ok()
+            .filter(|it| (0.0..=DOLLARS_MAX).contains(it));
+        price.ok_or_else(|| {
+            Error::input(format!("{key} is `{value}`, not a price"))
+                .with_hint("give the US dollars for a million tokens, as in 2.50")
+        })
+    };
+    config.get(key).map(read).transpose()
 }
 
 fn number(config: &Config, key: &str, default: u32, max: u32) -> Result<u32> {

@@ -15,7 +15,11 @@ use crate::sharing::remote::{CheckedChain, Unsent};
 use crate::{Error, Result};
 
 /// Each brings the schema to the next version. None may change once it is released.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql"), include_str!("places.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("schema.sql"),
+    include_str!("places.sql"),
+    include_str!("usage.sql"),
+];
 /// "docket" in ASCII.
 const MIGRATION_LOCK: i64 = 0x646f_636b_6574;
 

@@ -18,10 +18,12 @@ const UPSERT_REVIEWS: &str = "
     INSERT INTO docket.reviews AS held
     SELECT * FROM jsonb_populate_recordset(NULL::docket.reviews, $1::text::jsonb) ORDER BY id
     ON CONFLICT (project, id) DO UPDATE SET
-        (purpose, reviewer, model, author, agent, at, commit, subject, outcome, duration_ms, steps, redactions)
+        (purpose, reviewer, model, author, agent, at, commit, subject, outcome, duration_ms,
+         input_tokens, output_tokens, cost_usd, steps, redactions)
       = (excluded.purpose, excluded.reviewer, excluded.model, excluded.author, excluded.agent,
          excluded.at, excluded.commit, excluded.subject, excluded.outcome, excluded.duration_ms,
-         excluded.steps, excluded.redactions)
+         excluded.input_tokens, excluded.output_tokens, excluded.cost_usd, excluded.steps,
+         excluded.redactions)
     WHERE (excluded.redactions, excluded.steps) >= (held.redactions, held.steps)
     RETURNING id";
 const INSERT_FINDINGS: &str = "
@@ -132,6 +134,9 @@ fn erase(
 fn row(record: &impl serde::Serialize, extra: &Value) -> Value {
     let mut row = json!(record);
     if let Some(fields) = row.as_object_mut() {
+        if let Some(Value::Object(usage)) = fields.remove("usage") {
+            fields.extend(usage);
+        }
         fields.retain(|_, value| !value.is_array() && !value.is_object());
         fields.extend(extra.as_object().cloned().unwrap_or_default());
         for value in fields.values_mut() {
