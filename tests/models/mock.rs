@@ -63,7 +63,7 @@ impl Mock {
                 let header =
                     |it: &Header| (it.field.to_string().to_lowercase(), it.value.to_string());
                 let asked = Asked {
-                    path: request.url().to_owned(),
+                    path: request.url().replace("http://model.invalid", ""),
                     headers: request.headers().iter().map(header).collect(),
                     body: serde_json::from_reader(request.as_reader()).unwrap_or_default(),
                 };

@@ -36,9 +36,10 @@ fn a_commit_is_gated_and_its_usage_is_the_servers() {
         "--port",
         &port.to_string(),
     ]);
-    // Its metrics leave out cached tokens. The penalty keeps so small a model from looping.
-    let options =
-        "--ctx-size 4096 --parallel 1 --metrics --no-cache-prompt --temp 0 --repeat-penalty 1.3";
+    // Its metrics leave out cached tokens, and a second thread would only spin on a busy machine.
+    // So small a model rambles, unless it is biased to the tokens that end a string and a list.
+    let options = "--ctx-size 4096 --parallel 1 --threads 1 --metrics --no-cache-prompt --temp 0 \
+                   --logit-bias 1002+100 --logit-bias 77+100";
     let server = server
         .args(options.split(' '))
         .stdout(Stdio::null())
@@ -63,7 +64,7 @@ fn a_commit_is_gated_and_its_usage_is_the_servers() {
 
     let repo = (repo.with("OPENAI_BASE_URL", format!("{url}/v1"))).with("ANTHROPIC_BASE_URL", &url);
     repo.docket(&["init", "--reviewer", "openai:smol"]).ok();
-    repo.git(&["config", "docket.maxTokens", "2000"]).ok();
+    repo.git(&["config", "docket.maxTokens", "600"]).ok();
     repo.stage(
         "greet.py",
         "def greet(name):\n    return 'Hello, ' + name\n",

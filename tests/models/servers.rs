@@ -1,9 +1,5 @@
 //! What is sent to a server, and how its answer is read.
 
-use std::io::{self, BufRead, BufReader, Write};
-use std::net::{TcpListener, TcpStream};
-use std::thread;
-
 use serde_json::{Value, json};
 
 use super::mock::{APIS, KEY, Mock, Turn, clean, error};
@@ -145,31 +141,13 @@ fn a_local_server_needs_no_key_and_no_proxy() {
 
 #[test]
 fn another_server_is_reached_through_the_proxy() {
-    let (mock, proxy) = (
-        Mock::start(&[clean()]),
-        TcpListener::bind("127.0.0.1:0").unwrap(),
-    );
-    let repo = (mock
+    let proxy = Mock::start(&[clean()]);
+    let repo = proxy
         .repo("openai")
-        .with("OPENAI_BASE_URL", "http://model.invalid/v1"))
-    .with(
-        "HTTP_PROXY",
-        format!("http://{}", proxy.local_addr().unwrap()),
-    );
-    let server = TcpStream::connect(&mock.address).unwrap();
-    let tunnel = thread::spawn(move || {
-        let (mut client, _) = proxy.accept().unwrap();
-        let lines = BufReader::new(&client).lines().map(Result::unwrap);
-        let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
-        client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
-        for (from, to) in [(&client, &server), (&server, &client)] {
-            let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
-            thread::spawn(move || io::copy(&mut from, &mut to));
-        }
-        head
-    });
+        .with("OPENAI_BASE_URL", "http://model.invalid/v1");
+    let repo = repo.with("HTTP_PROXY", format!("http://{}", proxy.address));
     repo.try_commit(&["Add a"]).ok();
-    assert!(tunnel.join().unwrap()[0].starts_with("CONNECT model.invalid:80"));
+    assert_eq!(proxy.asked()[0].headers["host"], "model.invalid");
 }
 
 #[test]

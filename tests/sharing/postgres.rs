@@ -146,6 +146,9 @@ fn the_hub_follows_reviews_findings_and_redactions_of_each_project() {
         server.sql("SELECT project, outcome FROM docket.reviews ORDER BY 1"),
         "app|flagged\nsite's|clean"
     );
+    let sql =
+        "SELECT count(input_tokens) + count(output_tokens) + count(cost_usd) FROM docket.reviews";
+    assert_eq!(server.sql(sql), "0");
     lead.docket(&["rule", &lead.first_finding(), "upheld", "-m", "It is real"])
         .ok();
     lead.redact(SECRET).ok();

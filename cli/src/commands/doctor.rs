@@ -11,8 +11,8 @@ const MARGIN: &str = "                       ";
 
 /// Check that the gate runs, the reviewer answers and the log is whole
 ///
-/// It runs the commit-msg hook on a trial message and the reviewer on a tiny diff, and records
-/// neither. Exits 1 if a check fails.
+/// It runs the commit-msg hook on a trial message and the reviewer on two tiny changes, and records
+/// nothing. Exits 1 if a check fails.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   docket doctor
