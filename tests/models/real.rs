@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::process::{Child, Stdio};
 
 use super::review;
-use crate::support::{Ran, Repo, text, wait_until};
+use crate::support::{Ran, Repo, items, text, wait_until};
 
 struct Served(Child);
 
@@ -37,9 +37,7 @@ fn a_commit_is_gated_and_its_usage_is_the_servers() {
         &port.to_string(),
     ]);
     // Its metrics leave out cached tokens, and a second thread would only spin on a busy machine.
-    // So small a model rambles, unless it is biased to the tokens that end a string and a list.
-    let options = "--ctx-size 4096 --parallel 1 --threads 1 --metrics --no-cache-prompt --temp 0 \
-                   --logit-bias 1002+100 --logit-bias 77+100";
+    let options = "--ctx-size 4096 --parallel 1 --threads 1 --metrics --no-cache-prompt --seed 1";
     let server = server
         .args(options.split(' '))
         .stdout(Stdio::null())
@@ -63,8 +61,11 @@ fn a_commit_is_gated_and_its_usage_is_the_servers() {
     };
 
     let repo = (repo.with("OPENAI_BASE_URL", format!("{url}/v1"))).with("ANTHROPIC_BASE_URL", &url);
+    let question =
+        "[[question]]\nid = \"J1\"\ntext = \"Does the message say what the diff does?\"\n";
+    repo.commit(".docket.toml", question, "Ask one question");
     repo.docket(&["init", "--reviewer", "openai:smol"]).ok();
-    repo.git(&["config", "docket.maxTokens", "600"]).ok();
+    repo.git(&["config", "docket.maxTokens", "150"]).ok();
     repo.stage(
         "greet.py",
         "def greet(name):\n    return 'Hello, ' + name\n",
@@ -72,7 +73,14 @@ fn a_commit_is_gated_and_its_usage_is_the_servers() {
     let ran = repo.try_commit(&["Add a greeting"]);
     let gated = review(&repo);
     println!("{gated:#}");
-    assert_eq!(gated["answers"].as_object().unwrap().len(), 7);
+    // So small a model may ramble up to the limit. If it ends, the schema has made it answer.
+    let failures = items(&gated["failures"]);
+    assert!(
+        failures
+            .iter()
+            .all(|it| text(&it["detail"]).contains("cut off"))
+    );
+    assert!(gated["answers"]["J1"].is_string() || failures.len() == 2);
     assert_eq!(ran.code == Some(0), text(&gated["outcome"]) == "clean");
     let used = &gated["usage"];
     assert_eq!([&used["input_tokens"], &used["output_tokens"]], counted());
