@@ -1,5 +1,6 @@
 //! Reviews that run side by side, or in the background.
 
+mod everyday;
 mod parallel;
 mod prompt;
 mod push;

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::REVIEWER;
 use crate::support::{Repo, column, items, wait_until};
 
-fn deferring() -> Repo {
+pub fn deferring() -> Repo {
     let repo = Repo::plain();
     repo.reviewer_runs(REVIEWER);
     repo.commit("base", "base\n", "Base");
@@ -20,7 +20,7 @@ fn deferring() -> Repo {
 
 impl Repo {
     /// Waits until the queue is empty, and its worker has gone.
-    fn wait_for_background(&self) {
+    pub fn wait_for_background(&self) {
         wait_until("the background is idle", || {
             let is_free = || {
                 File::open(self.store().join("background.lock"))
@@ -32,7 +32,7 @@ impl Repo {
         });
     }
 
-    fn push(&self) -> crate::support::Ran {
+    pub fn push(&self) -> crate::support::Ran {
         self.git(&["push", "-q", "origin", "HEAD"])
     }
 }
@@ -201,6 +201,7 @@ fn the_gate_leaves_the_commit_only_once_it_is_at_the_push() {
     repo.docket(&["doctor"])
         .exits(1)
         .says("no hook gates a push");
+    repo.try_commit(&["Add a"]).exits(1);
     let lines = refused
         .split_once("again:\n")
         .unwrap()

@@ -122,6 +122,10 @@ fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
         }
     };
     let (reviewer, into) = (args.reviewer.as_deref(), args.into.as_deref());
+    let is_deferred = internal::When::of(repo.config()?)? == internal::When::Push;
+    let _lock = is_deferred
+        .then(|| internal::background::take_over(docket, &commits))
+        .transpose()?;
     let done = review_landed(
         docket,
         &commits,
@@ -182,5 +186,6 @@ fn tell(text: &mut Text, review: &Review) {
         |commit| format!("{commit}  {}", review.subject),
     );
     render::review::story(text, &title, review);
+    render::refusal::reasons(text, review);
     render::review::size_note(text, review);
 }

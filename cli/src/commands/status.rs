@@ -1,12 +1,12 @@
-use docket_engine::Result;
 use docket_engine::internal::When;
 use docket_engine::internal::push::{Standing, status};
+use docket_engine::{AuditedCommit, ProblemKind, Result};
 
 use crate::context::{Context, Exit};
 use crate::render::why::problems;
 use crate::render::{count, listed, short_commit};
 use crate::say;
-use crate::ui::{Row, Text, bad, bold, good, plain};
+use crate::ui::{Row, Text, bad, bold, dim, good, plain};
 
 const LISTED_MAX: usize = 20;
 
@@ -24,11 +24,7 @@ pub fn run(_: Args, context: &Context) -> Result<Exit> {
         let (commits, failing) = (count(standing.unpushed, "commit"), standing.failing.len());
         let awaits_review = standing.findings.is_empty()
             && standing.unreadable.is_empty()
-            && standing
-                .failing
-                .iter()
-                .flat_map(|it| &it.problems)
-                .all(|it| it.resolve.starts_with("docket review"));
+            && standing.failing.iter().all(lacks_review);
         match standing.when {
             _ if standing.ok && standing.unpushed == 0 => text.say("There is nothing to push."),
             _ if standing.ok => say!(text, good("A push would pass"), format!(": {commits}.")),
@@ -47,6 +43,14 @@ pub fn run(_: Args, context: &Context) -> Result<Exit> {
             ),
         }
     }))
+}
+
+/// Whether a review is all that it lacks.
+pub fn lacks_review(commit: &AuditedCommit) -> bool {
+    commit
+        .problems
+        .iter()
+        .all(|it| it.resolve.starts_with("docket review"))
 }
 
 pub fn write(text: &mut Text, standing: &Standing) {
@@ -96,13 +100,42 @@ pub fn write(text: &mut Text, standing: &Standing) {
         .into_iter()
         .rev()
     {
-        say!(
-            text,
+        let (id, subject) = (
             short_commit(&commit.commit),
-            "  ",
-            plain(&commit.subject).clipped(60)
+            plain(&commit.subject).clipped(60),
         );
+        let is_unreviewed = commit
+            .problems
+            .iter()
+            .all(|it| it.kind == ProblemKind::NotCovered);
+        if standing.when == When::Push && is_unreviewed && lacks_review(commit) {
+            say!(text, bold("Not reviewed"), "  ", id, "  ", subject);
+            continue;
+        }
+        say!(text, id, "  ", subject);
         problems(text, &commit.problems);
+        let mut own = standing.findings.iter().filter(|it| {
+            commit
+                .problems
+                .iter()
+                .any(|problem| problem.finding == Some(it.id))
+        });
+        if let Some(source) =
+            own.find_map(|it| it.commit.as_ref().filter(|it| **it != commit.commit))
+        {
+            say!(
+                text,
+                "    It was made from ",
+                short_commit(source),
+                ". If it fixes that commit's findings, delete any branch or tag that has that one, and run"
+            );
+            say!(
+                text,
+                dim("      → "),
+                bold("docket review --again "),
+                short_commit(&commit.commit)
+            );
+        }
     }
     if !standing.unreadable.is_empty() {
         text.say(format!(

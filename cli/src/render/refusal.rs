@@ -198,6 +198,11 @@ fn unsettled(text: &mut Text, refused: &Refused) {
 /// What the review left open, with the reviewer's own words for it.
 fn gaps_and_reasons(text: &mut Text, review: &Review) {
     gaps(text, review);
+    reasons(text, review);
+}
+
+/// Why the reviewer could not judge some questions.
+pub fn reasons(text: &mut Text, review: &Review) {
     for part in parts(review) {
         let answers = reading::read(part, &review.record.started.asked).answers;
         for answered in review.unsettled.iter().filter_map(|id| answers.get(id)) {

@@ -6,14 +6,14 @@ use docket_projections::{Mention, Review, Snapshot};
 
 use super::decide::Assessment;
 use crate::git::{CommitId, CommitObject, Repo};
-use crate::review::decide::returning::carry_over;
+use crate::review::decide::returning::{Earlier, carry_over};
 use crate::review::earlier::traced;
 use crate::review::tracer::Tracer;
 use crate::review::{Finished, Message};
 use crate::{Docket, Result};
 
-/// How many other commits on the same parent are looked at.
-const SIBLINGS_MAX: u32 = 20;
+/// How many other commits that grew from the same parent are looked at.
+const UNDONE_MAX: u32 = 20;
 
 /// The commits with open findings that `commit` took the place of, and that no ref still has.
 pub fn replaced_by(
@@ -28,15 +28,21 @@ pub fn replaced_by(
             .iter()
             .map(|(it, _)| it.record.id.clone()),
     );
-    // After a reset, git names no source.
-    for parent in commit.parents.iter().take(1) {
-        for sibling in snapshot.links_mentioning(Mention::parent(parent), SIBLINGS_MAX)? {
+    // After a reset, git names no source. It may have undone several commits in a row.
+    let (mut parents, mut room) = (Vec::from_iter(commit.parents.first().cloned()), UNDONE_MAX);
+    while let Some(parent) = parents.pop()
+        && room > 0
+    {
+        for undone in snapshot.links_mentioning(Mention::parent(&parent), room)? {
+            if undone.commit == *commit.id {
+                continue;
+            }
+            room = room.saturating_sub(1);
+            parents.push(CommitId::new(&undone.commit));
             let mut own = docket_projections::CommitLink::path_keys(&assessment.change);
-            let is_new = !ids.contains(&sibling.commit);
-            ids.extend(
-                (is_new && own.any(|key| sibling.path_keys.contains(&key)))
-                    .then_some(sibling.commit),
-            );
+            if own.any(|key| undone.path_keys.contains(&key)) {
+                ids.push(undone.commit);
+            }
         }
     }
     let mut found = Vec::new();
@@ -94,7 +100,17 @@ pub fn settle_replaced(
             .into_iter()
             .filter(|it| Some(it.origin()) == origin);
         for review in own.filter_map(Finished::of) {
-            earlier.push(traced(review, &mut tracer, false)?);
+            let mut paths = review
+                .started
+                .change
+                .paths()
+                .chain(later.started.change.paths());
+            let has_same_files = !paths.any(|path| tracer.changes(path));
+            drop(paths);
+            earlier.push(Earlier {
+                has_same_files,
+                ..traced(review, &mut tracer, false)?
+            });
         }
     }
     Ok(carry_over(&earlier, later))

@@ -5,11 +5,12 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use docket_events::{Outcome, Status};
+use docket_events::{Digest, Outcome, Status};
 use docket_projections::Review;
 
 use crate::audit::{Request, Selection, review_landed};
 use crate::git::{CommitId, CommitObject, Rebase};
+use crate::review::Reviewer;
 use crate::review::when::When;
 use crate::{Docket, Error, Result};
 
@@ -28,7 +29,12 @@ pub fn enqueue(docket: &Docket, commits: &[&str], ends_rebase: bool) -> Result<b
         return Ok(false);
     }
     for name in commits {
-        leave(docket, QUEUE, &repo.objects.require_commit(name)?.id, "")?;
+        leave(
+            docket,
+            QUEUE,
+            &repo.objects.require_commit(name)?.id,
+            &reviewer(docket)?,
+        )?;
     }
     Ok(!names(docket, QUEUE).is_empty() && lock_file(docket)?.try_lock().is_ok())
 }
@@ -45,8 +51,12 @@ pub fn work(docket: &Docket) -> Result<()> {
         if lock.try_lock().is_err() {
             break;
         }
-        let mut commits = Vec::new();
-        for id in &queued {
+        let (mut commits, own) = (Vec::new(), reviewer(docket)?);
+        // A worker has the settings of the commit that started it. Another's may name another reviewer.
+        let is_own = |id: &&String| {
+            fs::read_to_string(folder(docket, QUEUE).join(id)).is_ok_and(|it| it == own)
+        };
+        for id in queued.iter().filter(is_own) {
             commits.extend(docket.repo()?.objects.recorded_commit(id)?);
         }
         let done = review(docket, &commits, |review| {
@@ -86,7 +96,7 @@ pub(super) fn review(
 }
 
 /// Waits until no worker runs, and keeps any from starting, so that `docket.jobs` holds for both.
-pub(super) fn take_over(docket: &Docket, commits: &[CommitObject]) -> Result<File> {
+pub fn take_over(docket: &Docket, commits: &[CommitObject]) -> Result<File> {
     let lock = lock_file(docket)?;
     if lock.try_lock().is_err() {
         docket.warn("waiting for the reviews that are under way");
@@ -122,6 +132,11 @@ pub fn news(docket: &Docket) -> Result<Vec<Review>> {
     Ok(reviews)
 }
 
+fn reviewer(docket: &Docket) -> Result<String> {
+    let reviewer = Reviewer::configured(docket.repo()?.config()?, None)?;
+    Ok(Digest::of(reviewer.name).to_string())
+}
+
 fn lock_file(docket: &Docket) -> Result<File> {
     docket
         .store
@@ -151,7 +166,14 @@ fn names(docket: &Docket, list: &str) -> Vec<String> {
 
 fn leave(docket: &Docket, list: &str, name: &str, content: &str) -> Result<()> {
     let folder = folder(docket, list);
-    let written = fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(name), content));
+    // A worker must not read it half written.
+    let draft = docket
+        .store
+        .dir()
+        .join(format!("{list}.{}", std::process::id()));
+    let written = fs::create_dir_all(&folder)
+        .and_then(|()| fs::write(&draft, content))
+        .and_then(|()| fs::rename(&draft, folder.join(name)));
     written.map_err(|error| Error::unwritable(&folder, error))
 }
 

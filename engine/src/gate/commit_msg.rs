@@ -21,13 +21,21 @@ use crate::{Docket, Error, Result};
 const RAW_BYTES_MAX: u64 = 32 << 20;
 
 /// Gates the commit whose message is in `file`. Unless it may land, the message is saved.
-pub fn commit_msg(docket: &mut Docket, file: &Path) -> (Result<Gated>, Option<Retry>) {
+///
+/// A clone that reviews at the push is let through, but only while a hook `gates_push`.
+pub fn commit_msg(
+    docket: &mut Docket,
+    file: &Path,
+    gates_push: impl Fn(&Repo) -> Result<bool>,
+) -> (Result<Gated>, Option<Retry>) {
     let prefetched = docket.repo().and_then(Repo::prefetch_config);
     let git = Invocation::find();
     let args = git.as_ref().and_then(Invocation::commit_args);
-    match prefetched.and_then(|()| When::of(docket.repo()?.config()?)) {
-        Ok(When::Commit) => {}
-        when => return (when.map(|_| Gated::Deferred), None),
+    let is_deferred =
+        |repo: &Repo| Ok(When::of(repo.config()?)? == When::Push && gates_push(repo)?);
+    match prefetched.and_then(|()| is_deferred(docket.repo()?)) {
+        Ok(false) => {}
+        deferred => return (deferred.map(|_| Gated::Deferred), None),
     }
     let (proposal, cleaned) = match gather(docket, file, args.as_ref()) {
         Ok(gathered) => gathered,

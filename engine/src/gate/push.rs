@@ -10,7 +10,7 @@ use crate::audit::decide::{AuditOptions, ProblemKind};
 use crate::audit::{AuditedCommit, Lines, judge, judge_each};
 use crate::git::{CommitId, CommitObject, Repo};
 use crate::review::when::When;
-use crate::{Docket, Result};
+use crate::{Docket, Error, Result};
 
 /// What only other people can give, and only once a branch is pushed.
 const LEFT_TO_OTHERS: [ProblemKind; 3] = [
@@ -69,6 +69,12 @@ pub fn gate_push(
         return Ok(None);
     }
     for sent in &all {
+        if docket
+            .read(|snapshot| failing(docket, snapshot, sent))?
+            .is_empty()
+        {
+            continue;
+        }
         let _lock = background::take_over(docket, &sent.commits)?;
         // A commit that passes, as a waived one may, is not reviewed.
         let failing = docket.read(|snapshot| failing(docket, snapshot, sent))?;
@@ -80,7 +86,9 @@ pub fn gate_push(
                 .cloned(),
         );
         if !wanted.is_empty() && !background::review(docket, &wanted, &mut report)? {
-            break;
+            return Err(Error::refused(
+                "the reviews were interrupted, so nothing was pushed",
+            ));
         }
     }
     standing(docket, &all).map(Some)
@@ -93,12 +101,20 @@ pub fn status(docket: &Docket) -> Result<Standing> {
         .git
         .text(&["symbolic-ref", "-q", "HEAD"])
         .unwrap_or_default();
-    let old = repo
-        .objects
-        .commit(&name.replacen("refs/heads/", "refs/remotes/origin/", 1))?;
+    let remote = repo.git.text(&[
+        "for-each-ref",
+        "--count=1",
+        "--format=%(push:remotename)",
+        &name,
+    ])?;
+    let remote = if remote.is_empty() || name.is_empty() {
+        "origin"
+    } else {
+        &remote
+    };
     let head = repo
         .head()?
-        .map(|tip| sent(repo, &tip, ("origin", &name), old.map(|it| it.id)));
+        .map(|tip| sent(repo, &tip, (remote, &name), None));
     standing(docket, &Vec::from_iter(head.transpose()?))
 }
 
@@ -116,10 +132,13 @@ fn sent(
         ["main", "master"].contains(&branch) || default == format!("refs/remotes/{remote}/{branch}")
     };
     let is_to_trunk = name.strip_prefix("refs/heads/").is_some_and(is_trunk);
-    let commits = match &old {
+    let commits = if is_to_trunk {
         // Being on some other branch of a remote is not enough for the trunk.
-        Some(old) if is_to_trunk => repo.since(tip, &[old])?,
-        _ => repo.unpushed(tip, old.as_ref())?,
+        let tracking = name.replacen("refs/heads/", &format!("refs/remotes/{remote}/"), 1);
+        let last_seen = repo.objects.commit(&tracking)?.map(|it| it.id);
+        repo.since(tip, &Vec::from_iter(old.as_ref().or(last_seen.as_ref())))?
+    } else {
+        repo.unpushed(tip, old.as_ref())?
     };
     Ok(Sent {
         commits,

@@ -15,6 +15,7 @@ pub fn traced(review: Finished, tracer: &mut Tracer, has_landed: bool) -> Result
         traced: traced.collect::<Result<_>>()?,
         blank_lines_only: has_open && tracer.only_blank_lines_differ()?,
         has_landed,
+        has_same_files: false,
         review,
     })
 }

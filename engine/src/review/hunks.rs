@@ -135,6 +135,19 @@ fn write_hunk(text: &mut String, patch: &TextPatch, old: Range<usize>, edits: &[
     }
 }
 
+/// The number in the new file of what follows a `line` of a hunk, whose own is `number`.
+pub fn number_after(line: &str, number: usize) -> usize {
+    let marked = line
+        .strip_prefix("@@ line ")
+        .or_else(|| Some(line.strip_prefix("@@ -")?.split_once('+')?.1));
+    match marked.and_then(|it| it.split([' ', ',']).next()?.parse().ok()) {
+        Some(marked) => marked,
+        None if line.starts_with(['+', ' ']) => number + 1,
+        None if line == "\\ The added line goes on\n" => number.saturating_sub(1),
+        None => number,
+    }
+}
+
 fn write_line(text: &mut String, sign: char, line: Option<&&str>) {
     let mut line = line.copied().unwrap_or_default();
     if sign == ' ' && line.len() > UNCHANGED_BYTES_MAX {
@@ -148,7 +161,8 @@ fn write_line(text: &mut String, sign: char, line: Option<&&str>) {
     }
     while line.len() > LINE_BYTES_MAX + 1 {
         let (start, rest) = line.split_at(line.floor_char_boundary(LINE_BYTES_MAX));
-        let _ = writeln!(text, "{sign}{start}\n\\ The line goes on");
+        let which = if sign == '+' { "added" } else { "removed" };
+        let _ = writeln!(text, "{sign}{start}\n\\ The {which} line goes on");
         line = rest;
     }
     let ending = if line.ends_with('\n') {

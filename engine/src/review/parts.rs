@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use docket_events::NotShownCause;
 
-use super::hunks::{Around, hunks};
+use super::hunks::{Around, hunks, number_after};
 use super::moves::{Changed, Move};
 use super::patch::TextPatch;
 use super::shown::Decoded;
@@ -164,14 +164,16 @@ fn header(Changed { entry, from }: &Changed, [old, new]: [&Decoded; 2]) -> Strin
 /// Cuts between lines, repeating the header on each piece.
 fn cut(header: &str, hunks: &str, bytes_max: usize) -> Vec<String> {
     let (mut pieces, mut piece) = (Vec::new(), header.to_owned());
+    let mut number = 1;
     for line in hunks.split_inclusive('\n') {
         if piece.len() + line.len() > bytes_max && piece.len() > header.len() {
             pieces.push(std::mem::replace(
                 &mut piece,
-                format!("{header}@@ continued @@\n"),
+                format!("{header}@@ line {number} @@\n"),
             ));
         }
         piece.push_str(line);
+        number = number_after(line, number);
     }
     pieces.push(piece);
     pieces
@@ -221,6 +223,12 @@ mod tests {
                     .iter()
                     .all(|part| part.diff.len() <= PART_BYTES_MAX - 9_000)
         );
+        for part in &parts.parts[1..] {
+            let (_, body) = part.diff.split_once("@@ line ").unwrap();
+            let number: usize = body.split(' ').next().unwrap().parse().unwrap();
+            let first = part.diff.lines().find(|it| it.starts_with("+line"));
+            assert_eq!(first.unwrap(), format!("+line {}", number - 1));
+        }
         let lines = parts
             .parts
             .iter()

@@ -111,9 +111,12 @@ fn work(job: &Job, reviewer: &Reviewer, stop: &AtomicBool, sender: &Sender<News>
             Err(RunError::Failed(run)) => Step::Failed(attempt, run, began.elapsed()),
         };
         let is_last = !matches!(step, Step::Failed(..));
+        let is_hopeless = matches!(&step, Step::Failed(_, run, _) if run.is_lasting);
         // If nobody listens, the caller has failed, and another attempt would be paid for in vain.
         if !tell(step, used) || is_last {
             return;
+        } else if is_hopeless {
+            break;
         }
     }
     tell(Step::GaveUp, Vec::new());

@@ -16,22 +16,42 @@ use crate::say;
 use crate::ui::{self, Text, bad, bold};
 
 const REFS_BYTES_MAX: usize = 64 << 20;
+/// The variables that are not for a worker, which goes on to review other commits.
+const OF_ONE_COMMIT: [&str; 7] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_PREFIX",
+    "GIT_CONFIG_PARAMETERS",
+    "DOCKET_AGENT",
+    "DOCKET_AGENT_RUN",
+];
 
 /// Queues new commits, and starts a worker if none is running. The push makes up for a failure.
 pub fn review_later(docket: &Docket, commits: &[&str], ends_rebase: bool, context: &Context) {
-    let start = || {
+    let start = |common_dir: &Path| {
+        // Whoever waits for the commit may be waiting for one of these to close.
+        close_fds::set_fds_cloexec_threadsafe(3, &[]);
         let mut worker = Command::new(std::env::current_exe()?);
-        worker
-            .args(["hook", "background"])
-            .env_remove("GIT_INDEX_FILE");
+        // The commit's worktree may be removed before the queue is empty.
+        worker.args(["hook", "background"]).current_dir(common_dir);
+        worker.env("DOCKET_DIR", std::path::absolute(docket.store.dir())?);
+        for name in OF_ONE_COMMIT {
+            worker.env_remove(name);
+        }
         worker
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()
     };
-    let started = background::enqueue(docket, commits, ends_rebase)
-        .and_then(|is_wanted| is_wanted.then(start).transpose().map_err(Error::caused_by));
+    let started =
+        background::enqueue(docket, commits, ends_rebase).and_then(|is_wanted| match is_wanted {
+            true => start(&docket.repo()?.common_dir)
+                .map(drop)
+                .map_err(Error::caused_by),
+            false => Ok(()),
+        });
     if let Err(error) = started {
         context
             .progress
@@ -65,20 +85,21 @@ pub fn push(remote: &str, context: &Context) -> Result<Exit> {
     };
     let refused = gate_push(&docket, remote, &refs, report)?.filter(|it| !it.ok);
     review_later(&docket, &[], false, context);
+    background::news(&docket)?.iter().for_each(report);
     if let Some(standing) = &refused {
         ui::tell(&Text::of(|text| {
-            let commits = count(standing.unpushed, "commit");
+            let failing = count(standing.failing.len(), "commit");
             say!(
                 text,
                 bad("docket: the push is refused"),
-                format!(
-                    ", since {} of its {commits} would fail the audit.",
-                    standing.failing.len()
-                )
+                format!(", since {failing} would fail the audit.")
             );
             status::write(text, standing);
             if !standing.findings.is_empty() {
                 text.say("Fix each finding by amending its commit, or answer it as above (`disputed` if it is wrong). Then push again.");
+            }
+            if standing.failing.iter().any(status::lacks_review) {
+                text.say("If the reviewer keeps failing, `docket doctor` says why. `docket waive` lets a commit go without a review.");
             }
         }));
     }

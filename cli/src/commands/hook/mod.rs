@@ -83,7 +83,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
 fn gate(docket: &mut Docket, file: &Path, context: &Context) -> Result<Exit> {
     hooks::probe::answer()?;
-    let (gated, retry) = commit_msg(docket, file);
+    let (gated, retry) = commit_msg(docket, file, |repo| {
+        hooks::push::does(repo, hooks::push::Duty::Gate)
+    });
     if let Ok(Gated::Deferred) = gated {
         deferred::tell_news(docket)?;
     }

@@ -18,6 +18,8 @@ pub struct Earlier {
     pub blank_lines_only: bool,
     /// It is the commit that is being amended, so its findings are not settled.
     pub has_landed: bool,
+    /// Its files are as they were, and its diff differs only since it was squashed or rebased.
+    pub has_same_files: bool,
 }
 
 /// Gives each problem that comes back its label again, and settles the open findings of `earlier`.
@@ -76,6 +78,14 @@ fn carry_over_one(attempt: &Earlier, later: &mut Finished) -> Vec<Draft> {
         let settlement = settle(&finding.reported, &earlier.started, later, compared);
         let settlement =
             settlement.filter(|_| finding.status == Status::Open && !attempt.has_landed);
+        let is_about_message = finding
+            .reported
+            .question
+            .is_some_and(|id| earlier.started.about_message.contains(&id));
+        let is_reworded =
+            is_about_message && earlier.started.message_digest != later.started.message_digest;
+        let settlement =
+            settlement.filter(|_| compared.came_back || is_reworded || !attempt.has_same_files);
         events.extend(settlement.map(|settlement| {
             Draft::new(new!(FindingSettled {
                 review: earlier.id,

@@ -43,6 +43,7 @@ pub fn unwrapped(
         cause,
         detail,
         output: reply.text,
+        is_lasting: false,
     };
     (Err(run.into()), reply.usage)
 }

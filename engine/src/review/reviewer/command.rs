@@ -41,6 +41,8 @@ pub struct FailedRun {
     pub detail: String,
     /// What the reviewer printed.
     pub output: String,
+    /// Whether another attempt could only fail in the same way.
+    pub is_lasting: bool,
 }
 
 impl From<FailedRun> for RunError {
@@ -118,6 +120,7 @@ pub fn run(
         cause,
         detail: detail.trim_end().to_owned(),
         output: String::from_utf8_lossy(&stdout).into_owned(),
+        is_lasting: false,
     }))
 }
 

@@ -14,6 +14,7 @@ fn failure(result: Result<String, RunError>) -> (FailureCause, String, String) {
             cause,
             detail,
             output,
+            ..
         })) => (cause, detail, output),
         other => panic!("not a failure: {other:?}"),
     }

@@ -1,14 +1,13 @@
 //! Asks a model server, and waits out its busy spells. Its key is in nothing that this returns.
 
-use std::collections::HashMap;
 use std::io::ErrorKind;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use docket_events::{Digest, FailureCause, QuestionId, Usage};
+use docket_events::{FailureCause, QuestionId, Usage};
 use serde_json::Value;
 
 use super::apis::{Api, Request};
@@ -32,8 +31,6 @@ pub struct Server {
     api: Api,
     model: String,
     max_tokens: Option<u32>,
-    /// The prompts that could only fail in the same way again, and so are not sent again.
-    hopeless: Arc<Mutex<HashMap<Digest, FailedRun>>>,
 }
 
 /// One attempt.
@@ -66,7 +63,6 @@ impl Server {
             api,
             model: model.to_owned(),
             max_tokens,
-            hopeless: Arc::default(),
         }
     }
 
@@ -79,10 +75,6 @@ impl Server {
         stop: &AtomicBool,
         used: &mut Vec<Usage>,
     ) -> Result<String, RunError> {
-        let known = self.hopeless.lock().ok();
-        if let Some(run) = known.and_then(|it| it.get(&Digest::of(prompt)).cloned()) {
-            return Err(RunError::Failed(run));
-        }
         let began = Instant::now();
         Call {
             server: self,
@@ -271,14 +263,13 @@ impl Call<'_> {
             cause,
             detail: self.server.without_key(detail.trim_end()),
             output: self.server.without_key(output),
+            is_lasting: false,
         }
     }
 
     fn give_up(&self, cause: FailureCause, detail: &str) -> RunError {
-        let run = self.fail(cause, detail, "");
-        if let Ok(mut hopeless) = self.server.hopeless.lock() {
-            hopeless.insert(Digest::of(self.prompt), run.clone());
-        }
+        let mut run = self.fail(cause, detail, "");
+        run.is_lasting = true;
         run.into()
     }
 }

@@ -239,6 +239,7 @@ impl Reviewer {
             cause: FailureCause::NoAnswer,
             detail,
             output,
+            is_lasting: false,
         }))
     }
 }

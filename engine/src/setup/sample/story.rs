@@ -154,6 +154,7 @@ impl Story<'_> {
                 cause: FailureCause::Timeout,
                 detail: "sample failure: the reviewer timed out".to_owned(),
                 output: String::new(),
+                is_lasting: false,
             };
             new.unrecorded.push(fail(new.review.id, 1, 1, run, 0));
         }
