@@ -14,6 +14,7 @@ mod models;
 mod policy;
 mod pulls;
 mod reason;
+mod recall;
 mod record;
 mod sharing;
 mod support;

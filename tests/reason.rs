@@ -38,6 +38,7 @@ fn alpha(repo: &Repo, belief: &str) -> Value {
 fn without_additions(mut payload: Value) -> Value {
     let keys = payload.as_object_mut().unwrap();
     assert!(keys.remove("id").is_some() && keys.remove("rejections").is_some());
+    keys.remove("precedents");
     payload
 }
 

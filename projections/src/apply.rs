@@ -24,6 +24,7 @@ pub(crate) fn apply(connection: &Connection, events: &[Stored]) -> Result<()> {
     }
     let arrivals = Arrivals::new(connection, events);
     index(&arrivals)?;
+    crate::search::index(connection, events)?;
 
     let mut refolded = BTreeSet::new();
     for review in events.iter().flat_map(Stored::reviews) {

@@ -18,6 +18,7 @@ mod mention;
 mod reason;
 mod review;
 mod review_rows;
+pub mod search;
 mod sharing;
 mod snapshot;
 mod sql;

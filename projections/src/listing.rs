@@ -37,9 +37,6 @@ pub struct Filter {
     pub severities: Vec<Severity>,
     /// The rule of the finding, or of one of the review's findings.
     pub rules: Vec<String>,
-    /// Keep only findings that have a disposition or a ruling.
-    #[doc(hidden)]
-    pub is_answered: bool,
     /// Part of the author's email address, in any letter case.
     pub author: Option<String>,
     /// Part of the reviewer's name or command, in any letter case.
@@ -147,6 +144,19 @@ impl Conditions {
         any
     }
 
+    /// Keeps the rows whose `column`, a JSON list, has one of `paths`.
+    pub(crate) fn listing_any(&mut self, column: &str, paths: &[String]) {
+        if !paths.is_empty() {
+            let any = Self::of_paths(paths);
+            self.clauses.push(format!(
+                "{column} IS NOT NULL AND EXISTS
+                 (SELECT 1 FROM (SELECT value AS path FROM json_each({column})) WHERE {})",
+                any.clauses.join(" OR ")
+            ));
+            self.values.extend(any.values);
+        }
+    }
+
     /// Keeps the findings that are in one of `paths` or, if they have no place, whose review touches one.
     fn placed_in(&mut self, snapshot: &Snapshot, paths: &[String]) -> Result<()> {
         self.touching(snapshot, paths)?;
@@ -213,7 +223,6 @@ impl Filter {
             && allows(&self.rulings, finding.ruling)
             && allows(&self.severities, finding.severity)
             && allows(&self.rules, finding.rule.clone())
-            && (!self.is_answered || finding.reason.is_some() || finding.ruling.is_some())
     }
 
     fn allows_review(&self, review: &Review) -> bool {
@@ -289,11 +298,6 @@ impl Snapshot<'_> {
         conditions.one_of("f.question", &filter.questions);
         conditions.one_of("f.severity", &filter.severities);
         conditions.one_of("f.rule", &filter.rules);
-        if filter.is_answered {
-            conditions
-                .clauses
-                .push("(f.status IN ('disputed', 'accepted') OR f.ruling IS NOT NULL)".to_owned());
-        }
         if self.horizon == Horizon::Now {
             conditions.one_of("f.status", &filter.statuses);
             conditions.one_of("f.ruling", &filter.rulings);

@@ -51,6 +51,13 @@ CREATE TABLE finding_rows (
     finding TEXT NOT NULL
 );
 
+-- The words of each finding, answer, ruling and escape, by `position`, and how many those are.
+CREATE VIRTUAL TABLE record_words
+    USING fts5(words, tokenize = 'ascii', content = '', detail = none, columnsize = 0);
+CREATE VIRTUAL TABLE record_terms USING fts5vocab(record_words, row);
+CREATE TABLE record_texts (count INTEGER NOT NULL);
+INSERT INTO record_texts VALUES (0);
+
 -- What each review adds to the statistics, packed so that one scan serves any grouping.
 CREATE TABLE tally_rows (position INTEGER PRIMARY KEY, tally BLOB NOT NULL);
 
@@ -60,7 +67,9 @@ CREATE TABLE belief_rows (
     position INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE, alpha REAL NOT NULL, beta REAL NOT NULL,
     locked INTEGER NOT NULL, locked_until INTEGER, retired INTEGER NOT NULL,
-    imported INTEGER, store INTEGER, content TEXT NOT NULL
+    imported INTEGER, store INTEGER, content TEXT NOT NULL,
+    -- `paths` is a JSON list, or null if it has none.
+    source TEXT, paths TEXT
 );
 
 -- The beliefs in use, by `position`. Retired ones must not count in BM25's statistics.

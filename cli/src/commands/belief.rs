@@ -4,7 +4,7 @@ use docket_engine::internal::statement::{CONTENT_BYTES_MAX, FACT, LOCK, edge_typ
 use docket_engine::{NewBelief, Result};
 use docket_events::Mark;
 
-use crate::args::{AsOf, Listing, read_input};
+use crate::args::{AsOf, Listing, paths_from_top, read_input};
 use crate::context::{Context, Exit};
 use crate::render;
 use crate::ui::Row;
@@ -14,6 +14,7 @@ use crate::ui::Row;
 #[command(after_help = "Examples:
   docket belief add 'The cache is safe to share' --id cache
   docket belief add 'Two writers corrupt the cache' --id race
+  docket belief add 'Uploads are safe to retry' --from 3f2a9c1e
   docket belief link cache CONTRADICTS race
   docket belief show cache")]
 pub struct Args {
@@ -73,6 +74,14 @@ struct Add {
     /// Keep feedback from moving it
     #[arg(long, alias = "locked")]
     lock: bool,
+
+    /// The finding that it was learned from. The belief is then about that finding's files
+    #[arg(long, value_name = "FINDING")]
+    from: Option<String>,
+
+    /// A file that it is about, so that `docket recall --path` shows it. It can be repeated
+    #[arg(long)]
+    path: Vec<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -173,7 +182,10 @@ fn add(args: Add, context: &Context) -> Result<Exit> {
     new.alpha = alpha.or(args.alpha);
     new.beta = beta.or(args.beta);
     new.locked = args.lock;
-    let belief = context.open()?.add_belief(&new)?;
+    new.source = args.from;
+    let docket = context.open()?;
+    new.paths = paths_from_top(&docket, args.path);
+    let belief = docket.add_belief(&new)?;
     Ok(context.result(&belief, |text| belief.write(text)))
 }
 

@@ -21,6 +21,7 @@ mod pr;
 mod query;
 mod reason;
 mod rebuild;
+mod recall;
 mod record;
 mod redact;
 mod replay;
@@ -96,6 +97,7 @@ commands! {
     }
     "Ask the record" {
         Why => why,
+        Recall => recall,
         Audit => audit,
         Replay => replay,
         Ledger => ledger,

@@ -1,5 +1,5 @@
 use docket_engine::internal::dispatch::{self, JOBS};
-use docket_engine::{Call, Payload, ReasonRequest, Result, WorkerAnswer};
+use docket_engine::{Call, Payload, ReasonRequest, Recalled, Result, WorkerAnswer};
 use serde::Serialize;
 use uuid::Uuid;
 
@@ -11,7 +11,8 @@ use crate::ui::{self, Text};
 ///
 /// It finds the beliefs that best match, walks their edges, and gives a verdict on the chain, the
 /// impasses that it met, and the beliefs that deserve more or less trust. Nothing moves until
-/// `docket updates apply`. It exits 0 whatever the verdict, and 1 if a worker gives no answer.
+/// `docket updates apply`. It also shows precedents: the findings, answers, rulings and escapes that
+/// best match. It exits 0 whatever the verdict, and 1 if a worker gives no answer.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   docket reason 'is the cache safe to share'
@@ -58,6 +59,8 @@ pub struct Printed<'a> {
     id: Uuid,
     #[serde(skip_serializing_if = "Option::is_none")]
     answers: Option<&'a [WorkerAnswer]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    precedents: Option<&'a [Recalled]>,
 }
 
 impl<'a> Printed<'a> {
@@ -66,6 +69,7 @@ impl<'a> Printed<'a> {
             payload: &call.payload,
             id: call.id,
             answers: None,
+            precedents: None,
         }
     }
 }
@@ -80,28 +84,36 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     (request.seed_ids, request.k) = (args.seed_id, args.k);
     (request.depth, request.fanout, request.budget) = (args.depth, args.fanout, args.budget);
     let call = docket.reason(&request)?;
+    let precedents = docket.precedents(&request.query)?;
     if !context.json {
-        context
-            .out
-            .text(&Text::of(|text| render::call::answer(text, &call)));
+        let clashes = docket.contradicting_seeds(&call)?;
+        context.out.text(&Text::of(|text| {
+            render::call::answer(text, &call, &clashes);
+            render::recall::precedents(text, &precedents);
+        }));
         context.out.flush();
-        suggest_next(&call);
+        suggest_next(&call, &precedents);
     }
-    let Some(worker) = worker else {
-        return Ok(context.result(&Printed::of(&call), |_| {}));
+    let call = match &worker {
+        Some(worker) => dispatch::dispatch(&docket, worker, &call, args.jobs)?,
+        None => call,
     };
-    let call = dispatch::dispatch(&docket, &worker, &call, args.jobs)?;
     let printed = Printed {
-        answers: Some(&call.answers),
+        answers: args.dispatch.then_some(&call.answers),
+        precedents: Some(&precedents),
         ..Printed::of(&call)
     };
     context.result(&printed, |text| render::call::workers(text, &call));
     let answered = call.answers.iter().filter(|answer| answer.ok).count();
-    Ok(Exit::done_if(answered >= call.payload.dispatch.len()))
+    Ok(Exit::done_if(
+        !args.dispatch || answered >= call.payload.dispatch.len(),
+    ))
 }
 
-fn suggest_next(call: &Call) {
-    if call.payload.seeds.is_empty() {
+fn suggest_next(call: &Call, precedents: &[Recalled]) {
+    if call.payload.seeds.is_empty() && !precedents.is_empty() {
+        ui::hint("to keep what a finding taught you, run `docket belief add TEXT --from FINDING`");
+    } else if call.payload.seeds.is_empty() {
         ui::hint(
             "try other words, or name a belief with --seed-id; `docket belief list` shows them",
         );

@@ -25,7 +25,7 @@ pub fn brief(words: &str) -> Span {
     plain(words.split_whitespace().collect::<Vec<_>>().join(" ")).clipped(160)
 }
 
-fn evidence(alpha: f64, beta: f64) -> String {
+pub fn evidence(alpha: f64, beta: f64) -> String {
     format!("{} for, {} against", number(alpha), number(beta))
 }
 
@@ -73,6 +73,12 @@ pub fn whole(text: &mut Text, found: &BeliefHistory) {
         evidence(belief.alpha, belief.beta)
     );
     text.block("  ", &belief.content);
+    if let Some(finding) = belief.source {
+        say!(text, dim("  learned from finding "), short_id(finding));
+    }
+    if !belief.paths.is_empty() {
+        say!(text, dim("  about "), brief(&listed(&belief.paths)));
+    }
     if !found.edges.is_empty() {
         say!(text);
         say!(text, bold("EDGES"));

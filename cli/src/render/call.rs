@@ -1,6 +1,6 @@
 //! Reason calls: the chain as a tree, the verdict, the impasses and the suggested updates.
 
-use docket_engine::{Call, Hop, Payload, ReasonCounts, Update, WorkerAnswer};
+use docket_engine::{Call, Hop, Link, Payload, ReasonCounts, Update, WorkerAnswer};
 use docket_events::{Body, Direction, ReasonVerdict, UpdateState};
 
 use super::belief::{brief, number};
@@ -61,8 +61,8 @@ pub fn update(text: &mut Text, update: &Update) {
     super::belief::moves(text, &update.moves);
 }
 
-/// The answer, as `docket reason` prints it.
-pub fn answer(text: &mut Text, call: &Call) {
+/// The answer, as `docket reason` prints it. `clashes` are the contradictions among its seeds.
+pub fn answer(text: &mut Text, call: &Call, clashes: &[Link]) {
     let payload = &call.payload;
     if payload.seeds.is_empty() {
         say!(
@@ -84,6 +84,16 @@ pub fn answer(text: &mut Text, call: &Call) {
     chain(text, payload);
     say!(text);
     say!(text, bold("VERDICT "), verdict(payload.verdict));
+    for Link { src, dst, .. } in clashes {
+        say!(
+            text,
+            warning("  The seed "),
+            id(src),
+            warning(" contradicts the seed "),
+            id(dst),
+            warning(", which the verdict leaves out.")
+        );
+    }
     let impasses = (1..).zip(&payload.impasses).map(|(row, impasse)| {
         let worker = payload
             .dispatch
@@ -216,7 +226,7 @@ pub fn worker(text: &mut Text, answer: &WorkerAnswer) {
 
 /// A call with all that came of it.
 pub fn whole(text: &mut Text, call: &Call) {
-    answer(text, call);
+    answer(text, call, &[]);
     workers(text, call);
     say!(text);
     let place = if call.external {

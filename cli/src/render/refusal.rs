@@ -6,7 +6,8 @@ use docket_engine::internal::{
 use docket_engine::{Finding, Review};
 use docket_events::{Outcome, Refusal, Status};
 
-use super::finding::{about, answer_and_ruling};
+use super::belief::brief;
+use super::finding::{QUOTE, about, answer_and_ruling};
 use super::review::{gaps, parts, size_note, wording};
 use super::{listed, short_id, when};
 use crate::say;
@@ -85,7 +86,7 @@ fn flagged(text: &mut Text, refused: &Refused) {
         bold(GUARD),
         format!(" the review flagged {names}{state}.")
     );
-    for (index, finding) in shown.iter().enumerate() {
+    for finding in &shown {
         say!(text);
         let asked = finding
             .question
@@ -115,11 +116,8 @@ fn flagged(text: &mut Text, refused: &Refused) {
                 )),
             _ => {}
         }
-        if shown
-            .get(index + 1)
-            .is_none_or(|next| next.question != finding.question)
-        {
-            precedents(text, refused, finding);
+        for earlier in refused.precedents.get(&finding.id).into_iter().flatten() {
+            precedent(text, earlier);
         }
     }
     if is_first_sight {
@@ -152,29 +150,18 @@ fn flagged(text: &mut Text, refused: &Refused) {
     }
 }
 
-fn precedents(text: &mut Text, refused: &Refused, finding: &Finding) {
-    let earlier: Vec<_> = refused
-        .precedents
-        .iter()
-        .filter(|earlier| earlier.question == finding.question)
-        .collect();
-    if !earlier.is_empty() {
-        say!(
-            text,
-            dim("    Earlier answers to this question, on these paths:")
-        );
-    }
-    for precedent in earlier {
-        say!(
-            text,
-            "    ",
-            when(precedent.at),
-            "  ",
-            dim("finding "),
-            short_id(precedent.id)
-        );
-        answer_and_ruling(text, precedent);
-    }
+fn precedent(text: &mut Text, earlier: &Finding) {
+    let (id, at) = (short_id(earlier.id), when(earlier.at));
+    say!(
+        text,
+        dim("    Like the earlier finding "),
+        id,
+        "  ",
+        at,
+        about(earlier)
+    );
+    say!(text, dim(QUOTE), brief(&earlier.text));
+    answer_and_ruling(text, earlier);
 }
 
 fn unsettled(text: &mut Text, refused: &Refused) {

@@ -2,22 +2,25 @@
 
 use std::collections::HashMap;
 
-use docket_events::{Label, Outcome, Purpose, QuestionId, Refusal};
+use docket_events::{Label, Outcome, Purpose, QuestionId, Refusal, Status};
 use docket_projections::{Finding, Review, Snapshot};
 use uuid::Uuid;
 
 use super::decide::{self, Decision};
 use super::excerpts::{Excerpt, excerpts};
 use super::obtain::{Requester, obtain, state};
-use super::precedents::precedents;
 use super::reminders::reminders;
 use crate::git::Delta;
+use crate::recall::precedents;
 use crate::review::claims::Claims;
 use crate::review::raised::questions_of;
 use crate::review::run::{Run, recorded, warn_of_policy};
 use crate::review::{Finished, Message, subject};
 use crate::store::CatchUp;
 use crate::{Docket, Result};
+
+/// How many of a refusal's findings get precedents.
+const WITH_PRECEDENTS_MAX: usize = 10;
 
 /// A commit that someone wants to make.
 #[derive(Clone, Debug)]
@@ -48,8 +51,8 @@ pub struct Refused {
     pub questions: Vec<QuestionId>,
     pub review: Review,
     pub message: Message,
-    /// How the same questions were answered before, on these paths.
-    pub precedents: Vec<Finding>,
+    /// The most similar earlier findings that were answered or ruled on, by finding.
+    pub precedents: HashMap<Uuid, Vec<Finding>>,
     /// The flagged lines, by finding.
     pub excerpts: HashMap<Uuid, Excerpt>,
 }
@@ -103,7 +106,13 @@ pub fn gate(docket: &Docket, proposal: Proposal, requester: &Requester) -> Resul
     };
     let (precedents, review) = docket.read(|snapshot| {
         let review = recorded(snapshot, review.id)?;
-        Ok((precedents(snapshot, &review)?, review))
+        let blocking = review
+            .findings
+            .iter()
+            .filter(|it| it.status != Status::Noted);
+        let found = (blocking.take(WITH_PRECEDENTS_MAX))
+            .map(|it| Ok((it.id, precedents(snapshot, &review, it)?)));
+        Ok((found.collect::<Result<_>>()?, review))
     })?;
     Ok(Gated::Refused(Box::new(Refused {
         refusal,

@@ -9,7 +9,6 @@ mod landing;
 mod obtain;
 mod pending;
 mod plan;
-mod precedents;
 pub mod push;
 mod reminders;
 mod respond;

@@ -12,12 +12,13 @@ use crate::{Docket, Error, Result};
 impl Docket {
     /// Adds a belief. One that is already there keeps its evidence, and is locked if asked.
     pub fn add_belief(&self, new: &NewBelief) -> Result<Belief> {
-        let checked = new.checked()?;
-        self.write(|snapshot| {
+        let id = self.write(|snapshot| {
+            let source = (new.source.as_ref()).map(|typed| crate::lookup::finding(snapshot, typed));
+            let checked = new.checked(source.transpose()?)?;
             let held = snapshot.current_belief(&checked.belief)?;
-            Ok((beliefs::add(new, &checked, held)?, ()))
+            Ok((beliefs::add(new, &checked, held)?, checked.belief))
         })?;
-        self.recorded_belief(&checked.belief)
+        self.recorded_belief(&id)
     }
 
     /// Makes an edge from one belief to another, or gives it a new weight.

@@ -3,8 +3,9 @@
 use std::path::Path;
 use std::thread;
 
+use docket_events::EdgeType;
 use docket_events::log::{Draft, Head};
-use docket_projections::{Call, Horizon, Snapshot, Views};
+use docket_projections::{Call, Horizon, Link, Snapshot, Views};
 use uuid::Uuid;
 
 use super::decide::calls::{self, Checkout};
@@ -25,7 +26,7 @@ type Searched = (Head, Vec<String>);
 pub struct ReasonRequest {
     /// The question.
     pub query: String,
-    /// The beliefs to start from, in checkout of a search.
+    /// The beliefs to start from, in place of a search.
     pub seed_ids: Vec<String>,
     /// How many seeds the search gives.
     pub k: u32,
@@ -112,6 +113,20 @@ impl Docket {
             })
         })?;
         self.recorded_call(id)
+    }
+
+    /// The edges by which one of a call's seeds contradicts another. Its verdict does not show them.
+    pub fn contradicting_seeds(&self, call: &Call) -> Result<Vec<Link>> {
+        let seeds = &call.payload.seeds;
+        self.read(|snapshot| {
+            let mut links = Vec::new();
+            for seed in seeds {
+                let edges = snapshot.edges_to(&seed.id, EdgeType::Contradicts.as_str())?;
+                links.extend(edges.iter().map(Link::of));
+            }
+            links.retain(|it| it.src != it.dst && seeds.iter().any(|seed| seed.id == it.src));
+            Ok(links)
+        })
     }
 
     /// A reason call and what came of it, given its id or the start of it.

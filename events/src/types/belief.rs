@@ -64,6 +64,12 @@ records! {
         pub beta: Double,
         /// Whether it starts locked.
         pub locked: bool,
+        /// The finding that it was learned from.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub source: Option<Uuid>,
+        /// The files that it is about.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub paths: Vec<String>,
         /// The words.
         #[serde(skip)]
         pub text: BeliefText,

@@ -27,6 +27,12 @@ pub struct Belief {
     pub locked_until: Option<DateTime<Utc>>,
     /// Whether it counts as missing.
     pub retired: bool,
+    /// The finding that it was learned from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Uuid>,
+    /// The files that it is about.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
     /// Its latest import.
     #[doc(hidden)]
     #[serde(skip)]
@@ -157,6 +163,8 @@ impl Belief {
                     alpha: added.alpha.0,
                     beta: added.beta.0,
                     locked: added.locked,
+                    source: added.source,
+                    paths: added.paths.clone(),
                     imported: old.and_then(|old| old.imported),
                     ..Self::default()
                 })

@@ -1,14 +1,18 @@
 //! The belief graph as it is now, for a walk, for feedback and for an import.
 
+use std::ops::ControlFlow;
+
 use chrono::DateTime;
 use docket_events::{BeliefImported, Digest, Double, Edge, new};
 use rusqlite::{OptionalExtension, Params, Row};
 
 use super::Belief;
+use crate::listing::{Conditions, Page};
 use crate::statements::Statements;
 use crate::{Result, Snapshot};
 
-pub(super) const BELIEF_COLUMNS: &str = "id, content, alpha, beta, locked, locked_until, retired";
+pub(super) const BELIEF_COLUMNS: &str =
+    "id, content, alpha, beta, locked, locked_until, retired, source, paths";
 
 /// Differs between two imports of a belief if the source changed it in between.
 pub fn import_digest(imported: &BeliefImported) -> i64 {
@@ -25,6 +29,7 @@ pub fn import_digest(imported: &BeliefImported) -> i64 {
 }
 
 pub(super) fn belief_in(row: &Row) -> rusqlite::Result<Belief> {
+    let (source, paths): (Option<String>, Option<String>) = (row.get(7)?, row.get(8)?);
     Ok(Belief {
         id: row.get(0)?,
         content: row.get(1)?,
@@ -35,6 +40,8 @@ pub(super) fn belief_in(row: &Row) -> rusqlite::Result<Belief> {
             .get::<_, Option<i64>>(5)?
             .and_then(DateTime::from_timestamp_micros),
         retired: row.get(6)?,
+        source: source.and_then(|id| id.parse().ok()),
+        paths: (paths.and_then(|json| serde_json::from_str(&json).ok())).unwrap_or_default(),
         imported: None,
     })
 }
@@ -45,6 +52,30 @@ impl Snapshot<'_> {
         let sql = format!("SELECT {BELIEF_COLUMNS} FROM belief_rows WHERE id = ?");
         let mut select = self.connection.prepare_cached(&sql)?;
         Ok(select.query_row([id], belief_in).optional()?)
+    }
+
+    /// The latest `limit` beliefs in use that are about one of `paths`, or about anything.
+    pub fn beliefs_about(&self, paths: &[String], limit: usize) -> Result<Vec<Belief>> {
+        let mut conditions = Conditions::default();
+        conditions.add("retired = ?", Some(false));
+        conditions.listing_any("paths", paths);
+        let page = Page {
+            select: &format!("SELECT {BELIEF_COLUMNS} FROM belief_rows"),
+            conditions,
+            order: &["position"],
+            limit: Some(limit),
+            newest_first: true,
+        };
+        let mut found = Vec::new();
+        self.page(
+            page,
+            |row| Ok(Some(belief_in(row)?)),
+            |belief| {
+                found.push(belief);
+                ControlFlow::Continue(())
+            },
+        )?;
+        Ok(found)
     }
 
     pub fn edges_from(&self, src: &str) -> Result<Vec<Edge>> {

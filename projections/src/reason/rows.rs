@@ -90,7 +90,7 @@ fn refold_belief(arrivals: &Arrivals, id: &str, changes: &mut IndexChanges) -> R
         .filter(|imported| !imported.retired)
         .and_then(|imported| imported.store);
     connection
-        .prepare_cached("REPLACE INTO belief_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+        .prepare_cached("REPLACE INTO belief_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
         .execute(params![
             position,
             id,
@@ -102,6 +102,8 @@ fn refold_belief(arrivals: &Arrivals, id: &str, changes: &mut IndexChanges) -> R
             imported.map(import_digest),
             store.map(|store| store.leading_u64().cast_signed()),
             belief.content,
+            belief.source.map(|finding| finding.to_string()),
+            (!belief.paths.is_empty()).then(|| serde_json::json!(belief.paths).to_string()),
         ])?;
     Ok(())
 }

@@ -49,6 +49,6 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         .open()?
         .record_reason(&payload, &args.provenance.read()?)?;
     Ok(context.result(&Printed::of(&call), |text| {
-        render::call::answer(text, &call)
+        render::call::answer(text, &call, &[])
     }))
 }

@@ -4,7 +4,7 @@ use docket_events::log::Draft;
 use docket_events::{
     BeliefAdded, BeliefImported, BeliefMarked, BeliefText, Digest, Edge, EdgeSet, Mark, NoText, new,
 };
-use docket_projections::Belief;
+use docket_projections::{Belief, Finding, Review};
 
 use super::statement::{self, FACT, LOCK, double};
 use crate::text::mask;
@@ -24,6 +24,10 @@ pub struct NewBelief {
     pub beta: Option<f64>,
     /// Whether feedback is to leave it as it is.
     pub locked: bool,
+    /// The id of the finding that it was learned from, or the start of it.
+    pub source: Option<String>,
+    /// The files that it is about, from the top of the repository. By default, its source's.
+    pub paths: Vec<String>,
 }
 
 impl NewBelief {
@@ -35,8 +39,8 @@ impl NewBelief {
         }
     }
 
-    /// The belief as it would be stored.
-    pub(crate) fn checked(&self) -> Result<BeliefAdded> {
+    /// The belief as it would be stored. `source` is the finding that it names, with its review.
+    pub(crate) fn checked(&self, source: Option<(Review, Finding)>) -> Result<BeliefAdded> {
         let content = self.content.trim_start_matches('\u{feff}').trim();
         let content = content.replace("\r\n", "\n");
         if content.is_empty() {
@@ -46,11 +50,18 @@ impl NewBelief {
         let (alpha, beta) = if self.locked { LOCK } else { FACT };
         let (alpha, beta) = (self.alpha.unwrap_or(alpha), self.beta.unwrap_or(beta));
         statement::check_belief(&belief, &content, alpha, beta)?;
+        let id = source.as_ref().map(|(_, finding)| finding.id);
+        let paths = match source.filter(|_| self.paths.is_empty()) {
+            Some((review, finding)) => finding.path.map_or(review.paths, |path| vec![path]),
+            None => self.paths.clone(),
+        };
         Ok(new!(BeliefAdded {
             belief,
             alpha: double(alpha),
             beta: double(beta),
             locked: self.locked,
+            source: id,
+            paths,
             text: new!(BeliefText { content }),
         }))
     }
@@ -63,12 +74,14 @@ pub fn add(new: &NewBelief, checked: &BeliefAdded, held: Option<Belief>) -> Resu
     };
     let is_repeat = held.content == mask(&checked.text.content)
         && new.alpha.is_none_or(|alpha| alpha == held.alpha)
-        && new.beta.is_none_or(|beta| beta == held.beta);
+        && new.beta.is_none_or(|beta| beta == held.beta)
+        && (checked.source.is_none() || checked.source == held.source)
+        && (checked.paths.is_empty() || checked.paths == held.paths);
     if is_repeat {
         return Ok(mark(&held, Mark::Locked).filter(|_| new.locked));
     }
     Err(Error::input(format!(
-        "the belief `{}` exists, with other words or evidence",
+        "the belief `{}` exists, with other words, evidence, source or paths",
         held.id
     ))
     .with_hint("move it with `docket feedback`, or retire it and add it again"))

@@ -1,0 +1,77 @@
+//! The findings that keep coming back and keep being overturned.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use docket_events::Ruling;
+use docket_projections::Finding;
+use docket_projections::search::{Gist, without_label};
+
+use super::briefing::{latest, ruled};
+use super::row::{Recalled, RecalledKind};
+use crate::{Docket, Result};
+
+/// How many of the latest rulings are looked at.
+const RULINGS_MAX: usize = 1000;
+/// In how many reviews a finding must have been overturned.
+const REVIEWS_MIN: usize = 2;
+const QUOTED_CHARS_MAX: usize = 300;
+
+impl Docket {
+    /// Lines for a context file, about the findings on `paths` that keep being overturned.
+    ///
+    /// The most often overturned come first. Docket itself never shows them to a reviewer.
+    pub fn lessons(&self, paths: &[String]) -> Result<Vec<Recalled>> {
+        Ok(lessons(self.read(|snapshot| {
+            latest(snapshot, paths, RULINGS_MAX, ruled)
+        })?))
+    }
+}
+
+/// `ruled` is latest first.
+fn lessons(ruled: Vec<Finding>) -> Vec<Recalled> {
+    let mut groups: Vec<(Gist, Vec<Finding>)> = Vec::new();
+    for finding in ruled {
+        let gist = Gist::of(&finding);
+        match groups
+            .iter_mut()
+            .find(|(first, _)| first.likeness(&gist).is_some())
+        {
+            Some((_, group)) => group.push(finding),
+            None => groups.push((gist, vec![finding])),
+        }
+    }
+    let mut lessons = Vec::from_iter(groups.into_iter().filter_map(|(_, group)| lesson(group)));
+    lessons.sort_by_key(|lesson| Reverse(lesson.overturned.len()));
+    lessons
+}
+
+/// None if the latest ruling upholds the finding, or half of them do.
+fn lesson(mut group: Vec<Finding>) -> Option<Recalled> {
+    let is_overturned = |it: &Finding| it.ruling == Some(Ruling::Overturned);
+    let (rulings, last) = (group.len(), group.first().cloned().filter(is_overturned)?);
+    group.retain(is_overturned);
+    let reviews: HashSet<_> = group.iter().map(|it| it.review).collect();
+    if reviews.len() < REVIEWS_MIN || group.len() * 2 <= rulings {
+        return None;
+    }
+    let text = format!(
+        "- Findings like \"{}\" were overturned {} times. The latest reason: {}",
+        on_one_line(without_label(&last.text)),
+        group.len(),
+        on_one_line(last.ruling_reason.as_deref().unwrap_or_default())
+    );
+    Some(Recalled {
+        text,
+        overturned: group.iter().map(|it| it.id).collect(),
+        ..Recalled::of_finding(RecalledKind::Lesson, last)
+    })
+}
+
+fn on_one_line(text: &str) -> String {
+    let line = Vec::from_iter(text.split_whitespace()).join(" ");
+    match line.char_indices().nth(QUOTED_CHARS_MAX) {
+        Some((end, _)) => format!("{}…", line.split_at(end).0),
+        None => line,
+    }
+}

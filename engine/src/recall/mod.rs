@@ -1,0 +1,10 @@
+//! What the record knows that bears on the next commit.
+
+mod briefing;
+mod lessons;
+mod rank;
+mod row;
+mod search;
+
+pub use row::{Recalled, RecalledKind};
+pub(crate) use search::precedents;

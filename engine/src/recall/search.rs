@@ -1,0 +1,99 @@
+//! Gathers the candidates of a search.
+
+use docket_events::Status;
+use docket_projections::search::{Query, Wanted, Words};
+use docket_projections::{Filter, Finding, Review, Snapshot};
+
+use super::briefing::{briefing, latest};
+use super::rank::{most_alike, ranked};
+use super::row::Recalled;
+use crate::{Docket, Error, Result};
+
+const TEXT_BYTES_MAX: usize = 64 << 10;
+/// How many findings, and how many beliefs, are read for each row that is wanted.
+const CANDIDATES_PER_ROW: usize = 20;
+/// How many of the latest findings, and beliefs, on the given paths are searched.
+const ON_PATHS_MAX: usize = 1000;
+const PRECEDENTS_MAX: usize = 3;
+/// On how many of its commit's paths a finding with no place looks for precedents.
+const PATHS_MAX: usize = 100;
+
+impl Docket {
+    /// The `limit` best matches for `text`, or with no text, a briefing.
+    ///
+    /// `paths` are files, folders or globs, from the top of the repository. None stands for all.
+    pub fn recall(
+        &self,
+        text: Option<&str>,
+        paths: &[String],
+        limit: usize,
+    ) -> Result<Vec<Recalled>> {
+        let Some(text) = text.filter(|text| !text.trim().is_empty()) else {
+            return self.read(|snapshot| briefing(snapshot, paths, limit));
+        };
+        if text.len() > TEXT_BYTES_MAX {
+            let most = TEXT_BYTES_MAX >> 10;
+            return Err(Error::input(format!("the text is over {most} KiB")));
+        }
+        let words = Words::of([text]);
+        self.read(|snapshot| {
+            let (query, mut beliefs) = (snapshot.weigh(&words)?, Vec::new());
+            if paths.is_empty() {
+                for id in snapshot.search_beliefs(&words.joined(), candidates(limit))? {
+                    beliefs.extend(snapshot.current_belief(&id)?);
+                }
+            } else {
+                beliefs = snapshot.beliefs_about(paths, ON_PATHS_MAX)?;
+            }
+            let beliefs = beliefs.into_iter().map(Recalled::of_belief).collect();
+            search(snapshot, &query, paths, beliefs, limit)
+        })
+    }
+
+    /// The findings, answers, rulings and escapes that best match a question.
+    pub fn precedents(&self, question: &str) -> Result<Vec<Recalled>> {
+        self.read(|snapshot| {
+            let query = snapshot.weigh(&Words::of([question]))?;
+            search(snapshot, &query, &[], Vec::new(), PRECEDENTS_MAX)
+        })
+    }
+}
+
+fn candidates(rows: usize) -> usize {
+    rows.max(PRECEDENTS_MAX).saturating_mul(CANDIDATES_PER_ROW)
+}
+
+/// The best of `others`, and of what the reviews have on record.
+fn search(
+    snapshot: &Snapshot,
+    query: &Query,
+    paths: &[String],
+    others: Vec<Recalled>,
+    limit: usize,
+) -> Result<Vec<Recalled>> {
+    let findings = match paths {
+        [] => snapshot.findings_matching(query, Wanted::Any, candidates(limit))?,
+        _ => latest(snapshot, paths, ON_PATHS_MAX, |_| {})?,
+    };
+    let mut rows = ranked(query, findings, others);
+    rows.truncate(limit);
+    Ok(rows)
+}
+
+/// The findings of other reviews that are most like `finding`, and were answered or ruled on.
+pub fn precedents(snapshot: &Snapshot, review: &Review, finding: &Finding) -> Result<Vec<Finding>> {
+    let query = snapshot.weigh(&Words::of_finding(finding))?;
+    let anywhere = snapshot.findings_matching(&query, Wanted::Answered, candidates(0))?;
+    let paths = match &finding.path {
+        Some(path) => std::slice::from_ref(path),
+        None => review.paths.get(..PATHS_MAX).unwrap_or(&review.paths),
+    };
+    let answered = |it: &mut Filter| it.statuses = vec![Status::Disputed, Status::Accepted];
+    let here = match paths {
+        [] => Vec::new(),
+        _ => latest(snapshot, paths, candidates(0), answered)?,
+    };
+    let mut alike = most_alike(finding, here, anywhere);
+    alike.truncate(PRECEDENTS_MAX);
+    Ok(alike)
+}

@@ -1,0 +1,126 @@
+//! Which events hold which words. The index only picks candidates; [`Query::score`] ranks them.
+
+use docket_events::Body;
+use foldhash::{HashMap, HashMapExt};
+use rusqlite::{Connection, params};
+
+use super::query::{Asked, Query, holders};
+use super::words::Words;
+use crate::statements::Statements;
+use crate::{Finding, Result, Snapshot, Stored, ViewError};
+
+/// How many entries of the index one search reads. Past it, the commonest words pick no candidate.
+const ENTRIES_MAX: u32 = 20_000;
+/// How many words of a query count.
+const ASKED_MAX: usize = 100;
+/// Texts that hold the same words of a query get only one part in this many of the places.
+const GROUPS_MIN: usize = 4;
+
+/// Which findings a search is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    Any,
+    /// Those with an answer or a ruling, by their own words alone.
+    Answered,
+}
+
+pub(crate) fn index(connection: &Connection, events: &[Stored]) -> Result<()> {
+    let mut texts = 0;
+    for stored in events {
+        let words = match &stored.body {
+            Some(Body::FindingRaised(it)) => Words::of_raised(&it.text.finding, &it.path, &it.rule),
+            Some(Body::DispositionRecorded(it)) => Words::of([it.text.reason.as_str()]),
+            Some(Body::FindingRuled(it)) => Words::of([it.text.reason.as_str()]),
+            _ => continue,
+        };
+        let sql = "INSERT INTO record_words (rowid, words) VALUES (?, ?)";
+        connection.execute_cached(sql, (stored.position.cast_signed(), words.joined()))?;
+        texts += 1;
+    }
+    if texts > 0 {
+        connection.execute_cached("UPDATE record_texts SET count = count + ?", [texts])?;
+    }
+    Ok(())
+}
+
+/// All of these ignore the horizon.
+impl Snapshot<'_> {
+    pub fn weigh(&self, Words(words): &Words) -> Result<Query> {
+        let texts = self
+            .connection
+            .value("SELECT count FROM record_texts", [])?;
+        let mut select = self.connection.prepare_cached(
+            "SELECT term, doc FROM record_terms WHERE term >= ?1 AND term <= ?1 || char(1114111)",
+        )?;
+        let mut query = Query::default();
+        for asked in words.iter().take(ASKED_MAX).map(|word| Asked::new(word)) {
+            let near = select.query_map([asked.prefix()], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            let mut forms: Vec<(String, u32)> = near.collect::<Result<_, _>>()?;
+            forms.retain(|(form, _)| asked.has_form(form));
+            query.0.push(asked.weighed(forms, texts.unwrap_or(0)));
+        }
+        query.0.sort_by_key(|asked| holders(&asked.forms));
+        Ok(query)
+    }
+
+    /// Up to `limit` findings that may be the best matches. One may come more than once.
+    pub fn findings_matching(
+        &self,
+        query: &Query,
+        wanted: Wanted,
+        limit: usize,
+    ) -> Result<Vec<Finding>> {
+        let mut found = Vec::new();
+        // Thousands of results of one linter's rule must not crowd out everything else.
+        for group in self.holders_of(query)?.chunk_by(|a, b| a.1 == b.1) {
+            let enough = limit.min(found.len() + limit.div_ceil(GROUPS_MIN));
+            for (position, _) in group {
+                if found.len() >= enough {
+                    break;
+                }
+                found.extend(self.finding_spoken_of(*position, wanted)?);
+            }
+        }
+        Ok(found)
+    }
+
+    /// The positions of the texts that hold a word, by the weight that they hold, then latest first.
+    fn holders_of(&self, query: &Query) -> Result<Vec<(i64, f64)>> {
+        let sql = "SELECT rowid FROM record_words(?) ORDER BY rowid DESC LIMIT ?";
+        let (mut held, mut left) = (HashMap::new(), ENTRIES_MAX);
+        for asked in &query.0 {
+            // Reading part of a word's holders would favour them, so only the rarest is cut short.
+            if holders(&asked.forms) > left && !held.is_empty() {
+                break;
+            }
+            for (form, holders) in &asked.forms {
+                let values = params![format!("\"{form}\""), left];
+                for position in self.connection.column::<i64>(sql, values)? {
+                    *held.entry(position).or_insert(0.0) += asked.weight_of(form);
+                }
+                left = left.saturating_sub(*holders);
+            }
+        }
+        let mut held = Vec::from_iter(held);
+        held.sort_unstable_by(|a: &(i64, f64), b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+        Ok(held)
+    }
+
+    /// The finding that the event at a position raises, answers or rules on.
+    fn finding_spoken_of(&self, position: i64, wanted: Wanted) -> Result<Option<Finding>> {
+        let sql = "SELECT finding FROM finding_rows WHERE position = ?
+                   AND (? OR status IN ('disputed', 'accepted') OR ruling IS NOT NULL)";
+        let is_any = wanted == Wanted::Any;
+        let row = |position| self.connection.value::<String>(sql, (position, is_any));
+        let mut found = row(position)?;
+        if found.is_none()
+            && is_any
+            && let [finding] = self.event_at(position.cast_unsigned())?.findings()
+            && let Some(raised) = self.event(*finding)?
+        {
+            found = row(raised.position.cast_signed())?;
+        }
+        let read = |json: String| serde_json::from_str(&json).map_err(ViewError::undecodable);
+        found.map(read).transpose()
+    }
+}

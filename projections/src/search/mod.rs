@@ -1,0 +1,10 @@
+//! The search over what reviewers and people wrote.
+
+mod index;
+mod query;
+mod words;
+
+pub use index::Wanted;
+pub(crate) use index::index;
+pub use query::Query;
+pub use words::{Gist, Words, without_label};
