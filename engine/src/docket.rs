@@ -7,7 +7,7 @@ use std::path::Path;
 
 use docket_events::log::Draft;
 use docket_events::{Actor, Change, Event};
-use docket_projections::{Filter, Finding, Horizon, Review, Snapshot};
+use docket_projections::{Escape, Filter, Finding, Horizon, Review, Snapshot};
 
 use crate::git::{Config, Git, Repo};
 use crate::progress::Task;
@@ -67,6 +67,11 @@ impl Docket {
     /// The findings that match.
     pub fn findings(&self, filter: &Filter) -> Result<Vec<Finding>> {
         self.collect(|snapshot, each| snapshot.findings(filter, each))
+    }
+
+    /// The escapes that match.
+    pub fn escapes(&self, filter: &Filter) -> Result<Vec<Escape>> {
+        self.collect(|snapshot, each| snapshot.escapes(filter, each))
     }
 
     /// Up to `limit` events in the order that they reached this store, after the first `position`.

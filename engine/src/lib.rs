@@ -31,7 +31,7 @@ pub use audit::{Audit, AuditedCommit, AuditedRange, Source, Why};
 pub use docket::Docket;
 pub use docket_events as events;
 pub use docket_projections::{
-    Approval, Failure, Filter, Finding, GateDecision, Landing, MessageOnly, PullRequest, Redaction,
+    Approval, Escape, Failure, Filter, Finding, GateDecision, Landing, MessageOnly, PullRequest, Redaction,
     Review, Usage, Waiver,
 };
 pub use docket_projections::{

@@ -25,6 +25,9 @@ pub struct Commit {
     pub approvals: Vec<Approval>,
     pub message_only: Vec<MessageOnly>,
     pub pull_requests: Vec<PullRequest>,
+    /// The defects that it is said to have let through, withdrawn or not.
+    #[serde(skip)]
+    pub escapes: Vec<Uuid>,
     /// What it is said to change: one entry for each different diff. More than one is a lie or a fault.
     #[serde(skip)]
     pub changes: Vec<Change>,
@@ -279,6 +282,7 @@ impl Commit {
                     });
                 }
             }
+            Some(Body::EscapeRecorded(_)) => self.escapes.push(event.id),
             Some(Body::ResponsesImported(imported)) => {
                 let reasons = imported.text.reasons.iter().cloned();
                 let reasons = reasons.chain(std::iter::repeat(String::new()));

@@ -5,6 +5,8 @@ CREATE INDEX reviews_by_outcome ON review_rows (outcome, clock);
 CREATE INDEX findings_in_order ON finding_rows (clock, status, question, at);
 CREATE INDEX open_findings ON finding_rows (review) WHERE status = 'open';
 CREATE INDEX promises ON finding_rows (path) WHERE status = 'accepted' AND path IS NOT NULL;
+CREATE INDEX escapes_in_order ON event_rows (clock) WHERE type = 'escape_recorded';
+CREATE INDEX withdrawals ON event_rows (position) WHERE type = 'escape_withdrawn';
 CREATE INDEX edges_by_destination ON edge_rows (dst, type);
 CREATE INDEX calls_by_id ON call_rows (id);
 CREATE INDEX updates_in_order ON update_rows (clock);

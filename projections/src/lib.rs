@@ -11,6 +11,7 @@ mod arrivals;
 mod commit;
 mod compare;
 mod error;
+mod escape;
 mod finding;
 mod listing;
 mod lookup;
@@ -33,6 +34,7 @@ pub use commit::{
 };
 pub use compare::Difference;
 pub use error::{Result, ViewError};
+pub use escape::Escape;
 pub use finding::{Finding, Followed};
 pub use listing::{EventFilter, Filter};
 pub use mention::Mention;

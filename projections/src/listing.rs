@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 use chrono::{DateTime, Utc};
-use docket_events::{Answer, Outcome, Purpose, QuestionId, Ruling, Severity, Status};
+use docket_events::{Answer, How, Outcome, Purpose, QuestionId, Ruling, Severity, Status};
 use rusqlite::types::Value;
 use rusqlite::{Row, params_from_iter};
 use uuid::Uuid;
@@ -19,7 +19,9 @@ use crate::{Finding, Horizon, Result, Review, Snapshot, Stored, ViewError};
 /// Past this many rows, a path fills a page sooner from reading in order than from its index.
 const BUSY_PATH_ROWS: u32 = 1000;
 
-/// Which reviews or findings to list. An empty list allows any value.
+/// Which reviews, findings or escapes to list. An empty list allows any value.
+///
+/// An escape goes by `hows`, `questions`, `author`, `paths` and its time alone.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Filter {
@@ -37,6 +39,10 @@ pub struct Filter {
     pub severities: Vec<Severity>,
     /// The rule of the finding, or of one of the review's findings.
     pub rules: Vec<String>,
+    /// How the escape got through.
+    pub hows: Vec<How>,
+    /// List the escapes that were withdrawn too.
+    pub with_withdrawn: bool,
     /// Keep only findings that have a disposition or a ruling.
     #[doc(hidden)]
     pub is_answered: bool,
@@ -99,7 +105,7 @@ impl Conditions {
         }
     }
 
-    fn contains(&mut self, column: &str, part: Option<&String>) {
+    pub(crate) fn contains(&mut self, column: &str, part: Option<&String>) {
         self.add(
             &format!("instr(lower({column}), lower(?)) > 0"),
             part.cloned(),
@@ -145,6 +151,18 @@ impl Conditions {
             any.add("path GLOB ?", is_glob(path).then(|| path.to_owned()));
         }
         any
+    }
+
+    /// Keeps the rows in which the JSON array `list` has one of `paths`.
+    pub(crate) fn has_path_among(&mut self, list: &str, paths: &[String]) {
+        let Self { clauses, values } = Self::of_paths(paths);
+        if !clauses.is_empty() {
+            self.clauses.push(format!(
+                "EXISTS (SELECT 1 FROM (SELECT value AS path FROM json_each({list})) WHERE {})",
+                clauses.join(" OR ")
+            ));
+            self.values.extend(values);
+        }
     }
 
     /// Keeps the findings that are in one of `paths` or, if they have no place, whose review touches one.

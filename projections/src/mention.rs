@@ -167,6 +167,7 @@ pub(crate) fn mentions(stored: &Stored) -> Vec<Mention> {
     found.extend(stored.commits().into_iter().map(Mention::commit));
     found.extend(stored.beliefs().into_iter().map(Mention::belief));
     found.extend(stored.call().map(Mention::id));
+    found.extend(stored.escape().map(Mention::id));
     found.extend(stored.resolves().map(Mention::resolution));
     if let Some((_, change)) = stored.recorded_change() {
         found.extend(change.parent().map(Mention::parent));

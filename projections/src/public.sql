@@ -30,6 +30,19 @@ SELECT "commit", parent, line ->> '$.data.author' AS author, agent, line ->> 'at
 FROM commit_rows JOIN event_rows USING (position) JOIN line_rows USING (position)
 WHERE type = 'commit_landed';
 
+CREATE TEMP VIEW escapes AS
+SELECT line ->> 'id' AS id, line ->> 'at' AS at, actor, line ->> '$.data.commit' AS "commit",
+       line ->> '$.data.landed_as' AS landed_as, line ->> '$.data.author' AS author,
+       line ->> '$.data.how' AS how, line ->> '$.text.defect' AS text,
+       line ->> '$.data.places[0].path' AS path, line ->> '$.data.places[0].line' AS line,
+       line ->> '$.data.finding' AS finding, line ->> '$.data.question' AS question,
+       line ->> '$.data.fixed_by' AS fixed_by, line -> '$.data.paths' AS paths,
+       line -> '$.data.reviews' AS reviews
+FROM event_rows JOIN line_rows AS recorded USING (position)
+WHERE type = 'escape_recorded' AND recorded.line ->> 'id' NOT IN (
+    SELECT ifnull(line ->> '$.data.escape', '') FROM event_rows JOIN line_rows USING (position)
+    WHERE type = 'escape_withdrawn');
+
 CREATE TEMP VIEW beliefs AS
 SELECT id, content, alpha, beta,
        locked AND ifnull(locked_until > unixepoch() * 1000000, 1) AS locked, retired

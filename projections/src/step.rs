@@ -4,7 +4,7 @@ use docket_events::Body;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{Belief, Call, Commit, Link, Mention, Result, Review, Snapshot, Stored};
+use crate::{Belief, Call, Commit, Escape, Link, Mention, Result, Review, Snapshot, Stored};
 
 /// One step of a replay. A state is keyed by its subject, as `{"review":…}`; null before the first.
 #[derive(Clone, Debug, Serialize)]
@@ -29,6 +29,10 @@ impl Snapshot<'_> {
             };
             self.before_and_after(stored, mention, |events| {
                 Review::fold(id, start.iter().chain(events)).map_or(Value::Null, state)
+            })?
+        } else if let Some(id) = stored.escape() {
+            self.before_and_after(stored, Mention::id(id), |events| {
+                Escape::fold(id, events).map_or(Value::Null, |it| json!({ "escape": it }))
             })?
         } else if let Some(id) = stored.commits().first() {
             self.before_and_after(stored, Mention::commit(id), |events| match events {

@@ -87,6 +87,10 @@ impl Stored {
             Some(Body::CommitSeen(seen)) => vec![&seen.commit],
             Some(Body::CommitWaived(waived)) => vec![&waived.commit],
             Some(Body::CommitApproved(approved)) => vec![&approved.commit],
+            Some(Body::EscapeRecorded(escape)) => {
+                let all = std::iter::once(&escape.commit).chain(&escape.landed_as);
+                all.map(String::as_str).collect()
+            }
             Some(Body::ResponsesImported(imported)) => vec![&imported.commit],
             Some(Body::PullRequestImported(request)) => {
                 let all = request
@@ -110,6 +114,15 @@ impl Stored {
             Body::ReviewStarted(started) if started.purpose.is_on_ledger() => {
                 Some((started.commit.as_deref()?, &started.change))
             }
+            _ => None,
+        }
+    }
+
+    /// The escape that this event is a step of.
+    pub fn escape(&self) -> Option<Uuid> {
+        match self.body.as_ref()? {
+            Body::EscapeRecorded(_) => Some(self.event.id),
+            Body::EscapeWithdrawn(withdrawn) => Some(withdrawn.escape),
             _ => None,
         }
     }

@@ -122,6 +122,17 @@ pub fn summary(body: Option<&Body>) -> String {
                 first(&waived.text.reason)
             )
         }
+        Some(Body::EscapeRecorded(escape)) => format!(
+            "{} {}: {}",
+            short_commit(&escape.commit),
+            escape.how,
+            first(&escape.text.defect)
+        ),
+        Some(Body::EscapeWithdrawn(withdrawn)) => format!(
+            "{}: {}",
+            docket_engine::internal::short_id(withdrawn.escape),
+            first(&withdrawn.text.reason)
+        ),
         Some(Body::ResponsesImported(imported)) => format!(
             "{}: {}",
             short_commit(&imported.commit),

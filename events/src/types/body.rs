@@ -92,6 +92,8 @@ bodies! {
     CommitWaived = "commit_waived", critical: true;
     CommitApproved = "commit_approved", critical: false;
     FindingRuled = "finding_ruled", critical: true;
+    EscapeRecorded = "escape_recorded", critical: false;
+    EscapeWithdrawn = "escape_withdrawn", critical: false;
     ResponsesImported = "responses_imported", critical: false;
     PullRequestImported = "pull_request_imported", critical: false;
     AgentRefused = "agent_refused", critical: false;
