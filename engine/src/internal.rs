@@ -5,6 +5,7 @@ pub use crate::audit::rewrites::post_rewrite;
 pub use crate::audit::{
     Request as ReviewRequest, Selection, review_landed, rule, statement as audit_statement, waive,
 };
+pub use crate::escapes::trial as escape_trial;
 pub use crate::forge::{PullChecked, PullSynced, check_pull, sync_pull};
 pub use crate::gate::decide::response_to;
 pub use crate::gate::{Gated, Refused, Requester, Retry, commit_msg, post_commit, review_plan};

@@ -6,6 +6,7 @@ mod agents;
 mod audit;
 mod docket;
 mod error;
+mod escapes;
 mod forge;
 mod gate;
 mod git;
@@ -27,18 +28,19 @@ mod text;
 mod threads;
 
 pub use audit::decide::{AuditOptions, PolicyChange, Problem, ProblemKind};
-pub use audit::{Audit, AuditedCommit, AuditedRange, Source, Why};
+pub use audit::{Audit, AuditedCommit, AuditedRange, Line, Source, Why};
 pub use docket::Docket;
 pub use docket_events as events;
 pub use docket_projections::{
-    Approval, Escape, Failure, Filter, Finding, GateDecision, Landing, MessageOnly, PullRequest, Redaction,
-    Review, Usage, Waiver,
+    Approval, Escape, Failure, Filter, Finding, GateDecision, Landing, MessageOnly, PullRequest,
+    Redaction, Review, Usage, Waiver,
 };
 pub use docket_projections::{
     Belief, BeliefHistory, Call, Dispatch, Evidence, EvidenceChange, Hop, Impasse, Link, Path,
     Payload, ReasonCounts, Seed, Suggestion, Update, UpdateFilter, UpdateMove, WorkerAnswer,
 };
 pub use error::{Error, ErrorKind, Result};
+pub use escapes::{Basis, NewEscape, Suspect};
 pub use gate::StagedReview;
 pub use history::{Check, ExternalReview};
 pub use reason::{Feedback, FeedbackOptions, GraphImport, NewBelief, Provenance, ReasonRequest};

@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use docket_projections::{Finding, Horizon, Review, Snapshot, Stored};
 
-use crate::git::{CommitId, CommitObject};
+use crate::git::{CommitId, CommitObject, Repo};
 use crate::{Docket, Error, Result};
 
 /// How many matches of a short id are read before it is called ambiguous.
@@ -52,7 +52,11 @@ pub fn event(
     is_wanted: impl Fn(&Stored) -> bool,
 ) -> Result<Stored> {
     find_event(snapshot, typed, is_wanted)?.ok_or_else(|| {
-        let listing = if what == "finding" { "findings" } else { "log" };
+        let listing = match what {
+            "finding" => "findings",
+            "escape" => "escapes",
+            _ => "log",
+        };
         Error::input(format!("no {what} has the id `{typed}`"))
             .with_hint(format!("`docket {listing}` lists the ids"))
     })
@@ -101,6 +105,22 @@ pub fn commit(docket: &Docket, snapshot: &Snapshot, typed: &str) -> Result<Locat
         }
         _ => Err(unknown),
     }
+}
+
+/// The commit that a record names. A shallow clone may have it, and yet not know what it changes.
+pub fn recorded(repo: &Repo, id: &str) -> Result<Located> {
+    Ok(match repo.objects.recorded_commit(id)? {
+        Some(commit) if !repo.is_cut_off(&commit) => Located::InRepo(commit.into()),
+        _ => Located::OnRecord(CommitId::new(id)),
+    })
+}
+
+/// Reads `FILE:LINE`.
+pub fn file_and_line(typed: &str) -> Option<(&str, u32)> {
+    let (file, line) = typed
+        .rsplit_once(':')
+        .filter(|(file, _)| !file.is_empty() && !file.starts_with(':'))?;
+    Some((file, line.parse().ok()?))
 }
 
 /// The horizon just after the event that `typed` names, or else at the time that it names.

@@ -127,6 +127,16 @@ impl Demo<'_> {
 
         self.narrate("Anyone can now ask why it landed, and what became of the findings.");
         self.show("docket", &["why"], Exit::Done)?;
+        self.narrate(
+            "Later an upload fails in production. Someone records the defect at its line.",
+        );
+        let defect = "All three tries fall within one short outage";
+        self.show(
+            "docket",
+            &["escape", "upload.py:2", "-m", defect],
+            Exit::Done,
+        )?;
+        self.narrate("The statistics count what review caught, and what got through.");
         self.show("docket", &["stats"], Exit::Done)
     }
 

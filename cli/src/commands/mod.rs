@@ -6,6 +6,8 @@ mod belief;
 mod completions;
 mod demo;
 mod doctor;
+mod escape;
+mod escapes;
 mod export;
 mod feedback;
 mod findings;
@@ -84,6 +86,7 @@ commands! {
         Rule => rule,
         Approve => approve,
         Waive => waive,
+        Escape => escape,
         Pr => pr,
         Record => record,
         Parse => parse,
@@ -100,6 +103,7 @@ commands! {
         Replay => replay,
         Ledger => ledger,
         Findings => findings,
+        Escapes => escapes,
         Stats => stats,
         Report => report,
         Query => query,

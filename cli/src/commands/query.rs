@@ -22,6 +22,8 @@ const PAGE_ROWS: usize = 1000;
                 label, path, line, end_line, severity, rule, resolved_by
   review_paths  review, path
   commits       \"commit\", parent, author, agent, at, subject, landed_as, review
+  escapes       id, at, actor, \"commit\", landed_as, author, how, text, path, line, finding, question,
+                fixed_by, paths, reviews
   events        id, origin, seq, clock, at, actor, agent, type, data, text
   beliefs       id, content, alpha, beta, locked, retired
   edges         src, dst, type, weight

@@ -1,5 +1,6 @@
 use std::cell::Cell;
 
+use docket_engine::internal::escape_trial;
 use docket_engine::internal::replay::{Checked, check, replay};
 use docket_engine::internal::trial::trial;
 use docket_engine::{Docket, Result};
@@ -11,10 +12,14 @@ use crate::ui::{self, Text};
 
 /// Step through a history, with the state before and after each event
 #[derive(clap::Args)]
-#[command(after_help = "Examples:
+#[command(
+    group(clap::ArgGroup::new("tried").args(["targets", "escapes"]).multiple(true)),
+    after_help = "Examples:
   docket replay HEAD
   docket replay --check
-  docket replay v1.4..v1.5 --reviewer codex")]
+  docket replay v1.4..v1.5 --reviewer codex
+  docket replay --escapes --reviewer codex"
+)]
 pub struct Args {
     /// A commit, a range, or the id of a record or a belief; the whole log if there is none
     #[arg(value_name = "REV|RANGE|ID")]
@@ -25,8 +30,12 @@ pub struct Args {
     check: bool,
 
     /// Put the commits to this reviewer, and compare. The trial changes no coverage or statistic
-    #[arg(long, requires = "targets", conflicts_with = "check")]
+    #[arg(long, requires = "tried", conflicts_with = "check")]
     reviewer: Option<String>,
+
+    /// Put the commits that let defects through to the reviewer, and count the defects that it finds
+    #[arg(long, requires = "reviewer", conflicts_with = "check")]
+    escapes: bool,
 
     #[command(flatten)]
     parallel: Jobs,
@@ -37,6 +46,11 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let docket = context.open()?;
+    if let Some(reviewer) = args.reviewer.as_ref().filter(|_| args.escapes) {
+        let trial = escape_trial::trial(&docket, &args.targets, reviewer, args.parallel.jobs)?;
+        context.result(&trial, |text| render::escape::trial(text, &trial));
+        return Ok(Exit::done_if(trial.failed == 0));
+    }
     if let Some(reviewer) = &args.reviewer {
         let trial = trial(
             &docket,

@@ -8,10 +8,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::context::{Context, Exit};
-use crate::render;
 use crate::ui::{Row, Text};
+use crate::{render, say};
 
-/// Print one record whole: a review, a finding, a reason call, a belief, an event or a commit
+/// Print one record whole: a review, a finding, an escape, a reason call, a belief, an event or a commit
 #[derive(clap::Args)]
 pub struct Args {
     /// The record's id, or the start of it
@@ -40,7 +40,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(context.result(&value, |text| *text = whole))
 }
 
-/// A review, a finding and a call are shown as they stand now, beside the event that began them.
+/// A review, a finding, an escape and a call are shown as they stand now, beside the event that began them.
 fn record(snapshot: &Snapshot, stored: &Stored) -> Result<(Value, Text)> {
     let event = &stored.event;
     let review = snapshot.review_of_finding(event.id)?;
@@ -50,6 +50,17 @@ fn record(snapshot: &Snapshot, stored: &Stored) -> Result<(Value, Text)> {
             render::review::section(text, "The reviewer's lines", &finding.text);
         });
         return Ok((with_fields(finding, json!({ "event": event })), text));
+    }
+    if let Some(escape) = snapshot.escape(event.id)? {
+        let text = Text::of(|text| {
+            render::escape::whole(text, &escape);
+            say!(
+                text,
+                "    written by commit ",
+                render::short_commit(&escape.commit)
+            );
+        });
+        return Ok((with_fields(&escape, json!({ "event": event })), text));
     }
     if let Some(call) = snapshot.call(event.id)? {
         let text = Text::of(|text| render::call::whole(text, &call));

@@ -5,6 +5,8 @@ use crate::context::{Context, Exit};
 use crate::render;
 
 /// Tell why a commit landed
+///
+/// Given a line, it follows that through any squash or rebase to the commit that wrote it.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   docket why

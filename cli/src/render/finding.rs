@@ -140,7 +140,7 @@ pub fn answer_and_ruling(text: &mut Text, finding: &Finding) {
     }
 }
 
-fn reasoned(text: &mut Text, word: Span, by: &str, reason: &str) {
+pub fn reasoned(text: &mut Text, word: Span, by: &str, reason: &str) {
     let (first, rest) = reason.split_once('\n').unwrap_or((reason, ""));
     say!(text, "    ", word, by, first);
     text.block(QUOTE, rest);

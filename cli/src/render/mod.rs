@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod belief;
 pub mod call;
+pub mod escape;
 pub mod event;
 pub mod finding;
 pub mod refusal;

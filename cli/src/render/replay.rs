@@ -27,6 +27,8 @@ impl Row for Replayed {
             Some(Body::FindingRaised(raised)) => text.block(&quote, &raised.text.finding),
             Some(Body::DispositionRecorded(recorded)) => text.block(&quote, &recorded.text.reason),
             Some(Body::FindingRuled(ruled)) => text.block(&quote, &ruled.text.reason),
+            Some(Body::EscapeRecorded(escape)) => text.block(&quote, &escape.text.defect),
+            Some(Body::EscapeWithdrawn(it)) => text.block(&quote, &it.text.reason),
             _ => super::belief::transition(text, MARGIN, &self.step.before, &self.step.after),
         }
     }
@@ -107,6 +109,21 @@ fn headline(step: &Replayed, body: Option<&Body>) -> Vec<Span> {
             bold(ruled.ruling),
             by,
         ],
+        Some(Body::EscapeRecorded(escape)) => vec![
+            bad("a defect got through"),
+            plain(" in "),
+            short_commit(&escape.commit),
+            plain(format!(": {}", escape.how)),
+            by,
+        ],
+        Some(Body::EscapeWithdrawn(it)) => {
+            vec![
+                plain("escape "),
+                short_id(it.escape),
+                bold(" withdrawn"),
+                by,
+            ]
+        }
         Some(Body::CommitRefused(refused)) => vec![
             plain("the gate "),
             bad(gate_step(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use docket_events::{Answer, Outcome, Status};
+use docket_events::{Answer, How, Outcome, Status};
 use docket_projections::stats::{Dimension, Figures, Group, Rate, Stats};
 use serde_json::{Value, json};
 
@@ -81,7 +81,61 @@ pub fn stats(text: &mut Text, stats: &Stats, with_bars: bool) {
         say!(text);
         groups(text, stats, with_bars);
     }
+    escapes(text, stats);
     super::call::counts(text, &stats.reason);
+}
+
+fn escapes(text: &mut Text, stats: &Stats) {
+    let sum = |figures: &Figures| figures.escapes.values().sum::<u64>();
+    if sum(&stats.total) == 0 {
+        return;
+    }
+    let row = |names: Vec<Span>, figures: &Figures| {
+        let counts = figures.escapes.values().map(plain);
+        let rated = [plain(rate(&figures.escape_rate))];
+        names.into_iter().chain(counts).chain(rated).collect()
+    };
+    let headings = stats.by.iter().map(|by| by.as_str());
+    let headings = headings.chain(How::ALL.iter().map(|how| how.as_str()));
+    let mut rows = vec![headings.chain(["escape rate"]).map(bold).collect()];
+    // Most of a project's paths have none.
+    let is_listed =
+        |group: &&Group| sum(&group.figures) > 0 || !stats.by.contains(&Dimension::Path);
+    let reused = reused_labels(stats);
+    let groups = stats.groups.iter().filter(is_listed);
+    rows.extend(groups.map(|group| row(names(stats, group, &reused), &group.figures)));
+    let all = (0..stats.by.len()).map(|column| bold(if column == 0 { "all" } else { "" }));
+    rows.push(row(all.collect(), &stats.total));
+    say!(text);
+    say!(
+        text,
+        bold(count(sum(&stats.total), "escape")),
+        ", counting only the defects that someone recorded"
+    );
+    text.table("  ", rows);
+}
+
+/// The labels that have stood for more than one question.
+fn reused_labels(stats: &Stats) -> BTreeSet<&String> {
+    // Two groups with the same values differ in what their label asked.
+    let twins = stats.groups.windows(2).filter_map(|pair| match pair {
+        [one, next] if one.values == next.values => one.values.get(&Dimension::Question)?.as_ref(),
+        _ => None,
+    });
+    twins.collect()
+}
+
+/// The cells that say which group a row is for.
+fn names(stats: &Stats, group: &Group, reused: &BTreeSet<&String>) -> Vec<Span> {
+    let name = |by: &Dimension| match group.values.get(by) {
+        Some(Some(value)) if *by == Dimension::Question && reused.contains(value) => plain(
+            format!("{value} {}", group.wording.as_deref().unwrap_or_default()),
+        )
+        .clipped(60),
+        Some(Some(value)) => plain(value).clipped(40),
+        _ => dim("(none)"),
+    };
+    stats.by.iter().map(name).collect()
 }
 
 fn headline(figures: &Figures) -> Vec<(&'static str, String)> {
@@ -138,14 +192,7 @@ fn groups(text: &mut Text, stats: &Stats, with_bars: bool) {
         .map(findings)
         .max()
         .filter(|_| with_bars);
-    let label = |group: &Group| group.values.get(&Dimension::Question).cloned();
-    // Two groups with the same values differ in what their label asked.
-    let twins = stats.groups.windows(2).filter_map(|pair| match pair {
-        [one, next] if one.values == next.values => Some(label(one)),
-        _ => None,
-    });
-    let reused = BTreeSet::from_iter(twins);
-    let is_reused = |group: &Group| reused.contains(&label(group));
+    let reused = reused_labels(stats);
     let headings = [
         "reviews",
         "flagged",
@@ -169,15 +216,6 @@ fn groups(text: &mut Text, stats: &Stats, with_bars: bool) {
     ];
     for group in &stats.groups {
         let figures = &group.figures;
-        let names = stats.by.iter().map(|by| match group.values.get(by) {
-            Some(Some(value)) if *by == Dimension::Question && is_reused(group) => plain(format!(
-                "{value} {}",
-                group.wording.as_deref().unwrap_or_default()
-            ))
-            .clipped(60),
-            Some(Some(value)) => plain(value).clipped(40),
-            _ => dim("(none)"),
-        });
         let flagged = match &figures.answers {
             Some(answers) => answers.get(&Answer::Fail),
             None => figures.outcomes.get(&Outcome::Flagged),
@@ -197,7 +235,7 @@ fn groups(text: &mut Text, stats: &Stats, with_bars: bool) {
             .chain(used.map(|((_, cell), _)| cell.unwrap_or("-".to_owned())))
             .chain([findings(group).to_string()]);
         rows.push(
-            names
+            (names(stats, group, &reused).into_iter())
                 .chain(cells.map(plain))
                 .chain([bar(findings(group), most)])
                 .collect(),
@@ -300,5 +338,8 @@ pub fn columns(figures: &Figures) -> Vec<(String, Value)> {
         ),
     ];
     columns.extend(used.map(|(name, value)| (name.to_owned(), value)));
+    let escapes = figures.escapes.iter();
+    columns.extend(escapes.map(|(how, number)| (format!("escapes_{how}"), json!(number))));
+    columns.extend(rate_columns(("escape_rate", figures.escape_rate)));
     columns
 }

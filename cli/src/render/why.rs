@@ -1,17 +1,100 @@
 //! The story of a commit.
 
 use chrono::{DateTime, Utc};
-use docket_engine::{Problem, PullRequest, Review, Source, Why};
+use docket_engine::{Line, Problem, PullRequest, Review, Source, Why};
 use docket_events::{Coverage, Purpose, ThreadKind};
 
 use super::{count, coverage, listed, review, short_commit, status, when, who};
 use crate::say;
-use crate::ui::{Span, Text, bad, bold, dim, good, plain, warning};
+use crate::ui::{Row, Span, Text, bad, bold, dim, good, plain, warning};
 
 /// For one commit.
 const PROBLEMS_MAX: usize = 100;
+const FINDINGS_AT_LINE_MAX: usize = 20;
 
 pub fn why(text: &mut Text, why: &Why) {
+    if let Some(asked) = &why.line {
+        line(text, asked, why);
+    }
+    let writer = why.line.as_ref().and_then(|it| it.story.as_deref());
+    story(text, writer.unwrap_or(why));
+    // An audit is of the commit that is in the history.
+    let audited = writer.map_or("It".to_owned(), |_| {
+        format!(
+            "Its rewrite {}",
+            docket_engine::internal::short_commit(&why.commit)
+        )
+    });
+    match why.ok {
+        true => say!(text, good(format!("{audited} passes the audit."))),
+        false => say!(text, bad(format!("{audited} fails the audit:"))),
+    }
+    problems(text, &why.problems);
+}
+
+/// Who wrote a line, and what was flagged there.
+fn line(text: &mut Text, line: &Line, landed: &Why) {
+    let asked = format!("{}:{}", line.path, line.line);
+    let written = line
+        .written_line
+        .map(|number| format!("{}:{number}", line.written_path));
+    let moved = written
+        .filter(|it| *it != asked)
+        .map(|it| format!(" as {it}"));
+    let verb = if line.among.is_empty() {
+        " was written by "
+    } else {
+        " landed in "
+    };
+    say!(
+        text,
+        bold(&asked),
+        verb,
+        short_commit(&line.commit),
+        listed(moved)
+    );
+    if line.story.is_some() {
+        let subject = plain(landed.subject.as_deref().unwrap_or_default()).clipped(60);
+        say!(
+            text,
+            "That commit was rewritten into ",
+            short_commit(&landed.commit),
+            "  ",
+            subject
+        );
+    }
+    if !line.among.is_empty() {
+        let ids = line
+            .among
+            .iter()
+            .map(|id| docket_engine::internal::short_commit(id));
+        let ids = Vec::from_iter(ids).join(" or ");
+        say!(text, warning(format!("It may come from {ids}")));
+        text.say("This clone lacks their files. Fetch the branch that had them, and ask again.");
+    }
+    say!(text);
+    if line.findings.is_empty() {
+        text.say("No finding is known at or near this line.");
+    } else {
+        say!(text, bold("Findings at or near this line"));
+    }
+    line.findings
+        .iter()
+        .take(FINDINGS_AT_LINE_MAX)
+        .for_each(|it| it.write(text));
+    if let more @ 1.. = line.findings.len().saturating_sub(FINDINGS_AT_LINE_MAX) {
+        say!(
+            text,
+            dim(format!(
+                "and {}; --json gives them all",
+                count(more, "more finding")
+            ))
+        );
+    }
+    say!(text);
+}
+
+fn story(text: &mut Text, why: &Why) {
     let subject = bold(why.subject.as_deref().unwrap_or_default());
     text.cells([short_commit(&why.commit), subject]);
     if let Some(author) = &why.author {
@@ -30,6 +113,10 @@ pub fn why(text: &mut Text, why: &Why) {
         pull_request(text, request);
     }
     after_the_fact(text, why);
+    for escape in &why.escapes {
+        say!(text);
+        super::escape::whole(text, escape);
+    }
     for redaction in &why.redactions {
         signed_heading(text, warning("Redacted"), redaction.at, &redaction.by);
         text.block("    ", &redaction.reason);
@@ -51,15 +138,6 @@ pub fn why(text: &mut Text, why: &Why) {
             warning(edited)
         );
     }
-    say!(
-        text,
-        if why.ok {
-            good("It passes the audit.")
-        } else {
-            bad("It fails the audit:")
-        }
-    );
-    problems(text, &why.problems);
 }
 
 pub fn problems(text: &mut Text, problems: &[Problem]) {

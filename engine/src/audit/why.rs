@@ -1,13 +1,13 @@
 //! Why a commit landed.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::slice;
 
 use chrono::TimeDelta;
-use docket_events::{Body, Coverage, NotShown, Rewrite};
+use docket_events::{Body, Coverage, NotShown};
 use docket_projections::{
-    Approval, Call, Landing, Mention, MessageOnly, PullRequest, Redaction, Review, Rewritten,
+    Approval, Call, Escape, Finding, Landing, Mention, MessageOnly, PullRequest, Redaction, Review,
     Snapshot, Waiver,
 };
 use serde::Serialize;
@@ -17,7 +17,9 @@ use super::decide::parts::approvals;
 use super::decide::{Assessment, AuditOptions, Lines, Problem};
 use super::range::judge;
 use super::scope::lines_where_landed;
-use crate::git::{CommitId, CommitObject};
+use super::sources::{Source, ancestors, reviews_of};
+use super::trail::Tracker;
+use crate::git::{CommitObject, Repo};
 use crate::lookup::{self, Located};
 use crate::review::policy::InForce;
 use crate::text::mask;
@@ -63,37 +65,47 @@ pub struct Why {
     pub pull_requests: Vec<PullRequest>,
     /// The secrets that were erased from this story.
     pub redactions: Vec<Redaction>,
+    /// The defects that it, or a source, let through. Those that were withdrawn are left out.
+    pub escapes: Vec<Escape>,
+    /// Who wrote the line, if the question was about one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<Line>,
 }
 
-/// A commit that another was made from.
+/// A line of a file, followed through squashes and other rewrites to the commit that wrote it.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct Source {
-    /// Its id.
+pub struct Line {
+    /// The file that was asked about, from the top of the repository.
+    pub path: String,
+    /// The line that was asked about.
+    pub line: u32,
+    /// The commit that wrote it.
     pub commit: String,
-    /// The first line of its message, if the log has it.
-    pub subject: Option<String>,
-    /// Its own coverage.
-    pub coverage: Coverage,
-    /// The commit that it went into.
-    pub into: String,
-    /// The operation that git reported; none if it was recognised from content, or named elsewhere.
-    pub via: Option<Rewrite>,
-    /// Whether that commit is the same patch as its sources.
-    pub same_patch: bool,
+    /// The file's path in that commit.
+    pub written_path: String,
+    /// The line's number in that commit, if this clone has that version of the file.
+    pub written_line: Option<u32>,
+    /// If that commit is a squash whose files this clone lacks, its sources that may have written it.
+    pub among: Vec<String>,
+    /// The findings at or near the line, nearest first.
+    pub findings: Vec<Finding>,
+    /// The story of the commit that wrote it, unless that is the commit that git blames.
+    pub story: Option<Box<Why>>,
 }
 
 impl Docket {
     /// Why a commit landed. Outside a repository, `revision` must be a commit id or the start of one.
+    ///
+    /// Given `FILE:LINE`, it is about the commit that git blames, and [`Why::line`] tells who wrote it.
     pub fn why(&self, revision: &str) -> Result<Why> {
-        let blamed = match (self.repo_if_any(), file_and_line(revision)) {
-            (Some(repo), Some((file, line))) => Some(repo.blame(file, line)?),
-            _ => None,
-        };
-        let why = self.read(|snapshot| {
-            let located = lookup::commit(self, snapshot, blamed.as_deref().unwrap_or(revision))?;
-            story(self, snapshot, &located)
-        })?;
+        let why =
+            self.read(
+                |snapshot| match (self.repo_if_any(), lookup::file_and_line(revision)) {
+                    (Some(repo), Some(asked)) => story_of_line(self, snapshot, repo, asked),
+                    _ => story(self, snapshot, &lookup::commit(self, snapshot, revision)?),
+                },
+            )?;
         if why.record_only {
             self.warn(
                 "this answer rests on the record alone, since no repository here has the commit",
@@ -101,6 +113,38 @@ impl Docket {
         }
         Ok(why)
     }
+}
+
+fn story_of_line(
+    docket: &Docket,
+    snapshot: &Snapshot,
+    repo: &Repo,
+    (file, line): (&str, u32),
+) -> Result<Why> {
+    let (blamed, lines) = (repo.blame(file, line)?, Lines::default());
+    let mut why = story(
+        docket,
+        snapshot,
+        &lookup::commit(docket, snapshot, &blamed.commit)?,
+    )?;
+    let mut tracker = Tracker::new(snapshot, repo, &lines)?;
+    let trail = tracker.trail(blamed)?;
+    let (writer, reviews) = (trail.writer(), tracker.reviews(&trail.commits())?);
+    let places = Vec::from_iter(trail.stops().filter_map(|stop| stop.line.clone()));
+    let id = &writer.commit.record.id;
+    let written =
+        (*id != why.commit).then(|| story(docket, snapshot, &lookup::recorded(repo, id)?));
+    why.line = Some(Line {
+        path: repo.path_from_top(file),
+        line,
+        commit: id.clone(),
+        written_path: writer.path.clone(),
+        written_line: writer.line.as_ref().map(|it| it.line),
+        among: trail.among.clone(),
+        findings: tracker.versions.findings_near(&reviews, &places)?,
+        story: written.transpose()?.map(Box::new),
+    });
+    Ok(why)
 }
 
 pub fn story(docket: &Docket, snapshot: &Snapshot, commit: &Located) -> Result<Why> {
@@ -148,13 +192,6 @@ pub fn stories(docket: &Docket, snapshot: &Snapshot, commits: &[CommitObject]) -
     })
 }
 
-fn file_and_line(typed: &str) -> Option<(&str, u32)> {
-    let (file, line) = typed
-        .rsplit_once(':')
-        .filter(|(file, _)| !file.is_empty() && !file.starts_with(':'))?;
-    Some((file, line.parse().ok()?))
-}
-
 fn tell(
     snapshot: &Snapshot,
     assessor: &mut Assessor,
@@ -167,15 +204,8 @@ fn tell(
         commit: record.id.clone(),
         subject: object
             .map(|commit| mask(commit.subject()).into_owned())
-            .or_else(|| subject(&assessment)),
-        author: (object.map(|commit| commit.author.clone()))
-            .or_else(|| record.landing().map(|landing| landing.author.clone()))
-            .or_else(|| {
-                assessment
-                    .reviews
-                    .first()
-                    .map(|review| review.author.clone())
-            }),
+            .or_else(|| assessment.subject()),
+        author: assessment.author().map(str::to_owned),
         coverage: assessment.coverage,
         ok: problems.is_empty(),
         problems,
@@ -194,65 +224,38 @@ fn tell(
         message_only: record.message_only.clone(),
         pull_requests: Vec::new(),
         redactions: Vec::new(),
+        escapes: Vec::new(),
+        line: None,
     };
-    let mut reviews = BTreeMap::new();
-    let mut seen = HashSet::from([record.id.clone()]);
-    let mut queue = VecDeque::from([Rc::new(assessment)]);
-    while let Some(commit) = queue.pop_front() {
-        for review in reviews_of(snapshot, &commit)? {
+    let (mut reviews, mut escapes, told) = (BTreeMap::new(), Vec::new(), Rc::new(assessment));
+    let (sources, mut commits): (_, Vec<_>) = ancestors(assessor, &told)?.into_iter().unzip();
+    why.sources = sources;
+    commits.insert(0, told);
+    for commit in &commits {
+        for review in reviews_of(snapshot, commit)? {
             reviews.entry(review.record.order).or_insert(review);
         }
-        add_lead_up(snapshot, &commit, &mut why)?;
+        add_lead_up(snapshot, commit, &mut why)?;
         for request in &commit.record.pull_requests {
             if !why.pull_requests.contains(request) {
                 why.pull_requests.push(request.clone());
             }
         }
-        for (source, assessment) in sources_of(assessor, &commit)? {
-            if seen.insert(source.commit.clone()) {
-                why.sources.push(source);
-                queue.push_back(assessment);
-            }
-        }
+        escapes.extend(&commit.record.escapes);
     }
+    escapes.sort_unstable();
+    escapes.dedup();
+    why.escapes = snapshot.standing_escapes(&escapes)?;
+    why.escapes.sort_by_key(|escape| escape.at);
     why.reviews = reviews.into_values().collect();
     why.plans.sort_by_key(|plan| plan.record.order);
     why.reason_calls.sort_by_key(|call| call.order);
     why.reason_calls.dedup_by_key(|call| call.id);
     let ids = why.reviews.iter().chain(&why.plans).map(|review| review.id);
     let ids = ids.chain(why.reason_calls.iter().map(|call| call.id));
-    let commits = seen.iter().map(|id| Mention::commit(id));
+    let commits = commits.iter().map(|it| Mention::commit(&it.record.id));
     why.redactions = snapshot.redactions_of(ids.map(Mention::id).chain(commits))?;
     Ok(why)
-}
-
-/// The reviews of a commit's diff, and its earlier attempts.
-fn reviews_of(snapshot: &Snapshot, commit: &Assessment) -> Result<Vec<Review>> {
-    let (mut reviews, id) = (commit.reviews.clone(), &commit.record.id);
-    for review in &mut reviews {
-        // One review can let several commits through; in this story it is this one's.
-        let let_through = commit
-            .record
-            .landings
-            .iter()
-            .any(|landing| landing.review == Some(review.id));
-        if let_through || commit.unlinked_reviews.contains(&review.id) {
-            review.commit = Some(id.clone());
-            review
-                .findings
-                .iter_mut()
-                .for_each(|finding| finding.commit = Some(id.clone()));
-        }
-    }
-    for attempt in commit
-        .record
-        .landings
-        .iter()
-        .flat_map(|landing| &landing.attempts)
-    {
-        reviews.extend(snapshot.review(*attempt)?);
-    }
-    Ok(reviews)
 }
 
 /// Adds what happened in the commit's worktree since the commit before it.
@@ -297,55 +300,4 @@ fn calls_before_unseen_landing(
         None => call.actor.eq_ignore_ascii_case(&commit.author),
     });
     Ok(calls)
-}
-
-fn sources_of(
-    assessor: &mut Assessor,
-    commit: &Assessment,
-) -> Result<Vec<(Source, Rc<Assessment>)>> {
-    let (links, mut sources) = (&commit.record.rewritten, Vec::new());
-    let mut add = |assessment: Rc<Assessment>, via: Option<Rewrite>| {
-        let id = &assessment.record.id;
-        let source = Source {
-            commit: id.clone(),
-            subject: subject(&assessment),
-            coverage: assessment.coverage,
-            into: commit.record.id.clone(),
-            via,
-            same_patch: commit.same_as.iter().any(|it| it.record.id == *id),
-        };
-        sources.push((source, assessment));
-    };
-    for source in &commit.same_as {
-        let proves =
-            |link: &&Rewritten| link.same_patch && link.sources.contains(&source.record.id);
-        add(
-            Rc::clone(source),
-            links.iter().find(proves).and_then(|link| link.via),
-        );
-    }
-    // A rebase's own report supersedes the amends that it made on the way.
-    let is_rebased =
-        (links.iter()).any(|it| it.via == Some(Rewrite::Rebase) && it.sources.len() > 1);
-    for link in links
-        .iter()
-        .filter(|it| !(is_rebased && it.via == Some(Rewrite::Amend)))
-    {
-        for id in &link.sources {
-            add(assessor.source(&CommitId::new(id))?, link.via);
-        }
-    }
-    commit
-        .claimed
-        .iter()
-        .for_each(|source| add(Rc::clone(source), None));
-    Ok(sources)
-}
-
-fn subject(commit: &Assessment) -> Option<String> {
-    let landed = commit
-        .record
-        .landing()
-        .map(|landing| landing.subject.clone());
-    landed.or_else(|| commit.reviews.last().map(|review| review.subject.clone()))
 }

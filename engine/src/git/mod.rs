@@ -1,6 +1,7 @@
 //! The user's own `git`, run as a subprocess, and what Docket must know of its ways.
 
 mod args;
+mod blame;
 mod changes;
 mod cleanup;
 mod commit;
@@ -22,6 +23,7 @@ mod run;
 mod trunk;
 
 pub use args::{CommitArgs, GitCall};
+pub use blame::Blamed;
 #[cfg(test)]
 pub use changes::Base;
 pub use changes::{Delta, NextCommit};

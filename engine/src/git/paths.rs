@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+/// The letters by which git quotes the bytes 7 to 13.
+const CONTROLS: &[u8] = b"abtnvfr";
+
 /// A path as text, losslessly: as it is, or quoted in git's way if it is not UTF-8.
 pub fn path_text(bytes: &[u8]) -> String {
     match str::from_utf8(bytes) {
@@ -21,7 +24,7 @@ pub fn path_text(bytes: &[u8]) -> String {
     }
 }
 
-/// The bytes that [`path_text`] made a text of.
+/// The bytes that [`path_text`] made a text of, or that git quoted.
 pub fn path_bytes(text: &str) -> Cow<'_, [u8]> {
     let Some(mut rest) = text
         .strip_prefix('"')
@@ -36,6 +39,10 @@ pub fn path_bytes(text: &str) -> Cow<'_, [u8]> {
         (byte, rest) = match rest {
             [b'\\', a @ b'0'..=b'3', b, c, rest @ ..] => {
                 ((a & 3) << 6 | (b & 7) << 3 | (c & 7), rest)
+            }
+            [b'\\', letter, rest @ ..] if CONTROLS.contains(letter) => {
+                let before = CONTROLS.iter().take_while(|it| *it != letter);
+                (7 + before.count() as u8, rest)
             }
             [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (*byte, rest),
             [] => return bytes.into(),

@@ -91,36 +91,4 @@ impl Repo {
             .map(|(id, action)| (CommitId::new(id), action.to_owned()))
             .collect())
     }
-
-    /// The commit that last changed a line of a file in the worktree or, if it is not there, in `HEAD`.
-    pub fn blame(&self, file: &str, line: u32) -> Result<CommitId> {
-        let lines = format!("-L{line},{line}");
-        // An ignored revision or a text conversion would name a commit that did not write the line.
-        let mut args = vec![
-            "blame",
-            "--porcelain",
-            "--no-textconv",
-            "--no-ignore-revs-file",
-            &lines,
-        ];
-        // A sparse checkout leaves tracked files out.
-        let is_checked_out = self.git.dir().join(file).symlink_metadata().is_ok();
-        args.extend((!is_checked_out).then_some("HEAD"));
-        args.extend(["--", file]);
-        let blamed = self
-            .git
-            .text(&args)
-            .map_err(|error| error.with_hint("give a tracked file and one of its lines"))?;
-        match blamed
-            .split(' ')
-            .next()
-            .filter(|id| id.bytes().any(|digit| digit != b'0'))
-        {
-            Some(id) => Ok(CommitId::new(id)),
-            None => Err(
-                Error::input(format!("line {line} of {file} is not committed yet"))
-                    .with_hint("commit it, or ask about another line"),
-            ),
-        }
-    }
 }

@@ -12,7 +12,7 @@ pub mod matching;
 mod message;
 mod moves;
 mod parts;
-mod patch;
+pub mod patch;
 pub mod patterns;
 mod place;
 pub mod plan;
@@ -31,6 +31,7 @@ pub mod run;
 mod shown;
 pub mod subject;
 pub mod tracer;
+pub mod versions;
 pub mod when;
 
 pub use classify::classify;

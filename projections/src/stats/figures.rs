@@ -1,7 +1,8 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use docket_events::{Answer, Outcome, Ruling, Status};
+use docket_events::{Answer, How, Outcome, Ruling, Status};
 use serde::Serialize;
+use uuid::Uuid;
 
 use super::tally::{TalliedFinding, Tally};
 use crate::Usage;
@@ -61,6 +62,10 @@ pub struct Figures {
     pub reviews_with_cost: u64,
     /// That cost, over the findings of those same reviews that were acted on.
     pub cost_per_acted_on_usd: Option<f64>,
+    /// Only the defects that someone has recorded.
+    pub escapes: BTreeMap<How, u64>,
+    /// Of the reviews that let a commit through, the share that let one of those through.
+    pub escape_rate: Rate,
 }
 
 /// Running counts, indexed by the order of each enum's `ALL`.
@@ -83,6 +88,11 @@ pub(super) struct Counts {
     with_cost: u64,
     cost_nano_usd: u64,
     acted_on_with_cost: u64,
+    let_through: u64,
+    /// An escape may have got past several reviews, and counts once.
+    pub escapes: BTreeMap<Uuid, How>,
+    /// The positions of the reviews in `let_through` that have an escape.
+    pub escaped: BTreeSet<u64>,
 }
 
 impl Counts {
@@ -113,6 +123,7 @@ impl Counts {
             return;
         }
         self.outcomes[tally.outcome as usize] += 1;
+        self.let_through += u64::from(tally.lets_through());
         if let Some(duration_ms) = tally.duration_ms {
             self.durations_ms
                 .push(duration_ms.try_into().unwrap_or(u32::MAX));
@@ -135,6 +146,11 @@ impl Counts {
         }
     }
 
+    /// Leaves these counts with no escape rate.
+    pub fn leave_unrated(&mut self) {
+        (self.let_through, self.escaped) = (0, BTreeSet::new());
+    }
+
     pub fn figures(mut self) -> Figures {
         let status = |status: Status| self.statuses[status as usize];
         let rated = self.statuses.iter().sum::<u64>()
@@ -145,7 +161,10 @@ impl Counts {
         // Only counts that are for one question take in answers, one with each review.
         let has_answers = self.answers.iter().any(|count| *count > 0);
         let (cost, acted_on) = (self.cost_nano_usd as f64 / 1e9, self.acted_on_with_cost);
+        let escapes = |how: &How| self.escapes.values().filter(|it| *it == how).count() as u64;
         Figures {
+            escapes: How::ALL.iter().map(|how| (*how, escapes(how))).collect(),
+            escape_rate: Rate::of(self.escaped.len() as u64, self.let_through),
             usage: Usage {
                 input_tokens: (self.with_tokens > 0).then_some(self.input_tokens),
                 output_tokens: (self.with_tokens > 0).then_some(self.output_tokens),

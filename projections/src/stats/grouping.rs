@@ -1,14 +1,14 @@
 use std::collections::BTreeMap;
 
 use chrono::DateTime;
-use docket_events::{Answer, QuestionId, Severity};
+use docket_events::{Answer, How, QuestionId, Severity};
 use foldhash::HashMap;
 use serde::Serialize;
 
 use super::figures::Counts;
 use super::tally::{Question, TalliedFinding};
 use super::{Figures, Stats, Tally};
-use crate::Result;
+use crate::{Escape, Finding, Result};
 
 const DAY_US: i64 = 86_400_000_000;
 
@@ -168,6 +168,67 @@ impl Grouping {
         }
     }
 
+    /// Counts an escape under one review that it got past. `linked` is its finding.
+    pub fn add_escape(
+        &mut self,
+        escape: &Escape,
+        linked: Option<&Finding>,
+        (tally, position): (&Tally, u64),
+    ) {
+        let count = |counts: &mut Counts, how: How, is_rated: bool| {
+            counts.escapes.insert(escape.id, how);
+            counts
+                .escaped
+                .extend((is_rated && tally.lets_through()).then_some(position));
+        };
+        count(&mut self.total, escape.how, true);
+        if self.by.is_empty() {
+            return;
+        }
+        let [by_reviewer, by_question, by_path] =
+            [Dimension::Reviewer, Dimension::Question, Dimension::Path]
+                .map(|by| self.by.contains(&by));
+        // What one reviewer flagged, another missed.
+        let is_anothers = linked.is_some_and(|it| it.reviewer.as_bytes() != tally.reviewer);
+        let how = if by_reviewer && is_anothers {
+            How::Missed
+        } else {
+            escape.how
+        };
+        let number = escape
+            .question
+            .filter(|_| by_question)
+            .map_or(0, QuestionId::number);
+        let put = tally
+            .asked()
+            .map(|(question, _)| question)
+            .find(|it| it.0 == number);
+        let mut paths = Vec::from_iter(
+            escape
+                .paths
+                .iter()
+                .filter(|_| by_path)
+                .map(String::as_bytes),
+        );
+        paths.extend(paths.is_empty().then_some(&b""[..]));
+        let rule = linked.and_then(|it| it.rule.as_deref()).unwrap_or_default();
+        for path in paths {
+            self.write_key(
+                tally,
+                (path, linked.and_then(|it| it.severity), rule.as_bytes()),
+            );
+            let group = self.groups.entry(self.key.clone()).or_default();
+            // The rate is only of the reviews that are in the group.
+            let is_rated =
+                (!by_question || put.is_some()) && (!by_path || tally.paths().any(|it| it == path));
+            count(
+                &mut asked(group, put.unwrap_or((number, 0))).counts,
+                how,
+                is_rated,
+            );
+        }
+    }
+
     fn add_under(
         &mut self,
         (tally, position): (&Tally, u64),
@@ -250,6 +311,7 @@ impl Grouping {
         mut wording: impl FnMut(u64, QuestionId) -> Result<Option<String>>,
     ) -> Result<Stats> {
         let by_question = self.by.len() > self.keyed.len();
+        let by_finding = self.by.iter().any(|by| *by >= Dimension::Severity);
         let mut groups = Vec::new();
         for (key, questions) in self.groups {
             let key = String::from_utf8_lossy(&key);
@@ -259,7 +321,7 @@ impl Grouping {
             let keyed: BTreeMap<_, _> = self.keyed.iter().copied().zip(keyed).collect();
             for Asked {
                 question: (number, _),
-                counts,
+                mut counts,
                 latest: (.., position),
             } in questions
             {
@@ -270,9 +332,13 @@ impl Grouping {
                         (number > 0).then(|| format!("J{number}")),
                     );
                 }
+                // No review is asked a severity, a rule or no question, so none can be said to miss one.
+                if by_finding || (by_question && number == 0) {
+                    counts.leave_unrated();
+                }
                 groups.push(Group {
                     values,
-                    wording: QuestionId::new(number)
+                    wording: (QuestionId::new(number).filter(|_| position > 0))
                         .map_or(Ok(None), |id| wording(position, id))?,
                     figures: counts.figures(),
                 });

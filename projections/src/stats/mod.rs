@@ -74,6 +74,7 @@ impl Snapshot<'_> {
                 ControlFlow::Continue(())
             })?;
         }
+        self.add_escapes(request, &mut grouping)?;
         let mut wordings = HashMap::new();
         let mut stats = grouping.finish(|position, id| {
             if let Entry::Vacant(unread) = wordings.entry(position)
@@ -101,6 +102,34 @@ impl Snapshot<'_> {
             let position = u64_in(row, 1)?;
             if request.admits(position) && period_us.contains(&tally.at_us) {
                 grouping.add(&tally, position);
+            }
+        }
+        Ok(())
+    }
+
+    /// An escape counts with the reviews that it got past or, if there were none, by its own time.
+    fn add_escapes(&self, request: &Request, grouping: &mut Grouping) -> Result<()> {
+        let mut escapes = Vec::new();
+        self.escapes(&Filter::default(), |escape| {
+            escapes.push(escape);
+            ControlFlow::Continue(())
+        })?;
+        for escape in &escapes {
+            let mut reviews = Vec::new();
+            for id in &escape.reviews {
+                reviews.extend(self.review(*id)?);
+            }
+            let linked = reviews.iter().find_map(|it| it.finding(escape.finding?));
+            let tallies = reviews
+                .iter()
+                .filter_map(|it| Some((Tally::of(it)?, it.record.position)));
+            let unreviewed = reviews
+                .is_empty()
+                .then(|| (Tally::of_unreviewed(escape), 0));
+            for (tally, position) in tallies.chain(unreviewed) {
+                if request.admits(position) && request.period_us().contains(&tally.at_us) {
+                    grouping.add_escape(escape, linked, (&tally, position));
+                }
             }
         }
         Ok(())

@@ -5,12 +5,12 @@ use docket_events::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::Review;
+use crate::{Escape, Review};
 
 /// All that one review adds to any statistic.
 ///
 /// It is bytes and packed lists, so that reading one neither allocates nor checks UTF-8.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Tally<'a> {
     pub at_us: i64,
     pub outcome: Outcome,
@@ -112,6 +112,22 @@ impl<'a> Tally<'a> {
                 })
                 .collect(),
         })
+    }
+
+    /// What stands for the review of an escape that had none.
+    pub fn of_unreviewed(escape: &'a Escape) -> Self {
+        Self {
+            at_us: escape.at.timestamp_micros(),
+            outcome: Outcome::Unreviewed,
+            author: escape.author.as_deref().unwrap_or_default().as_bytes(),
+            ..Self::default()
+        }
+    }
+
+    /// Whether a reviewer answered, and the change landed as it was.
+    pub fn lets_through(&self) -> bool {
+        let has_failed = matches!(self.outcome, Outcome::Unreviewed | Outcome::Interrupted);
+        !(has_failed || self.is_check || self.never_landed)
     }
 
     pub fn has_paths(&self) -> bool {

@@ -275,6 +275,21 @@ impl Assessment {
         found
     }
 
+    /// The first line of its message, if the log has it.
+    pub fn subject(&self) -> Option<String> {
+        let landed = self.record.landing().map(|it| &it.subject);
+        landed
+            .or(self.reviews.last().map(|it| &it.subject))
+            .cloned()
+    }
+
+    /// The email address of its author, if git or the log has it.
+    pub fn author(&self) -> Option<&str> {
+        let landed = self.record.landing().map(|it| &it.author);
+        let reviewed = self.reviews.first().map(|it| &it.author);
+        Some(self.made_by.first().or(landed).or(reviewed)?)
+    }
+
     /// Whether it is a plain merge, or reviews alone account for it.
     pub fn is_covered(&self) -> bool {
         matches!(

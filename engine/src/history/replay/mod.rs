@@ -71,8 +71,12 @@ impl History {
             self.add(steps.into_iter().filter(|stored| {
                 stored.review().is_none() && stored.commits().contains(&id.as_str())
             }));
-            for landing in &snapshot.commit(id)?.landings {
+            let commit = snapshot.commit(id)?;
+            for landing in &commit.landings {
                 self.add(snapshot.leading_up_to(landing)?);
+            }
+            for escape in commit.escapes {
+                self.add(snapshot.mentioning(Mention::id(escape))?);
             }
         }
         Ok(())
@@ -112,6 +116,9 @@ impl History {
         }
         if let Some(call) = named.call() {
             self.add(snapshot.call_events(call)?);
+        }
+        if let Some(escape) = named.escape() {
+            self.add(snapshot.mentioning(Mention::id(escape))?);
         }
         self.add([named]);
         Ok(())
