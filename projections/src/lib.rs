@@ -11,6 +11,7 @@ mod arrivals;
 mod commit;
 mod compare;
 mod error;
+mod escape;
 mod finding;
 mod listing;
 mod lookup;
@@ -34,8 +35,9 @@ pub use commit::{
 };
 pub use compare::Difference;
 pub use error::{Result, ViewError};
+pub use escape::Escape;
 pub use finding::{Finding, Followed};
-pub use listing::{EventFilter, Filter};
+pub use listing::{EventFilter, Filter, collected};
 pub use mention::Mention;
 pub use reason::{
     Belief, BeliefHistory, Call, Dispatch, Evidence, EvidenceChange, Hop, Impasse, Link, Path,

@@ -15,14 +15,7 @@ fn raise(repo: &Repo, path: &str, problem: &str) -> String {
     let count = repo.rows(&["findings"]).len();
     repo.stage(path, format!("version {count}\n"));
     repo.git(&["commit", "--no-verify", "-m", "Change"]).ok();
-    let args = [
-        "record",
-        "review",
-        "HEAD",
-        "--reviewer",
-        "bot",
-        "-",
-    ];
+    let args = ["record", "review", "HEAD", "--reviewer", "bot", "-"];
     repo.docket_fed(&args, failing(problem)).ok();
     text(&repo.json(&["findings", "-n", "1"])["id"]).to_owned()
 }

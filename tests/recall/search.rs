@@ -84,11 +84,8 @@ fn many_results_of_one_rule_hide_nothing_else() {
     };
     let results = Vec::from_iter((1..=500).map(result));
     let sarif = json!({"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "lint"}}, "results": results}]});
-    repo.docket_fed(
-        &["record", "check", "HEAD", "-"],
-        sarif.to_string(),
-    )
-    .ok();
+    repo.docket_fed(&["record", "check", "HEAD", "-"], sarif.to_string())
+        .ok();
     assert!(recalled(&repo, &["unused circular import", "-n", "3"]).contains(&older));
     assert_eq!(recalled(&repo, &["f401", "-n", "30"]).len(), 30);
 }
@@ -106,4 +103,29 @@ fn redacted_text_leaves_the_index() {
     }
     assert!(recalled(&repo, &["zebracorn"]).is_empty());
     repo.sh("grep -r -a -l ebracorn .git/docket").exits(1);
+}
+
+#[test]
+fn an_escape_is_found_until_it_is_withdrawn() {
+    let repo = Repo::plain();
+    repo.commit("up.py", "send()\n", "Send");
+    let escape = repo.json(&["escape", "up.py:1", "-m", "large files time out"]);
+    let id = text(&escape["id"]);
+    let asked = [
+        &["large file"][..],
+        &["large", "--path", "up.py"],
+        &["--path", "up.py"],
+        &[],
+    ];
+    for args in asked {
+        assert_eq!(recalled(&repo, args), [id]);
+    }
+    assert_eq!(
+        repo.json(&["reason", "large"])["precedents"][0]["kind"],
+        "escape"
+    );
+    assert!(recalled(&repo, &["--path", "other.py"]).is_empty());
+    repo.docket(&["escape", "--withdraw", id, "-m", "it was the proxy"])
+        .ok();
+    assert!(asked.iter().all(|args| recalled(&repo, args).is_empty()));
 }

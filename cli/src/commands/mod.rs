@@ -6,6 +6,8 @@ mod belief;
 mod completions;
 mod demo;
 mod doctor;
+mod escape;
+mod escapes;
 mod export;
 mod feedback;
 mod findings;
@@ -85,6 +87,7 @@ commands! {
         Rule => rule,
         Approve => approve,
         Waive => waive,
+        Escape => escape,
         Pr => pr,
         Record => record,
         Parse => parse,
@@ -102,6 +105,7 @@ commands! {
         Replay => replay,
         Ledger => ledger,
         Findings => findings,
+        Escapes => escapes,
         Stats => stats,
         Report => report,
         Query => query,

@@ -5,28 +5,39 @@ use docket_events::Status;
 
 use super::belief::{brief, evidence};
 use super::finding::{QUOTE, about, answer_and_ruling, landed_in};
-use super::{short_id, status, when};
+use super::{listed, short_id, status, when};
 use crate::say;
-use crate::ui::{Row, Text, bold, dim, id};
+use crate::ui::{Row, Text, bad, bold, dim, id};
 
 impl Row for Recalled {
     const CSV_HEADER: &str = "kind,id,text";
 
     fn write(&self, text: &mut Text) {
-        match (self.kind, &self.finding, &self.belief) {
-            (RecalledKind::Lesson, ..) => text.say(&self.text),
-            (_, Some(found), _) => finding(text, found),
-            (.., Some(belief)) => {
-                say!(
-                    text,
-                    bold("belief   "),
-                    id(&belief.id),
-                    "  ",
-                    dim(evidence(belief.alpha, belief.beta))
-                );
-                say!(text, dim(QUOTE), brief(&belief.content));
-            }
-            _ => {}
+        if self.kind == RecalledKind::Lesson {
+            text.say(&self.text);
+        } else if let Some(found) = &self.finding {
+            finding(text, found);
+        } else if let Some(escape) = &self.escape {
+            let (id, how) = (short_id(escape.id), bad(escape.how).padded(10));
+            let place = escape.place().or_else(|| escape.paths.first().cloned());
+            let commit = landed_in(Some(&escape.commit));
+            say!(
+                text,
+                bold("escape   "),
+                id,
+                "  ",
+                when(escape.at),
+                "  ",
+                how,
+                commit,
+                "  ",
+                listed(place)
+            );
+            say!(text, dim(QUOTE), brief(&escape.text));
+        } else if let Some(belief) = &self.belief {
+            let weight = dim(evidence(belief.alpha, belief.beta));
+            say!(text, bold("belief   "), id(&belief.id), "  ", weight);
+            say!(text, dim(QUOTE), brief(&belief.content));
         }
     }
 }

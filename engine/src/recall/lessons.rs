@@ -7,7 +7,7 @@ use docket_events::Ruling;
 use docket_projections::Finding;
 use docket_projections::search::{Gist, without_label};
 
-use super::briefing::{latest, ruled};
+use super::latest::{latest, ruled};
 use super::row::{Recalled, RecalledKind};
 use crate::{Docket, Result};
 

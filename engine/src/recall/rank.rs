@@ -3,18 +3,28 @@
 use std::collections::HashSet;
 
 use docket_events::Status;
-use docket_projections::Finding;
-use docket_projections::search::{Gist, Query, Words};
+use docket_projections::search::{Candidates, Gist, Query, Words};
+use docket_projections::{Belief, Finding};
 
 use super::row::{Recalled, RecalledKind};
 
-/// The rows that match, best first. Among equals, a ruling goes first, then an answer, then the latest.
-pub fn ranked(query: &Query, findings: Vec<Finding>, others: Vec<Recalled>) -> Vec<Recalled> {
-    let findings = distinct(findings)
+/// The rows that match, best first.
+pub fn ranked(query: &Query, found: Candidates, beliefs: Vec<Belief>) -> Vec<Recalled> {
+    let beliefs = (beliefs.into_iter()).map(|it| {
+        (
+            query.score(&Words::of([&*it.content])),
+            Recalled::of_belief(it),
+        )
+    });
+    let escapes = found.escapes.into_iter().map(|it| {
+        let score = query.score(&Words::of_defect(&it.text, &it.places));
+        (score, Recalled::of_escape(it))
+    });
+    let findings = distinct(found.findings)
         .into_iter()
         .map(|it| best_part(query, it));
-    let others = (others.into_iter()).map(|it| (query.score(&Words::of([&*it.text])), it));
-    let mut rows = Vec::from_iter(others.chain(findings).filter(|(score, _)| *score > 0.0));
+    let mut rows = Vec::from_iter(beliefs.chain(escapes).chain(findings));
+    rows.retain(|(score, _)| *score > 0.0);
     rows.sort_by(|a, b| b.0.total_cmp(&a.0));
     rows.into_iter().map(|(_, row)| row).collect()
 }

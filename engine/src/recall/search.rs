@@ -1,10 +1,11 @@
 //! Gathers the candidates of a search.
 
 use docket_events::Status;
-use docket_projections::search::{Query, Wanted, Words};
-use docket_projections::{Filter, Finding, Review, Snapshot};
+use docket_projections::search::{Candidates, Query, Wanted, Words};
+use docket_projections::{Belief, Filter, Finding, Review, Snapshot};
 
-use super::briefing::{briefing, latest};
+use super::briefing::briefing;
+use super::latest::{latest, latest_escapes};
 use super::rank::{most_alike, ranked};
 use super::row::Recalled;
 use crate::{Docket, Error, Result};
@@ -12,7 +13,7 @@ use crate::{Docket, Error, Result};
 const TEXT_BYTES_MAX: usize = 64 << 10;
 /// How many findings, and how many beliefs, are read for each row that is wanted.
 const CANDIDATES_PER_ROW: usize = 20;
-/// How many of the latest findings, and beliefs, on the given paths are searched.
+/// How many of the latest findings, escapes and beliefs on the given paths are searched.
 const ON_PATHS_MAX: usize = 1000;
 const PRECEDENTS_MAX: usize = 3;
 /// On how many of its commit's paths a finding with no place looks for precedents.
@@ -45,7 +46,6 @@ impl Docket {
             } else {
                 beliefs = snapshot.beliefs_about(paths, ON_PATHS_MAX)?;
             }
-            let beliefs = beliefs.into_iter().map(Recalled::of_belief).collect();
             search(snapshot, &query, paths, beliefs, limit)
         })
     }
@@ -63,19 +63,22 @@ fn candidates(rows: usize) -> usize {
     rows.max(PRECEDENTS_MAX).saturating_mul(CANDIDATES_PER_ROW)
 }
 
-/// The best of `others`, and of what the reviews have on record.
+/// The best of `beliefs`, and of what the reviews have on record.
 fn search(
     snapshot: &Snapshot,
     query: &Query,
     paths: &[String],
-    others: Vec<Recalled>,
+    beliefs: Vec<Belief>,
     limit: usize,
 ) -> Result<Vec<Recalled>> {
-    let findings = match paths {
-        [] => snapshot.findings_matching(query, Wanted::Any, candidates(limit))?,
-        _ => latest(snapshot, paths, ON_PATHS_MAX, |_| {})?,
+    let found = match paths {
+        [] => snapshot.candidates(query, Wanted::Any, candidates(limit))?,
+        _ => Candidates {
+            findings: latest(snapshot, paths, ON_PATHS_MAX, |_| {})?,
+            escapes: latest_escapes(snapshot, paths, ON_PATHS_MAX)?,
+        },
     };
-    let mut rows = ranked(query, findings, others);
+    let mut rows = ranked(query, found, beliefs);
     rows.truncate(limit);
     Ok(rows)
 }
@@ -83,7 +86,7 @@ fn search(
 /// The findings of other reviews that are most like `finding`, and were answered or ruled on.
 pub fn precedents(snapshot: &Snapshot, review: &Review, finding: &Finding) -> Result<Vec<Finding>> {
     let query = snapshot.weigh(&Words::of_finding(finding))?;
-    let anywhere = snapshot.findings_matching(&query, Wanted::Answered, candidates(0))?;
+    let anywhere = snapshot.candidates(&query, Wanted::Answered, candidates(0))?;
     let paths = match &finding.path {
         Some(path) => std::slice::from_ref(path),
         None => review.paths.get(..PATHS_MAX).unwrap_or(&review.paths),
@@ -93,7 +96,7 @@ pub fn precedents(snapshot: &Snapshot, review: &Review, finding: &Finding) -> Re
         [] => Vec::new(),
         _ => latest(snapshot, paths, candidates(0), answered)?,
     };
-    let mut alike = most_alike(finding, here, anywhere);
+    let mut alike = most_alike(finding, here, anywhere.findings);
     alike.truncate(PRECEDENTS_MAX);
     Ok(alike)
 }

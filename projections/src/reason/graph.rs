@@ -1,13 +1,11 @@
 //! The belief graph as it is now, for a walk, for feedback and for an import.
 
-use std::ops::ControlFlow;
-
 use chrono::DateTime;
 use docket_events::{BeliefImported, Digest, Double, Edge, new};
 use rusqlite::{OptionalExtension, Params, Row};
 
 use super::Belief;
-use crate::listing::{Conditions, Page};
+use crate::listing::{Conditions, Page, collected};
 use crate::statements::Statements;
 use crate::{Result, Snapshot};
 
@@ -58,7 +56,11 @@ impl Snapshot<'_> {
     pub fn beliefs_about(&self, paths: &[String], limit: usize) -> Result<Vec<Belief>> {
         let mut conditions = Conditions::default();
         conditions.add("retired = ?", Some(false));
-        conditions.listing_any("paths", paths);
+        conditions.add(
+            "paths IS NOT NULL AND ?",
+            (!paths.is_empty()).then_some(true),
+        );
+        conditions.has_path_among("paths", paths);
         let page = Page {
             select: &format!("SELECT {BELIEF_COLUMNS} FROM belief_rows"),
             conditions,
@@ -66,16 +68,7 @@ impl Snapshot<'_> {
             limit: Some(limit),
             newest_first: true,
         };
-        let mut found = Vec::new();
-        self.page(
-            page,
-            |row| Ok(Some(belief_in(row)?)),
-            |belief| {
-                found.push(belief);
-                ControlFlow::Continue(())
-            },
-        )?;
-        Ok(found)
+        collected(|each| self.page(page, |row| Ok(Some(belief_in(row)?)), each))
     }
 
     pub fn edges_from(&self, src: &str) -> Result<Vec<Edge>> {

@@ -7,7 +7,7 @@ use rusqlite::{Connection, params};
 use super::query::{Asked, Query, holders};
 use super::words::Words;
 use crate::statements::Statements;
-use crate::{Finding, Result, Snapshot, Stored, ViewError};
+use crate::{Escape, Finding, Result, Snapshot, Stored, ViewError};
 
 /// How many entries of the index one search reads. Past it, the commonest words pick no candidate.
 const ENTRIES_MAX: u32 = 20_000;
@@ -16,12 +16,25 @@ const ASKED_MAX: usize = 100;
 /// Texts that hold the same words of a query get only one part in this many of the places.
 const GROUPS_MIN: usize = 4;
 
-/// Which findings a search is for.
+/// What a search is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wanted {
     Any,
-    /// Those with an answer or a ruling, by their own words alone.
+    /// Findings with an answer or a ruling, by their own words alone.
     Answered,
+}
+
+/// What may be the best matches of a search. A finding may come more than once.
+#[derive(Debug, Default)]
+pub struct Candidates {
+    pub findings: Vec<Finding>,
+    pub escapes: Vec<Escape>,
+}
+
+impl Candidates {
+    fn len(&self) -> usize {
+        self.findings.len() + self.escapes.len()
+    }
 }
 
 pub(crate) fn index(connection: &Connection, events: &[Stored]) -> Result<()> {
@@ -31,6 +44,7 @@ pub(crate) fn index(connection: &Connection, events: &[Stored]) -> Result<()> {
             Some(Body::FindingRaised(it)) => Words::of_raised(&it.text.finding, &it.path, &it.rule),
             Some(Body::DispositionRecorded(it)) => Words::of([it.text.reason.as_str()]),
             Some(Body::FindingRuled(it)) => Words::of([it.text.reason.as_str()]),
+            Some(Body::EscapeRecorded(it)) => Words::of_defect(&it.text.defect, &it.places),
             _ => continue,
         };
         let sql = "INSERT INTO record_words (rowid, words) VALUES (?, ?)";
@@ -63,14 +77,9 @@ impl Snapshot<'_> {
         Ok(query)
     }
 
-    /// Up to `limit` findings that may be the best matches. One may come more than once.
-    pub fn findings_matching(
-        &self,
-        query: &Query,
-        wanted: Wanted,
-        limit: usize,
-    ) -> Result<Vec<Finding>> {
-        let mut found = Vec::new();
+    /// Up to `limit` of them.
+    pub fn candidates(&self, query: &Query, wanted: Wanted, limit: usize) -> Result<Candidates> {
+        let mut found = Candidates::default();
         // Thousands of results of one linter's rule must not crowd out everything else.
         for group in self.holders_of(query)?.chunk_by(|a, b| a.1 == b.1) {
             let enough = limit.min(found.len() + limit.div_ceil(GROUPS_MIN));
@@ -78,7 +87,7 @@ impl Snapshot<'_> {
                 if found.len() >= enough {
                     break;
                 }
-                found.extend(self.finding_spoken_of(*position, wanted)?);
+                self.add_spoken_of(*position, wanted, &mut found)?;
             }
         }
         Ok(found)
@@ -106,21 +115,29 @@ impl Snapshot<'_> {
         Ok(held)
     }
 
-    /// The finding that the event at a position raises, answers or rules on.
-    fn finding_spoken_of(&self, position: i64, wanted: Wanted) -> Result<Option<Finding>> {
+    /// Adds the finding or the escape that the event at a position speaks of.
+    fn add_spoken_of(&self, position: i64, wanted: Wanted, found: &mut Candidates) -> Result<()> {
         let sql = "SELECT finding FROM finding_rows WHERE position = ?
                    AND (? OR status IN ('disputed', 'accepted') OR ruling IS NOT NULL)";
         let is_any = wanted == Wanted::Any;
         let row = |position| self.connection.value::<String>(sql, (position, is_any));
-        let mut found = row(position)?;
-        if found.is_none()
-            && is_any
-            && let [finding] = self.event_at(position.cast_unsigned())?.findings()
-            && let Some(raised) = self.event(*finding)?
-        {
-            found = row(raised.position.cast_signed())?;
+        let mut finding = row(position)?;
+        if finding.is_none() && is_any {
+            let stored = self.event_at(position.cast_unsigned())?;
+            found
+                .escapes
+                .extend(self.standing_escapes(stored.escape().as_slice())?);
+            if let [id] = stored.findings()
+                && let Some(raised) = self.event(*id)?
+            {
+                finding = row(raised.position.cast_signed())?;
+            }
         }
-        let read = |json: String| serde_json::from_str(&json).map_err(ViewError::undecodable);
-        found.map(read).transpose()
+        if let Some(json) = finding {
+            found
+                .findings
+                .push(serde_json::from_str(&json).map_err(ViewError::undecodable)?);
+        }
+        Ok(())
     }
 }
