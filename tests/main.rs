@@ -5,6 +5,7 @@
 mod agents;
 mod architecture;
 mod audit;
+mod escapes;
 mod findings;
 mod gate;
 mod install;

@@ -90,3 +90,32 @@ fn a_price_must_be_a_number() {
         repo.docket(&["doctor"]).exits(1).says("not a price");
     }
 }
+
+#[test]
+fn a_trial_on_escapes_says_what_each_catch_cost() {
+    let caught = "J1-J3: PASS\nJ4: FAIL - b:1 it is wrong\nJ5-J7: PASS".to_owned();
+    let mock = Mock::start(&[clean(), clean(), Turn::Say(caught)]);
+    let repo = mock.repo("openai");
+    set_prices(&repo, "openai:tiny");
+    for file in ["b", "c"] {
+        repo.commit(file, "1\n", "Add a file");
+        repo.docket(&["escape", &format!("{file}:1"), "-m", "It is wrong"])
+            .ok();
+    }
+    let tried = repo.json(&[
+        "replay",
+        "--escapes",
+        "--reviewer",
+        "openai:tiny",
+        "-j",
+        "1",
+    ]);
+    assert_eq!(
+        [
+            &tried["caught"]["rate"],
+            &tried["usage"]["cost_usd"],
+            &tried["cost_per_caught_usd"]
+        ],
+        [0.5, 1.0, 1.0]
+    );
+}

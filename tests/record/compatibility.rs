@@ -12,6 +12,7 @@ const EXPORT: &str = include_str!("../data/format-1/export.jsonl");
 const UPDATED_BRANCH: &str = include_str!("../data/updated-branch/export.jsonl");
 const FINDINGS: &str = include_str!("../data/findings/export.jsonl");
 const POLICY: &str = include_str!("../data/policy/export.jsonl");
+const ESCAPES: &str = include_str!("../data/escapes/export.jsonl");
 const EXPECTED: &str = include_str!("../data/format-1/expected.jsonl");
 
 /// A later release may add fields to an object, and do nothing else.
@@ -125,12 +126,29 @@ fn the_record_of_a_policy_keeps_its_meaning() {
 }
 
 #[test]
+fn the_record_of_escapes_keeps_its_meaning() {
+    let store = auditor(&Repo::plain(), "new");
+    store.docket_fed(&["import", "events", "-"], ESCAPES).ok();
+    let escapes = store.rows(&["escapes", "--all"]);
+    assert_eq!(
+        ["how", "line", "question", "withdrawn"].map(|field| column(&escapes, field).join(" ")),
+        ["missed missed", "2 1", "J4 null", "false true"]
+    );
+    assert!(
+        !ESCAPES
+            .lines()
+            .any(|it| it.contains("\"escape_") && it.contains("\"critical\":true"))
+    );
+}
+
+#[test]
 fn the_samples_and_the_format_page_have_every_event_type() {
     let events: Vec<Value> = EXPORT
         .lines()
         .chain(UPDATED_BRANCH.lines())
         .chain(FINDINGS.lines())
         .chain(POLICY.lines())
+        .chain(ESCAPES.lines())
         .map(|line| serde_json::from_str(line).unwrap())
         .collect();
     let sampled = BTreeSet::from_iter(column(&events, "type"));
