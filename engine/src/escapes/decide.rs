@@ -185,7 +185,7 @@ fn reviews_passed(commits: &[Rc<Assessment>], paths: &[String]) -> Vec<Uuid> {
     let Some((writer, later)) = commits.split_last() else {
         return Vec::new();
     };
-    // Of a squash, only a review of the whole saw what another of its sources wrote.
+    // A squash's own review saw the defect. Those of its other sources did not.
     let own = (later.iter()).flat_map(|it| it.reviews.iter().filter(|own| it.is_covered_by(own)));
     let mut reviews = writer.covering_reviews();
     reviews.extend(own);

@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::decide::{self, Defect, Said};
 use super::defect::{defect_in, trails_of_fix};
 use crate::audit::{Lines, Tracker};
-use crate::git::CommitObject;
+use crate::git::{CommitId, CommitObject};
 use crate::person::Person;
 use crate::text::{checked_reason, short_commit};
 use crate::{Docket, Error, Result, lookup};
@@ -103,7 +103,7 @@ fn gather(
     let mut tracker = Tracker::new(snapshot, repo, &lines)?;
     let defect = locate(docket, snapshot, &mut tracker, &new.target, fix.as_ref())?;
     let (commit, landed_as) = defect.ids();
-    let landed = crate::git::CommitId::new(landed_as.as_ref().unwrap_or(&commit));
+    let landed = CommitId::new(landed_as.as_ref().unwrap_or(&commit));
     if let Some(fix) = fix
         .as_ref()
         .filter(|it| it.id != landed && repo.is_ancestor(&it.id, &landed))

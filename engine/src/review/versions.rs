@@ -12,7 +12,7 @@ use crate::Result;
 use crate::git::Repo;
 
 /// A reviewer often names the line that begins a statement, or the one that calls it.
-pub const NEAR_LINES_MAX: u32 = 3;
+const NEAR_LINES_MAX: u32 = 3;
 
 /// It compares each pair of versions once.
 pub struct Versions<'a> {
