@@ -167,7 +167,8 @@ fn every_figure_equals_an_independent_count_of_the_sample_history() {
     demo.docket(&["demo", ".", "--events", "3000"])
         .ok()
         .says("commit guard")
-        .says("J3 accepted");
+        .says("J3 accepted")
+        .says("named it under J3, and was accepted");
     let export = demo.rows(&["export"]);
     assert!((2700..3300).contains(&export.len()), "{}", export.len());
     let all = reviews(&export);

@@ -3,8 +3,8 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use docket_engine::internal::sample::{EVENTS_MAX, add_sample_history};
-use docket_engine::internal::{Git, Repo, Store};
-use docket_engine::{Error, Result};
+use docket_engine::internal::{Git, Repo, Store, short_id};
+use docket_engine::{Docket, Error, Filter, Result};
 use serde_json::json;
 
 use crate::context::{Context, Exit};
@@ -127,17 +127,27 @@ impl Demo<'_> {
 
         self.narrate("Anyone can now ask why it landed, and what became of the findings.");
         self.show("docket", &["why"], Exit::Done)?;
-        self.narrate(
-            "Later an upload fails in production. Someone records the defect at its line.",
-        );
-        let defect = "All three tries fall within one short outage";
-        self.show(
-            "docket",
-            &["escape", "upload.py:2", "-m", defect],
-            Exit::Done,
-        )?;
+        self.escape()?;
         self.narrate("The statistics count what review caught, and what got through.");
         self.show("docket", &["stats"], Exit::Done)
+    }
+
+    fn escape(&self) -> Result<()> {
+        let (dir, mut latest) = (self.git.dir(), Filter::default());
+        latest.limit = Some(1);
+        let promise = Docket::open_store(dir.join(".git/docket"), dir)
+            .findings(&latest)?
+            .pop();
+        let promise = promise.ok_or_else(|| Error::bug("the demo raised no finding"))?;
+        self.narrate(
+            "The clock never came, and the defect reaches production. Someone records it.",
+        );
+        let (id, what) = (
+            short_id(promise.id),
+            "Retries do not wait, so one outage fails them all",
+        );
+        let args = ["escape", "test_upload.py:4", "--finding", &id, "-m", what];
+        self.show("docket", &args, Exit::Done)
     }
 
     fn reason(&self) -> Result<()> {

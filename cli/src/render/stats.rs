@@ -214,7 +214,9 @@ fn groups(text: &mut Text, stats: &Stats, with_bars: bool) {
             .map(bold)
             .collect(),
     ];
-    for group in &stats.groups {
+    // A group may hold nothing but escapes, which have their own table.
+    let has_reviews = |group: &&Group| group.figures.reviews + group.figures.checks > 0;
+    for group in stats.groups.iter().filter(has_reviews) {
         let figures = &group.figures;
         let flagged = match &figures.answers {
             Some(answers) => answers.get(&Answer::Fail),
