@@ -153,10 +153,16 @@ pub fn recall(stores: &Stores) {
     let (words, folder) = ("why is a failed write ignored in billing", "sample/billing");
     for (work, args) in [
         ("`recall` of some words", &["recall", words][..]),
-        ("The same in one folder", &["recall", words, "--path", folder]),
+        (
+            "The same in one folder",
+            &["recall", words, "--path", folder],
+        ),
         ("A briefing on the repository", &["recall"]),
         ("A briefing on one folder", &["recall", "--path", folder]),
-        ("A briefing on a quiet file", &["recall", "--path", "upload.py"]),
+        (
+            "A briefing on a quiet file",
+            &["recall", "--path", "upload.py"],
+        ),
         ("`recall --lessons`", &["recall", "--lessons"]),
     ] {
         against_bare_commit(&bare, &large, 30, work, args, "10×, 50 MB");

@@ -36,10 +36,7 @@ fn a_briefing_has_promises_open_findings_rulings_and_beliefs_for_its_paths() {
     for path in ["src/up.py", "src", "*.py"] {
         assert_eq!(recalled(&repo, &["--path", path]), expected);
     }
-    assert_eq!(
-        recalled(&repo.folder("work/src"), &["--path", "up.py"]),
-        expected
-    );
+    assert_eq!(recalled(&repo, &["-C", "src", "--path", "up.py"]), expected);
     assert_eq!(recalled(&repo, &["--path", "docs"]), [elsewhere]);
     assert_eq!(recalled(&repo, &[]).len(), 7);
     // Each part gets a row before any gets a second.

@@ -95,12 +95,8 @@ fn redacted_text_leaves_the_index() {
     let repo = Repo::plain();
     let id = raise(&repo, "a.py", "the password is zebracorn");
     assert_eq!(recalled(&repo, &["zebracorn"]), [&*id]);
-    let review = text(&repo.json(&["findings"])["review"]).to_owned();
-    let concluded = repo.json(&["log", "--type", "review_concluded"]);
-    assert_eq!(concluded["data"]["review"], *review);
-    for event in [&*id, text(&concluded["id"])] {
-        repo.docket(&["redact", event, "-m", "a secret"]).ok();
-    }
+    repo.docket_fed(&["redact", "-m", "a secret"], "zebracorn")
+        .ok();
     assert!(recalled(&repo, &["zebracorn"]).is_empty());
     repo.sh("grep -r -a -l ebracorn .git/docket").exits(1);
 }
