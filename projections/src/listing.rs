@@ -13,11 +13,13 @@ use rusqlite::types::Value;
 use rusqlite::{Row, params_from_iter};
 use uuid::Uuid;
 
-use crate::statements::{id_in, u64_in};
+use crate::statements::{Statements, id_in, u64_in};
 use crate::{Finding, Horizon, Result, Review, Snapshot, Stored, ViewError};
 
-/// Past this many rows, a path fills a page sooner from reading in order than from its index.
-const BUSY_PATH_ROWS: u32 = 1000;
+/// From how many rows a path is busy. The longer the page, the longer its index stays the quicker way.
+const BUSY_ROWS_PER_ROW_WANTED: usize = 40;
+const BUSY_ROWS_MIN: usize = 1000;
+const BUSY_ROWS_MAX: usize = 10_000;
 
 /// Which reviews, findings or escapes to list. An empty list allows any value.
 ///
@@ -162,54 +164,70 @@ impl Conditions {
         }
     }
 
-    /// Keeps the findings that are in one of `paths` or, if they have no place, whose review touches one.
-    fn placed_in(&mut self, snapshot: &Snapshot, paths: &[String]) -> Result<()> {
-        self.touching(snapshot, paths)?;
-        if let Some(touching) = self.clauses.last_mut().filter(|_| !paths.is_empty()) {
-            let own = Self::of_paths(paths);
-            *touching = format!(
-                "iif(path IS NULL, {touching}, {})",
-                own.clauses.join(" OR ")
-            );
-            self.values.extend(own.values);
+    /// Keeps the findings that are in one of the paths or, if they have no place, whose review touches one.
+    fn placed_in(&mut self, snapshot: &Snapshot, filter: &Filter) -> Result<()> {
+        let Self { clauses, values } = Self::of_paths(&filter.paths);
+        let among = clauses.join(" OR ");
+        if among.is_empty() {
+            return Ok(());
         }
+        if is_busy(snapshot, "path_rows", filter)? || is_busy(snapshot, "finding_rows", filter)? {
+            self.touching(snapshot, filter)?;
+            let touching = self.clauses.pop().unwrap_or_default();
+            self.clauses
+                .push(format!("iif(path IS NULL, {touching}, {among})"));
+        } else {
+            self.clauses.push(format!(
+                "f.position IN (SELECT position FROM finding_rows WHERE {among}
+                 UNION ALL SELECT position FROM finding_rows
+                 WHERE path IS NULL AND review IN (SELECT position FROM path_rows WHERE {among}))"
+            ));
+            self.values.extend(values.clone());
+        }
+        self.values.extend(values);
         Ok(())
     }
 
-    /// Keeps the reviews that touch one of `paths`.
-    fn touching(&mut self, snapshot: &Snapshot, paths: &[String]) -> Result<()> {
-        let by_index = Self::of_paths(paths);
-        let paths = paths.iter().map(|path| path.trim_end_matches('/'));
-        if by_index.clauses.is_empty() {
+    /// Keeps the reviews that touch one of the paths.
+    fn touching(&mut self, snapshot: &Snapshot, filter: &Filter) -> Result<()> {
+        let Self { clauses, values } = Self::of_paths(&filter.paths);
+        if clauses.is_empty() {
             return Ok(());
         }
-        let positions = format!(
-            "SELECT position FROM path_rows WHERE {}",
-            by_index.clauses.join(" OR ")
-        );
-        let mut count = snapshot.connection.prepare(&format!(
-            "SELECT count(*) FROM ({positions} LIMIT {BUSY_PATH_ROWS})"
-        ))?;
-        if paths.clone().any(is_glob)
-            || count.query_row(params_from_iter(&by_index.values), |row| {
-                row.get::<_, u32>(0)
-            })? < BUSY_PATH_ROWS
-        {
-            self.clauses.push(format!("r.position IN ({positions})"));
-            self.values.extend(by_index.values);
-        } else {
-            let needles = paths.flat_map(|path| [format!("\0{path}\0"), format!("\0{path}/")]);
-            let needles: Vec<_> = needles
-                .map(|needle| Value::Blob(needle.into_bytes()))
-                .collect();
+        if filter.paths.iter().any(|it| is_glob(it)) || !is_busy(snapshot, "path_rows", filter)? {
+            let among = clauses.join(" OR ");
             self.clauses.push(format!(
-                "({})",
-                vec!["instr(r.paths, ?)"; needles.len()].join(" OR ")
+                "r.position IN (SELECT position FROM path_rows WHERE {among})"
             ));
+            self.values.extend(values);
+        } else {
+            let paths = filter.paths.iter().map(|path| path.trim_end_matches('/'));
+            let needles = paths.flat_map(|path| [format!("\0{path}\0"), format!("\0{path}/")]);
+            let needles = Vec::from_iter(needles.map(|needle| Value::Blob(needle.into_bytes())));
+            let any = vec!["instr(r.paths, ?)"; needles.len()].join(" OR ");
+            self.clauses.push(format!("({any})"));
             self.values.extend(needles);
         }
         Ok(())
     }
+}
+
+/// Whether the paths have so many rows in `table` that reading in order fills a page sooner.
+fn is_busy(snapshot: &Snapshot, table: &str, filter: &Filter) -> Result<bool> {
+    let Conditions { clauses, values } = Conditions::of_paths(&filter.paths);
+    let rows = filter
+        .limit
+        .unwrap_or(0)
+        .saturating_mul(BUSY_ROWS_PER_ROW_WANTED);
+    let (among, rows) = (
+        clauses.join(" OR "),
+        rows.clamp(BUSY_ROWS_MIN, BUSY_ROWS_MAX),
+    );
+    let sql = format!("SELECT 1 FROM {table} WHERE {among} LIMIT 1 OFFSET {rows}");
+    Ok((snapshot
+        .connection
+        .value::<bool>(&sql, params_from_iter(values))?)
+    .is_some())
 }
 
 fn is_glob(path: &str) -> bool {
@@ -280,7 +298,7 @@ impl Snapshot<'_> {
         conditions.within("r", self.horizon);
         conditions.between("r.at", filter.since, filter.until);
         conditions.about_review(filter);
-        conditions.touching(self, &filter.paths)?;
+        conditions.touching(self, filter)?;
         if filter.is_about_findings() {
             conditions.clauses.push("r.has_findings".to_owned());
         } else if !filter.questions.is_empty() {
@@ -311,7 +329,7 @@ impl Snapshot<'_> {
         conditions.within("f", self.horizon);
         conditions.between("f.at", filter.since, filter.until);
         conditions.about_review(filter);
-        conditions.placed_in(self, &filter.paths)?;
+        conditions.placed_in(self, filter)?;
         conditions.one_of("f.question", &filter.questions);
         conditions.one_of("f.severity", &filter.severities);
         conditions.one_of("f.rule", &filter.rules);
