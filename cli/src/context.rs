@@ -40,10 +40,7 @@ impl Context {
 
     /// The store here, reporting its progress to the terminal.
     pub fn open(&self) -> Result<Docket> {
-        let mut docket = Docket::open(".")?;
-        docket.store.progress = Arc::clone(&self.progress);
-        redact::resume(&docket);
-        Ok(docket)
+        open(Arc::clone(&self.progress))
     }
 
     /// Prints a command's one result, as JSON or as `text` lays it out.
@@ -55,4 +52,12 @@ impl Context {
         }
         Exit::Done
     }
+}
+
+/// The store here.
+pub fn open(progress: Arc<dyn Progress>) -> Result<Docket> {
+    let mut docket = Docket::open(".")?;
+    docket.store.progress = progress;
+    redact::resume(&docket);
+    Ok(docket)
 }

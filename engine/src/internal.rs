@@ -15,7 +15,7 @@ pub use crate::history::{
     PULL_REQUESTS_BYTES_MAX, import_history, import_pull_requests, record_batch, replay, report,
     trial,
 };
-pub use crate::lookup::horizon;
+pub use crate::lookup::{finding as find_finding, horizon};
 pub use crate::progress::{Progress, Task};
 pub use crate::reason::decide::statement;
 pub use crate::reason::lookup::{Named, each_belief, find_belief_history, find_named};
@@ -26,7 +26,7 @@ pub use crate::review::plan::PLAN_BYTES_MAX;
 pub use crate::review::policy::{InForce, TeamFile};
 pub use crate::review::raised::questions_of;
 pub use crate::review::reviewer::JOBS_MAX;
-pub use crate::review::reviewer::{Preset, STDOUT_BYTES_MAX, catch_signals};
+pub use crate::review::reviewer::{Preset, STDOUT_BYTES_MAX, Stop, catch_signals};
 pub use crate::review::run::recorded;
 pub use crate::review::when::When;
 pub use crate::review::{

@@ -130,10 +130,12 @@ fn without_git_hooks_an_unpredictable_commit_pauses_once() {
 }
 
 #[test]
-fn an_agent_may_not_rule_waive_or_uninstall() {
+fn an_agent_may_not_rule_waive_approve_redact_or_uninstall() {
     let repo = Repo::gated();
     for command in [
         "docket rule 12 overturned -m x",
+        "docket approve HEAD",
+        "docket redact -m --dry-run < secret",
         "cd . && docket --json -C . waive HEAD -m x",
         &format!("{DOCKET} uninstall"),
     ] {
@@ -150,9 +152,36 @@ fn an_agent_may_not_rule_waive_or_uninstall() {
     for command in [
         "docket why waive",
         "docket waive --help",
+        "docket redact --dry-run --json < secret",
         "git merge -n topic",
         "git push --no-verify",
     ] {
+        assert_eq!(knock(&repo, command), None, "{command}");
+    }
+}
+
+#[test]
+fn under_a_policy_an_agent_may_not_record_a_review() {
+    let repo = Repo::gated();
+    let agent = repo.with("DOCKET_AGENT", "my-agent");
+    let commands = [
+        "echo CLEAN | docket record --json review HEAD - --reviewer claude",
+        r#"echo '{"type":"review","commit":"HEAD","reviewer":"ci","text":"CLEAN"}' | docket record batch -"#,
+    ];
+    repo.commit("a", "1", "Add a");
+    for command in commands {
+        assert_eq!(knock(&repo, command), None);
+        agent.sh(command).ok();
+    }
+    repo.commit(".docket.toml", "[policy]\n", "Add a policy");
+    for command in commands {
+        denied(&repo, command, &["has a policy", "`docket review`"]);
+        agent.sh(command).exits(1).says("may not record a review");
+        repo.sh(command).ok();
+    }
+    let from_outside = "docket -C ../repo record review HEAD x";
+    denied(&repo.folder("home"), from_outside, &["has a policy"]);
+    for command in ["docket record answer 12 1 x", "docket record review -h"] {
         assert_eq!(knock(&repo, command), None, "{command}");
     }
 }

@@ -3,6 +3,7 @@
 mod clients;
 mod door;
 mod lines;
+mod mcp;
 mod model;
 mod plans;
 mod setup;

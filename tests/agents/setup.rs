@@ -58,10 +58,72 @@ fn the_users_settings_come_back_byte_for_byte() {
             repo.read(".claude/settings.json")
                 .matches("hook agent claude")
                 .count(),
-            1
+            2
         );
         repo.docket(&["uninstall"]).ok();
         assert_eq!(repo.read(".claude/settings.json"), before);
+    }
+}
+
+#[test]
+fn the_server_joins_the_users_own_and_leaves_them_as_they_were() {
+    let json = "{\n  \"mcpServers\": {\n    \"mine\": { \"command\": \"x\" }\n  }\n}\n";
+    let toml = "# mine\nmodel = 'x'  # this one\n\n[mcp_servers.mine]\ncommand = 'x'\n\n[features]\n# the end\n";
+    for (agent, file, before) in [
+        ("claude", ".mcp.json", json),
+        ("gemini", ".gemini/settings.json", json),
+        ("codex", ".codex/config.toml", toml),
+        ("codex", ".codex/config.toml", &toml.replace('\n', "\r\n")),
+        (
+            "codex",
+            ".codex/config.toml",
+            "mcp_servers.mine.command = 'x'\n",
+        ),
+        ("codex", ".codex/config.toml", "# only a comment\n"),
+    ] {
+        let repo = Repo::plain();
+        repo.write(file, before);
+        for _ in 0..2 {
+            repo.docket(&["init", "--agent", agent]).ok();
+            assert_eq!(repo.read(file).matches("--agent").count(), 1);
+        }
+        repo.docket(&["doctor"]).ok().says("server is registered");
+        repo.write(file, repo.read(file).replace(DOCKET, "/gone/docket"));
+        repo.docket(&["doctor"]).exits(1).says("/gone/docket");
+        repo.docket(&["init"]).ok();
+        assert!(!repo.read(file).contains("/gone/"));
+        repo.docket(&["uninstall"]).ok();
+        assert_eq!(repo.read(file), before);
+    }
+}
+
+#[test]
+fn the_users_own_entry_for_docket_stays_and_a_broken_file_stops_init() {
+    for (agent, file, own, broken) in [
+        (
+            "claude",
+            ".mcp.json",
+            r#"{"mcpServers":{"docket":{"command":"docket","args":["mcp"]}}}"#,
+            r#"{"mcpServers":[]}"#,
+        ),
+        (
+            "codex",
+            ".codex/config.toml",
+            "[mcp_servers.docket]\ncommand = 'docket'\nargs = ['mcp']\n",
+            "mcp_servers = 1",
+        ),
+    ] {
+        let repo = Repo::plain();
+        for broken in [broken, "[{"] {
+            repo.write(file, broken);
+            repo.docket(&["init", "--agent", agent]).exits(2).says(file);
+            assert_eq!(repo.read(file), broken);
+        }
+        repo.write(file, own);
+        repo.docket(&["init", "--agent", agent]).ok();
+        repo.docket(&["doctor"]).ok().says("server is registered");
+        repo.docket(&["uninstall"]).ok();
+        assert_eq!(repo.read(file), own);
     }
 }
 

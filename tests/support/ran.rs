@@ -36,6 +36,16 @@ impl Ran {
         }
     }
 
+    /// An MCP tool's reply, so that the same checks serve.
+    pub fn of_reply(tool: &str, is_error: bool, words: &str) -> Self {
+        Self {
+            what: tool.to_owned(),
+            code: Some(is_error.into()),
+            stdout: words.to_owned(),
+            stderr: String::new(),
+        }
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "{}", self.transcript());

@@ -71,12 +71,6 @@ pub struct PageArgs {
 
 impl FilterArgs {
     pub fn resolve(self, docket: &Docket) -> Result<Filter> {
-        let from_top = |typed: String| {
-            docket
-                .repo_if_any()
-                .map_or(typed.clone(), |repo| repo.path_from_top(&typed))
-        };
-        let paths: Vec<String> = self.path.into_iter().map(from_top).collect();
         let mut filter = Filter::default();
         filter.outcomes = self.outcome;
         filter.statuses = self.status;
@@ -88,16 +82,22 @@ impl FilterArgs {
         filter.author = self.author;
         filter.reviewer = self.reviewer;
         filter.agent = self.agent;
-        // The top folder holds every path.
-        filter.paths = if paths.iter().any(String::is_empty) {
-            Vec::new()
-        } else {
-            paths
-        };
+        filter.paths = paths_from_top(docket, self.path);
         filter.since = self.period.since()?;
         filter.until = self.period.until()?;
         filter.limit = self.page.limit;
         filter.newest_first = self.page.reverse;
         Ok(filter)
     }
+}
+
+/// Paths as typed here, from the top folder. That folder holds every path, so it leaves none.
+pub fn paths_from_top(docket: &Docket, mut paths: Vec<String>) -> Vec<String> {
+    if let Some(repo) = docket.repo_if_any() {
+        paths.iter_mut().for_each(|it| *it = repo.path_from_top(it));
+    }
+    if paths.iter().any(String::is_empty) {
+        paths.clear();
+    }
+    paths
 }

@@ -7,7 +7,7 @@ mod listing;
 mod reason;
 mod time;
 
-pub use filter::{FilterArgs, PageArgs};
+pub use filter::{FilterArgs, PageArgs, paths_from_top};
 pub use input::{MessageArgs, open_input, read_input};
 pub use jobs::Jobs;
 pub use listing::{Format, Listing};

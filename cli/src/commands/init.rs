@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(long, requires = "reviewer")]
     name: Option<String>,
 
-    /// Also gate this coding agent's tool calls, and give it the reason skill: claude, codex, gemini or pi
+    /// Also gate this coding agent's tool calls, and give it the MCP server, the briefing and the skill: claude, codex, gemini or pi
     #[arg(long, value_delimiter = ',')]
     agent: Vec<Agent>,
 

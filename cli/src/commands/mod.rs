@@ -15,6 +15,7 @@ mod init;
 mod ledger;
 mod log;
 mod man;
+mod mcp;
 mod parse;
 mod policy;
 mod pr;
@@ -73,6 +74,7 @@ commands! {
         Uninstall => uninstall,
         Demo => demo,
         Hook => hook,
+        Mcp => mcp,
         Completions => completions,
         Man => man,
     }

@@ -1,7 +1,7 @@
 use docket_engine::Result;
-use docket_events::{FollowUp, Status};
 
 use crate::context::{Context, Exit};
+use crate::render::finding::{claim, is_refuted};
 use crate::ui::Row;
 
 /// Say that a later commit fixes a finding
@@ -21,15 +21,9 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let finding = context.open()?.resolve(&args.finding, args.by.as_deref())?;
-    let last_word = finding.record.followed.last().map(|word| word.follow_up);
-    let is_refuted = finding.resolved_by.is_none() || last_word == Some(FollowUp::Refuted);
     context.result(&finding, |text| {
         finding.write(text);
-        if is_refuted {
-            text.say("The review says that the commit does not fix it, so it stays as it was.");
-        } else if finding.status != Status::Fixed {
-            text.say("No review has said that it is fixed. Someone other than the fix's author can confirm it with this command.");
-        }
+        claim(text, &finding);
     });
-    Ok(Exit::done_if(!is_refuted))
+    Ok(Exit::done_if(!is_refuted(&finding)))
 }

@@ -88,11 +88,9 @@ fn staged(args: Args, docket: &Docket, context: &Context) -> Result<Exit> {
     request.jobs = args.parallel.jobs;
     let Some(review) = docket.review_staged(&request)? else {
         let nothing = json!({ "outcome": null, "reviews": [] });
-        return Ok(context.result(&nothing, |text| {
-            text.say("This merge adds nothing of its own, so it needs no review.")
-        }));
+        return Ok(context.result(&nothing, |text| text.say(render::review::PLAIN_MERGE)));
     };
-    context.result(&review, |text| tell(text, &review));
+    context.result(&review, |text| render::review::just_made(text, &review));
     Ok(Exit::done_if(review.outcome == Some(Outcome::Clean)))
 }
 
@@ -166,7 +164,7 @@ fn landed(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {
 /// One line for a clean review, and else its story.
 pub fn in_brief(text: &mut Text, review: &Review) {
     if review.outcome != Some(Outcome::Clean) {
-        return tell(text, review);
+        return render::review::just_made(text, review);
     }
     let commit = short_commit(review.commit.as_deref().unwrap_or_default());
     say!(
@@ -177,15 +175,4 @@ pub fn in_brief(text: &mut Text, review: &Review) {
         "  ",
         &review.subject
     );
-}
-
-fn tell(text: &mut Text, review: &Review) {
-    let commit = review.commit.as_deref().map(internal::short_commit);
-    let title = commit.map_or_else(
-        || review.subject.clone(),
-        |commit| format!("{commit}  {}", review.subject),
-    );
-    render::review::story(text, &title, review);
-    render::refusal::reasons(text, review);
-    render::review::size_note(text, review);
 }

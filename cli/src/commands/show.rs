@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::context::{Context, Exit};
 use crate::render;
-use crate::ui::{Row, Text};
+use crate::ui::Text;
 
 /// Print one record whole: a review, a finding, a reason call, a belief, an event or a commit
 #[derive(clap::Args)]
@@ -45,10 +45,7 @@ fn record(snapshot: &Snapshot, stored: &Stored) -> Result<(Value, Text)> {
     let event = &stored.event;
     let review = snapshot.review_of_finding(event.id)?;
     if let Some(finding) = review.as_ref().and_then(|review| review.finding(event.id)) {
-        let text = Text::of(|text| {
-            finding.write(text);
-            render::review::section(text, "The reviewer's lines", &finding.text);
-        });
+        let text = Text::of(|text| render::finding::whole(text, finding));
         return Ok((with_fields(finding, json!({ "event": event })), text));
     }
     if let Some(call) = snapshot.call(event.id)? {

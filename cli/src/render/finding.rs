@@ -2,7 +2,7 @@
 
 use chrono::Utc;
 use docket_engine::Finding;
-use docket_events::{Status, Via};
+use docket_events::{FollowUp, Status, Via};
 
 use super::{count, listed, short_commit, short_id, status, when, who};
 use crate::say;
@@ -48,6 +48,27 @@ impl Row for Finding {
         let first_line = self.text.lines().next().unwrap_or_default();
         say!(text, dim(QUOTE), plain(first_line).clipped(110));
         answer_and_ruling(text, self);
+    }
+}
+
+/// The finding, with all that the reviewer wrote.
+pub fn whole(text: &mut Text, finding: &Finding) {
+    finding.write(text);
+    super::review::section(text, "The reviewer's lines", &finding.text);
+}
+
+/// Whether the claim to have fixed it, which was just made, has been turned down.
+pub fn is_refuted(finding: &Finding) -> bool {
+    let last_word = finding.record.followed.last().map(|word| word.follow_up);
+    finding.resolved_by.is_none() || last_word == Some(FollowUp::Refuted)
+}
+
+/// What became of that claim, unless the finding is now fixed.
+pub fn claim(text: &mut Text, finding: &Finding) {
+    if is_refuted(finding) {
+        text.say("The review says that the commit does not fix it, so it stays as it was.");
+    } else if finding.status != Status::Fixed {
+        text.say("No review has said that it is fixed. A person other than the fix's author can confirm it with `docket resolve`.");
     }
 }
 

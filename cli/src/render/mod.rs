@@ -5,6 +5,7 @@ pub mod belief;
 pub mod call;
 pub mod event;
 pub mod finding;
+pub mod page;
 pub mod refusal;
 pub mod replay;
 pub mod report;

@@ -1,13 +1,11 @@
 //! What the author reads when the gate stops a commit.
 
-use docket_engine::internal::{
-    Claim, REASON_PLACEHOLDER, Raised, Refused, Retry, reading, response_to,
-};
+use docket_engine::internal::{Claim, REASON_PLACEHOLDER, Raised, Refused, Retry, response_to};
 use docket_engine::{Finding, Review};
 use docket_events::{Outcome, Refusal, Status};
 
 use super::finding::{about, answer_and_ruling};
-use super::review::{gaps, parts, size_note, wording};
+use super::review::{gaps, reasons, size_note, wording};
 use super::{listed, short_id, when};
 use crate::say;
 use crate::ui::{Text, bad, bold, dim, plain};
@@ -135,6 +133,10 @@ fn flagged(text: &mut Text, refused: &Refused) {
             "Your responses were written before this review. If they still hold, commit again.",
         );
     }
+    how_to_answer(text, unanswered.into_iter().copied());
+}
+
+pub fn how_to_answer<'a>(text: &mut Text, unanswered: impl IntoIterator<Item = &'a Finding>) {
     text.say("Fix it and stage the fix, or add to the message (`accepted` in place of `disputed` if you agree):");
     say!(text);
     for finding in unanswered {
@@ -199,16 +201,6 @@ fn unsettled(text: &mut Text, refused: &Refused) {
 fn gaps_and_reasons(text: &mut Text, review: &Review) {
     gaps(text, review);
     reasons(text, review);
-}
-
-/// Why the reviewer could not judge some questions.
-pub fn reasons(text: &mut Text, review: &Review) {
-    for part in parts(review) {
-        let answers = reading::read(part, &review.record.started.asked).answers;
-        for answered in review.unsettled.iter().filter_map(|id| answers.get(id)) {
-            text.block("    │ ", &answered.lines);
-        }
-    }
 }
 
 fn unreviewed(text: &mut Text, refused: &Refused) {

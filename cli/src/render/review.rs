@@ -1,6 +1,6 @@
 //! Reviews and checks.
 
-use docket_engine::Review;
+use docket_engine::{Review, internal};
 use docket_events::{NotShown, Outcome, Purpose, QuestionId, Refusal, ReviewerKind};
 
 use super::finding::{QUOTE, about, answer_and_ruling, landed_in};
@@ -8,6 +8,7 @@ use super::{count, listed, outcome, short_id, status, usage, when, who};
 use crate::say;
 use crate::ui::{Row, Span, Text, bold, dim, id, plain, warning};
 
+pub const PLAIN_MERGE: &str = "This merge adds nothing of its own, so it needs no review.";
 const ADVISED_LINES_MAX: u64 = 200;
 const ADVISED_FILES_MAX: usize = 3;
 const LISTED_PATHS_MAX: usize = 20;
@@ -302,4 +303,25 @@ pub fn section(text: &mut Text, title: &str, words: &str) {
     say!(text);
     say!(text, bold(title));
     text.block("  │ ", words);
+}
+
+/// A review that was asked for by a command.
+pub fn just_made(text: &mut Text, review: &Review) {
+    let title = match &review.commit {
+        Some(commit) => format!("{}  {}", internal::short_commit(commit), review.subject),
+        None => review.subject.clone(),
+    };
+    story(text, &title, review);
+    reasons(text, review);
+    size_note(text, review);
+}
+
+/// Why the reviewer could not judge some questions.
+pub fn reasons(text: &mut Text, review: &Review) {
+    for part in parts(review) {
+        let answers = internal::reading::read(part, &review.record.started.asked).answers;
+        for answered in review.unsettled.iter().filter_map(|id| answers.get(id)) {
+            text.block(QUOTE, &answered.lines);
+        }
+    }
 }

@@ -13,6 +13,7 @@ use super::predict::{self, Predicted};
 use super::protocol::{Action, ToolCall};
 use crate::gate::{Gated, Proposal, Refused, Requester, Ticket, agent_pid, gate, review_plan};
 use crate::git::{Git, Repo};
+use crate::review::policy::InForce;
 use crate::review::when::When;
 use crate::setup::hooks;
 use crate::{Docket, Error, Result};
@@ -93,6 +94,13 @@ pub fn judge(call: &ToolCall, deadline: Instant) -> Result<ToolVerdict> {
         && When::of(docket.repo()?.config()?)? == When::Push
     {
         breach.get_or_insert((AgentRule::SkipsHooks, words));
+    }
+    for (dir, words) in intent.records_reviews {
+        if let Some(docket) = open_nearest(call, dir.as_deref())?
+            && InForce::binds_head(docket.repo()?)?
+        {
+            breach.get_or_insert((AgentRule::ForPeople, words));
+        }
     }
     if let Some((rule, words)) = breach {
         let dir = intent

@@ -13,7 +13,7 @@ use uuid::Uuid;
 
 use super::ExternalReview;
 use super::check::Placed;
-use super::external::{as_check, replies};
+use super::external::{as_check, replies, require_recorder};
 use super::subjects::{by_reference, commit_subject};
 use crate::audit::witness;
 use crate::git::{CommitId, CommitObject, Delta};
@@ -276,6 +276,7 @@ impl Batch<'_> {
                 .unwrap_or_default();
             findings_of(id, &findings)
         } else {
+            require_recorder(docket, subject)?;
             let new = review.conclude(subject.clone(), replies(docket.repo()?, delta, &review)?)?;
             if line.answers.is_some() && new.review.concluded.answers.is_empty() {
                 return Err(Error::input(

@@ -7,8 +7,10 @@ use super::check::{Check, Placed, unreadable};
 use super::subjects::{by_reference, commit_subject};
 use crate::audit::witness;
 use crate::git::{CommitId, CommitObject, Delta, NextCommit, Repo};
+use crate::person::Person;
 use crate::review::decide::Replies;
 use crate::review::formats::{self, Report};
+use crate::review::policy::InForce;
 use crate::review::reports::read_replies;
 use crate::review::run::recorded;
 use crate::review::{Message, Subject, subject};
@@ -42,6 +44,7 @@ impl Docket {
             }
             None => staged_subject(repo, review)?,
         };
+        require_recorder(self, &subject)?;
         let new = review.conclude(subject, replies(repo, &delta, review)?)?;
         let (events, review) = (review.events(&new), &new.review);
         let id = self.write(|snapshot| {
@@ -58,6 +61,16 @@ impl Docket {
         })?;
         witness(self, review.started.change.parent().map(CommitId::new));
         self.read(|snapshot| Ok(vec![recorded(snapshot, id)?]))
+    }
+}
+
+/// Under a policy, an agent may not hand in a review, since it could have written that itself.
+pub fn require_recorder(docket: &Docket, subject: &Subject) -> Result<()> {
+    match Person::of(docket.actor()?, "record a review under a policy") {
+        Err(refusal) if subject.file.has_policy() || InForce::binds_head(docket.repo()?)? => {
+            Err(refusal.with_hint("`docket review` has the reviewer make one"))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Intent {
     pub breach: Option<(AgentRule, String)>,
     /// Where and how it pushes past the hook. That is a breach only if the gate is there.
     pub skips_push_hook: Option<(Option<PathBuf>, String)>,
+    /// Where and how it may record a review. That is a breach only under a policy.
+    pub records_reviews: Vec<(Option<PathBuf>, String)>,
     pub commits: Vec<Commit>,
 }
 

@@ -22,7 +22,7 @@ const TRANSPARENT: [&str; 7] = ["builtin", "command", "env", "exec", "nice", "no
 const SHELLS: [&str; 5] = ["bash", "dash", "ksh", "sh", "zsh"];
 /// They may be handed a whole command line as one argument.
 const RUNNING_SCRIPTS: [&str; 6] = ["env", "flock", "script", "su", "trap", "watch"];
-const FOR_PEOPLE: [&str; 4] = ["approve", "rule", "uninstall", "waive"];
+const FOR_PEOPLE: [&str; 5] = ["approve", "redact", "rule", "uninstall", "waive"];
 
 fn name_of(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)
@@ -202,18 +202,28 @@ impl Reader<'_> {
 
     pub(super) fn docket(&mut self, args: &[String]) {
         let mut words = args.iter().map(String::as_str);
-        let mut subcommand = "";
+        let (mut dir, mut operands) = (self.state.dir.clone(), Vec::new());
         while let Some(word) = words.next() {
             if word == "-C" {
-                words.next();
-            } else if !word.starts_with('-') && is_known(word) {
-                subcommand = word;
-                break;
+                dir = words.next().and_then(|path| self.state.resolve(path));
+            } else if word != "--json" {
+                operands.push(word);
             }
         }
-        let rest: Vec<_> = words.collect();
-        if matches!(rest[..], ["-h" | "--help"]) {
-            return;
+        let mut operands =
+            (operands.into_iter()).skip_while(|it| it.starts_with('-') || !is_known(it));
+        let (subcommand, rest) = (
+            operands.next().unwrap_or_default(),
+            Vec::from_iter(operands),
+        );
+        match (subcommand, &rest[..]) {
+            (_, ["-h" | "--help"])
+            | ("record", [_, "-h" | "--help"])
+            | ("redact", ["--dry-run"]) => return,
+            ("record", [what @ ("review" | "batch"), ..]) => {
+                return (self.intent.records_reviews).push((dir, format!("docket record {what}")));
+            }
+            _ => {}
         }
         if FOR_PEOPLE.contains(&subcommand) {
             self.breach(AgentRule::ForPeople, &format!("docket {subcommand}"));

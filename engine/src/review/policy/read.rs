@@ -68,6 +68,12 @@ impl InForce {
         )
     }
 
+    /// Whether the commit that is checked out has a policy, even a broken one.
+    pub fn binds_head(repo: &Repo) -> Result<bool> {
+        let read = repo.head()?.map(|head| Self::read(repo, &head));
+        Ok((read.transpose()?).is_some_and(|it| it.file.has_policy() || it.broken.is_some()))
+    }
+
     /// Whether a change touches the file, or its signers.
     pub fn is_touched_by(&self, change: &Change) -> bool {
         change

@@ -22,6 +22,11 @@ impl Agent {
     pub fn runs_git_hooks(self) -> bool {
         self != Self::Gemini
     }
+
+    /// The arguments that start its MCP server. They also mark that entry as Docket's own.
+    pub(super) fn server_args(self) -> [String; 3] {
+        ["mcp".to_owned(), "--agent".to_owned(), self.to_string()]
+    }
 }
 
 impl fmt::Display for Agent {

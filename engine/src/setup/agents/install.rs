@@ -1,10 +1,11 @@
-//! Each agent's hook and skill, in the project's own settings folder for that agent.
+//! Each agent's hook, MCP server and skill, in the project's own settings for that agent.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::Serialize;
 
+use super::codex::CodexConfig;
 use super::settings::Settings;
 use crate::error::Cause;
 use crate::git::{Repo, is_executable};
@@ -41,6 +42,15 @@ fn hook_file(agent: Agent, top: &Path) -> PathBuf {
     })
 }
 
+/// `None` if the hook's file registers the MCP server too.
+fn server_file(agent: Agent, top: &Path) -> Option<PathBuf> {
+    match agent {
+        Agent::Claude => Some(top.join(".mcp.json")),
+        Agent::Codex => Some(top.join(".codex/config.toml")),
+        Agent::Gemini | Agent::Pi => None,
+    }
+}
+
 fn skill_file(agent: Agent, top: &Path) -> PathBuf {
     let folder = if agent == Agent::Codex {
         ".agents".to_owned()
@@ -60,7 +70,7 @@ impl Installation {
         let binary = binary.to_str().ok_or_else(unusable)?;
         let quoted = shlex::try_quote(binary).map_err(|_| unusable())?;
         let (hook, skill) = (hook_file(agent, &top), skill_file(agent, &top));
-        let text = if agent == Agent::Pi {
+        let mut text = if agent == Agent::Pi {
             require_ours(&hook)?;
             let line = |binary: &str| format!("{BINARY_IS}{};", serde_json::Value::from(binary));
             EXTENSION.replacen(&line("docket"), &line(binary), 1)
@@ -75,13 +85,15 @@ impl Installation {
             settings.text()
         };
         require_ours(&skill)?;
-        Ok(Self {
-            agent,
-            files: vec![
-                (hook, text),
-                (skill, SKILL.replacen("{binary}", &quoted, 1)),
-            ],
-        })
+        let mut files = vec![(skill, SKILL.replacen("{binary}", &quoted, 1))];
+        if let Some(path) = server_file(agent, &top) {
+            let text = with_server(agent, &path, read(&path)?.as_deref(), binary)?;
+            files.insert(0, (path, text));
+        } else if agent != Agent::Pi {
+            text = with_server(agent, &hook, Some(&text), binary)?;
+        }
+        files.insert(0, (hook, text));
+        Ok(Self { agent, files })
     }
 
     pub fn write(self) -> Result<InstalledAgent> {
@@ -89,9 +101,11 @@ impl Installation {
             replace(path, text)?;
         }
         let next = match self.agent {
-            Agent::Claude => "restart Claude Code if it is running",
+            Agent::Claude => {
+                "restart Claude Code if it is running, and approve the MCP server `docket`"
+            }
             Agent::Codex => {
-                "Codex skips the hook until you trust the project, and the hook under /hooks"
+                "Codex skips the hook until you trust the project, and the hooks under /hooks"
             }
             Agent::Gemini => "Gemini CLI skips the hook until you trust this folder",
             Agent::Pi => "pi skips the extension until you trust the project, or pass --approve",
@@ -104,7 +118,18 @@ impl Installation {
     }
 }
 
-/// Takes every agent's hook and skill out of every worktree, and returns the files that changed.
+fn with_server(agent: Agent, path: &Path, text: Option<&str>, binary: &str) -> Result<String> {
+    let added = if agent == Agent::Codex {
+        let mut config = codex_config(path, text.unwrap_or_default())?;
+        config.add_server(binary).map(|()| config.text())
+    } else {
+        let settings = settings(agent, path, text.unwrap_or("{}\n"))?;
+        settings.add_server(binary).map(|()| settings.text())
+    };
+    added.map_err(|cause| broken(path, cause))
+}
+
+/// Takes every agent's hook, server and skill out of every worktree, and returns the files that changed.
 pub fn uninstall(repo: &Repo, notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
     let worktrees = repo.git.text(&["worktree", "list", "--porcelain", "-z"])?;
     let listed = worktrees
@@ -114,7 +139,8 @@ pub fn uninstall(repo: &Repo, notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
     let mut changed = Vec::new();
     for top in repo.top().into_iter().chain(listed) {
         for agent in Agent::ALL {
-            for path in [hook_file(agent, &top), skill_file(agent, &top)] {
+            let files = [hook_file(agent, &top), skill_file(agent, &top)];
+            for path in files.into_iter().chain(server_file(agent, &top)) {
                 match take_out(agent, &top, &path) {
                     Ok(true) => changed.push(path),
                     Ok(false) => {}
@@ -131,23 +157,34 @@ fn take_out(agent: Agent, top: &Path, path: &Path) -> Result<bool> {
     let Some(text) = read(path)? else {
         return Ok(false);
     };
-    if path
-        .extension()
-        .is_some_and(|extension| extension == "json")
-    {
-        if !text.contains(" hook agent ") {
-            return Ok(false);
+    // Another's file is not parsed, so that a fault in it is not reported as ours.
+    let has_entry = text.contains(" hook agent ") || text.contains("--agent");
+    let (rest, is_empty) = match path.extension().and_then(|ending| ending.to_str()) {
+        Some("json") if has_entry => {
+            let settings = settings(agent, path, &text)?;
+            (
+                settings.remove().then(|| settings.text()),
+                settings.is_empty(),
+            )
         }
-        let settings = settings(agent, path, &text)?;
-        if !settings.remove() {
-            return Ok(false);
+        Some("toml") if has_entry => {
+            let mut config = codex_config(path, &text)?;
+            (
+                config.remove().then(|| config.text()),
+                config.text().is_empty(),
+            )
         }
-        if !settings.is_empty() || path.is_symlink() {
-            return replace(path, &settings.text()).map(|()| true);
-        }
-    } else if !text.contains(MARK) {
-        return Ok(false);
+        Some("md" | "ts") if text.contains(MARK) => return delete(top, path),
+        _ => return Ok(false),
+    };
+    match rest {
+        None => Ok(false),
+        Some(_) if is_empty && !path.is_symlink() => delete(top, path),
+        Some(rest) => replace(path, &rest).map(|()| true),
     }
+}
+
+fn delete(top: &Path, path: &Path) -> Result<bool> {
     fs::remove_file(path).map_err(|error| Error::file(path, error))?;
     let mut folders = path.ancestors().skip(1).take_while(|folder| *folder != top);
     // Only an empty folder can be removed this way.
@@ -155,28 +192,54 @@ fn take_out(agent: Agent, top: &Path, path: &Path) -> Result<bool> {
     Ok(true)
 }
 
-/// Whether the agent's hook is installed, but runs a binary that is gone.
+/// Whether the agent's hook is installed, but it or the server runs a binary that is gone.
 pub fn is_stale(repo: &Repo, agent: Agent) -> bool {
-    let binary = repo
-        .top()
-        .ok()
-        .and_then(|top| installed_binary(agent, &hook_file(agent, &top)));
-    binary.is_some_and(|binary| binary.is_ok_and(|binary| is_missing(&binary)))
+    let Ok(top) = repo.top() else {
+        return false;
+    };
+    let Some(Ok(hook)) = installed_binary(agent, &hook_file(agent, &top)) else {
+        return false;
+    };
+    let server = installed_server(agent, &top).ok().flatten();
+    is_missing(&hook) || server.is_some_and(|(_, binary)| is_missing(&binary))
 }
 
-/// Whether the agent's hook can run. `None` if it is not installed in this worktree.
+/// Whether the agent's hook and server can run. `None` if the hook is not in this worktree.
 pub fn check(repo: &Repo, agent: Agent) -> Option<Result<String>> {
-    let path = hook_file(agent, &repo.top().ok()?);
-    let shown = path.display();
-    Some(installed_binary(agent, &path)?.and_then(|binary| {
-        if is_missing(&binary) {
-            return Err(
-                Error::refused(format!("{shown} runs {binary}, which is missing"))
-                    .with_hint("run `docket init`"),
-            );
+    let top = repo.top().ok()?;
+    let hook = hook_file(agent, &top);
+    Some(installed_binary(agent, &hook)?.and_then(|binary| {
+        let (server, shown) = (installed_server(agent, &top)?, hook.display());
+        for (path, binary) in [(hook.clone(), binary)].iter().chain(&server) {
+            if is_missing(binary) {
+                let fault = format!("{} runs {binary}, which is missing", path.display());
+                return Err(Error::refused(fault).with_hint("run `docket init`"));
+            }
         }
-        Ok(format!("{shown} runs Docket"))
+        Ok(match server {
+            Some(_) => format!("{shown} runs Docket, and the MCP server is registered"),
+            None => {
+                format!("{shown} runs Docket; `docket init --agent {agent}` adds the MCP server")
+            }
+        })
     }))
+}
+
+/// The file that registers the MCP server, and the binary that it names.
+fn installed_server(agent: Agent, top: &Path) -> Result<Option<(PathBuf, String)>> {
+    let path = server_file(agent, top).unwrap_or_else(|| hook_file(agent, top));
+    let Some(text) = read(&path)? else {
+        return Ok(None);
+    };
+    let binary = match agent {
+        Agent::Codex => codex_config(&path, &text)?.server(),
+        Agent::Pi if text.contains("registerMcpServer") => {
+            installed_binary(agent, &path).transpose()?
+        }
+        Agent::Pi => None,
+        Agent::Claude | Agent::Gemini => settings(agent, &path, &text)?.server(),
+    };
+    Ok(binary.map(|binary| (path, binary)))
 }
 
 fn is_missing(binary: &str) -> bool {
@@ -202,6 +265,10 @@ fn installed_binary(agent: Agent, path: &Path) -> Option<Result<String>> {
 
 fn settings(agent: Agent, path: &Path, text: &str) -> Result<Settings> {
     Settings::parse(agent, text).map_err(|cause| broken(path, cause))
+}
+
+fn codex_config(path: &Path, text: &str) -> Result<CodexConfig> {
+    CodexConfig::parse(text).map_err(|cause| broken(path, cause))
 }
 
 fn broken(path: &Path, cause: impl Into<Cause>) -> Error {

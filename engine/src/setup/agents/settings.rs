@@ -1,4 +1,4 @@
-//! Our entry in an agent's JSON settings. Everything else keeps its order, spacing and comments.
+//! Our entries in an agent's JSON settings. Everything else keeps its order, spacing and comments.
 
 use jsonc_parser::cst::{CstNode, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
@@ -19,6 +19,8 @@ const STRICT: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 const BYTE_ORDER_MARK: &str = "\u{feff}";
+const START: &str = "SessionStart";
+const SERVERS: &str = "mcpServers";
 
 pub struct Settings {
     agent: Agent,
@@ -53,9 +55,10 @@ impl Settings {
         self.root.to_string().split_whitespace().collect::<String>() == "{}"
     }
 
-    /// The command of our entry, if there is one.
+    /// The command of our hook at the gate, if there is one.
     pub fn command(&self) -> Option<String> {
-        self.ours().into_iter().next().map(|(_, command)| command)
+        let (_, command) = self.ours_under(self.events().first()?).into_iter().next()?;
+        Some(command)
     }
 
     /// Whether a setting of this file stops every hook.
@@ -93,44 +96,73 @@ impl Settings {
             Agent::Codex | Agent::Pi => (&["Bash"], HOST_TIMEOUT_SECONDS),
         };
         let matcher = matchers.join("|");
-        groups.append(json!({
-            "matcher": matcher,
-            "hooks": [{ "type": "command", "command": command, "timeout": timeout }]
-        }));
+        groups.append(match event {
+            START => json!({ "hooks": [{ "type": "command", "command": command }] }),
+            _ => json!({
+                "matcher": matcher,
+                "hooks": [{ "type": "command", "command": command, "timeout": timeout }]
+            }),
+        });
         Ok(())
     }
 
-    /// Takes out our entry, and each container that this leaves empty.
-    pub fn remove(&self) -> bool {
-        let ours = self.ours();
-        for (hook, _) in &ours {
-            let mut outermost: CstNode = hook.clone().into();
-            // Our hook, its list, the group, the event's list, `hooks`.
-            let group = outermost
-                .ancestors()
-                .find_map(|container| container.as_object());
-            if let Some(group) = group.filter(|_| is_only_child(&outermost)) {
-                outermost = group.into();
-                for _ in 0..2 {
-                    let property = outermost
-                        .ancestors()
-                        .find_map(|container| container.as_object_prop());
-                    match property.filter(|_| is_only_child(&outermost)) {
-                        Some(property) => outermost = property.into(),
-                        None => break,
-                    }
-                }
-            }
-            outermost.remove();
-        }
-        !ours.is_empty()
+    /// The program that the MCP server named `docket` runs, whoever wrote that entry.
+    pub fn server(&self) -> Option<String> {
+        string(&self.named_server()?.get("command")?.value()?)
     }
 
+    /// Adds our entry, or points it at `binary`. The user's own entry of that name stays.
+    pub fn add_server(&self, binary: &str) -> Result<(), String> {
+        let top = self.root.object_value_or_create();
+        let servers = top.and_then(|top| top.object_value_or_create(SERVERS));
+        let servers = servers.ok_or("it must be an object in which mcpServers is an object")?;
+        if let Some(command) = self.our_server().and_then(|entry| entry.get("command")) {
+            command.set_value(binary.into());
+        } else if servers.get("docket").is_none() {
+            let args = Vec::from(self.agent.server_args());
+            servers.append("docket", json!({ "command": binary, "args": args }));
+        }
+        Ok(())
+    }
+
+    fn named_server(&self) -> Option<CstObject> {
+        let servers = self.root.object_value()?.object_value(SERVERS)?;
+        servers.object_value("docket")
+    }
+
+    fn our_server(&self) -> Option<CstObject> {
+        let entry = self.named_server()?;
+        let args = entry.array_value("args")?.elements();
+        let is_ours = args
+            .iter()
+            .map(string)
+            .eq(self.agent.server_args().map(Some));
+        is_ours.then_some(entry)
+    }
+
+    /// Takes out our entries, and each container that this leaves empty.
+    pub fn remove(&self) -> bool {
+        let (hooks, server) = (self.ours(), self.our_server());
+        for (hook, _) in &hooks {
+            let hook = CstNode::from(hook.clone());
+            let group = hook.ancestors().find_map(|it| it.as_object());
+            match group.filter(|_| is_only_child(&hook)) {
+                // Above the group are the event's list and `hooks`.
+                Some(group) => prune(group.into(), 2),
+                None => hook.remove(),
+            }
+        }
+        let entry = server.and_then(|entry| property_around(&entry.into()));
+        let found = entry.map(|entry| prune(entry, 1));
+        found.is_some() || !hooks.is_empty()
+    }
+
+    /// The gate's own event comes first.
     fn events(&self) -> &'static [&'static str] {
         if self.agent == Agent::Gemini {
-            &["BeforeTool", "AfterTool"]
+            &["BeforeTool", "AfterTool", START]
         } else {
-            &["PreToolUse"]
+            &["PreToolUse", START]
         }
     }
 
@@ -153,18 +185,30 @@ impl Settings {
         let ending = format!(" hook agent {}", self.agent);
         let ours = |hook: CstNode| {
             let hook = hook.as_object()?;
-            let command = hook
-                .get("command")?
-                .value()?
-                .as_string_lit()?
-                .decoded_value()
-                .ok()?;
+            let command = string(&hook.get("command")?.value()?)?;
             command.ends_with(&ending).then_some((hook, command))
         };
         lists
             .flat_map(|list| list.elements())
             .filter_map(ours)
             .collect()
+    }
+}
+
+fn string(node: &CstNode) -> Option<String> {
+    node.as_string_lit()?.decoded_value().ok()
+}
+
+fn property_around(node: &CstNode) -> Option<CstNode> {
+    let property = node.ancestors().find_map(|it| it.as_object_prop());
+    property.map(Into::into)
+}
+
+/// Removes `node`, with up to `levels` properties around it that hold nothing else.
+fn prune(node: CstNode, levels: u8) {
+    match property_around(&node).filter(|_| levels > 0 && is_only_child(&node)) {
+        Some(property) => prune(property, levels - 1),
+        None => node.remove(),
     }
 }
 

@@ -8,7 +8,7 @@ import type {
 const DOCKET: string = "docket";
 const TIMEOUT_MS = 600_000;
 
-/** What Docket prints for a tool call: nothing to pass it, or the result that blocks it. */
+/** What Docket prints for an event: nothing, or the JSON of what pi is to do. */
 function ask(call: object, signal?: AbortSignal): Promise<string> {
 	return new Promise((resolve, reject) => {
 		const child = execFile(
@@ -23,6 +23,23 @@ function ask(call: object, signal?: AbortSignal): Promise<string> {
 }
 
 export default function (pi: ExtensionAPI) {
+	// An older pi has no MCP client, and must still get the gate.
+	pi.registerMcpServer?.("docket", {
+		command: DOCKET,
+		args: ["mcp", "--agent", "pi"],
+		exposure: "direct",
+		timeout: TIMEOUT_MS / 1000,
+	});
+
+	pi.on("session_start", async (event, context) => {
+		if (event.reason === "reload") return;
+		const start = { hook_event_name: "SessionStart", cwd: context.cwd };
+		const answer = await ask(start).catch(() => "");
+		if (!answer) return;
+		const content = JSON.parse(answer).hookSpecificOutput.additionalContext;
+		pi.sendMessage({ customType: "docket", content, display: true });
+	});
+
 	pi.on("tool_call", async (event, context) => {
 		if (event.toolName !== "bash") return;
 		const call = {
