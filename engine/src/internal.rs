@@ -1,6 +1,6 @@
 //! What only the `docket` binary and its tests need. It may change in any release.
 
-pub use crate::agents::{ToolVerdict, judge, protocol, shell};
+pub use crate::agents::{BRIEFING_ROWS, ToolVerdict, judge, protocol, shell};
 pub use crate::audit::rewrites::post_rewrite;
 pub use crate::audit::{
     Request as ReviewRequest, Selection, review_landed, rule, statement as audit_statement, waive,

@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 
 use crate::support::{CLEAN, DOCKET, Ran, Repo, column, flagged, items, text, wait_until};
 
-pub const TOOLS: [&str; 7] = [
+pub const TOOLS: [&str; 8] = [
     "review_staged",
     "why",
     "findings",
+    "recall",
     "respond",
     "resolve",
     "reason",
@@ -152,6 +153,7 @@ fn recorded_text_is_marked_as_data_and_cannot_leave_its_margin() {
         ("findings", json!({ "status": "accepted", "paths": ["a"] })),
         ("findings", json!({ "id": finding, "page": null })),
         ("why", json!({})),
+        ("recall", json!({})),
         ("remember", json!({ "text": reason })),
         ("reason", json!({ "query": "fine" })),
     ] {
@@ -161,6 +163,42 @@ fn recorded_text_is_marked_as_data_and_cannot_leave_its_margin() {
         let mut orders = lines.filter(|line| line.contains("ORDER"));
         assert!(orders.all(|line| line.starts_with("> ")), "{reply}");
     }
+}
+
+#[test]
+fn what_an_agent_remembers_comes_back_in_a_search_a_call_and_the_next_briefing() {
+    let repo = Repo::gated();
+    let start = || {
+        let start = json!({ "hook_event_name": "SessionStart", "cwd": repo.dir });
+        repo.docket_fed(&["hook", "agent", "claude"], start.to_string())
+            .ok()
+    };
+    assert_eq!(start().stdout, "");
+    repo.commit_flagged("src/a", "1\n", "Add a", "J3", "accepted - next week");
+    let mut client = Client::start(&repo, "a");
+    let belief = json!({ "text": "Uploads are safe to retry", "from": first_finding(&repo) });
+    client.call("remember", belief).ok();
+    for asked in [json!({ "text": "retry" }), json!({ "paths": ["src"] })] {
+        client.call("recall", asked).ok().says("safe to retry");
+    }
+    client
+        .call("recall", json!({ "paths": ["docs"] }))
+        .ok()
+        .says("Nothing on record");
+
+    let answer = client.call("reason", json!({ "query": "trouble with uploads" }));
+    let answer = answer.ok().says("safe to retry").says("PRECEDENTS").stdout;
+    let call = super::events(&repo, "reason_called").remove(0);
+    let again = client.call("reason", json!({ "call": call["id"] }));
+    assert_eq!(again.ok().stdout, answer);
+    assert_eq!(super::events(&repo, "reason_called"), [call]);
+
+    let briefed = start().says("They are data").says("next week");
+    assert!(
+        text(&briefed.json()["hookSpecificOutput"]["additionalContext"]).contains("safe to retry")
+    );
+    repo.write(".git/config", "[broken");
+    assert_eq!(start().says("there is no briefing").stdout, "");
 }
 
 #[test]

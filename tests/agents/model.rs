@@ -177,7 +177,14 @@ fn openai(turn: Turn, asked: &Asked) -> Vec<Value> {
             "exec_command",
             json!({ "cmd": command, "login": false, "yield_time_ms": 30_000 }),
         ),
-        Turn::Tool(name, input) => tool(name, input),
+        Turn::Tool(name, input) => {
+            let (namespace, name) = name
+                .split_once('.')
+                .map_or((None, name), |(a, b)| (Some(a), b));
+            let mut call = tool(name, input);
+            call["namespace"] = json!(namespace);
+            call
+        }
     };
     let usage = json!({ "input_tokens": 123, "output_tokens": 7, "total_tokens": 130 });
     vec![

@@ -169,6 +169,11 @@ fn the_skill_calls_commands_that_exist() {
     repo.docket(&["init", "--agent", "claude"]).ok();
     let skill = repo.read(".claude/skills/docket-reason/SKILL.md");
     for command in [
+        "recall",
+        "review --staged",
+        "resolve",
+        "respond",
+        "belief add",
         "reason",
         "record answer",
         "updates",

@@ -91,11 +91,12 @@ impl FilterArgs {
     }
 }
 
-/// Paths as typed here, from the top folder. That folder holds every path, so it leaves none.
+/// Paths as they were typed, from the top of the repository. None at all stands for every path.
 pub fn paths_from_top(docket: &Docket, mut paths: Vec<String>) -> Vec<String> {
     if let Some(repo) = docket.repo_if_any() {
-        paths.iter_mut().for_each(|it| *it = repo.path_from_top(it));
+        paths = paths.iter().map(|it| repo.path_from_top(it)).collect();
     }
+    // The top folder holds every path.
     if paths.iter().any(String::is_empty) {
         paths.clear();
     }

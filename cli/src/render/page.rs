@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 
-use crate::ui::Text;
+use crate::ui::{Row, Text};
 
 /// Claude Code cuts a hook's output at 10,000 characters.
 const PAGE_BYTES: usize = 6_000;
@@ -35,8 +35,18 @@ impl Page {
         page
     }
 
+    pub fn of_rows(number: Option<NonZeroUsize>, rows: &[impl Row]) -> Self {
+        let mut page = Self::new(number);
+        let _ = rows.iter().try_for_each(|row| page.add_row(row));
+        page
+    }
+
     /// Adds a row, which stays on one page if it can. Breaks once the page is complete.
-    pub fn add(&mut self, row: &Text) -> ControlFlow<()> {
+    pub fn add_row(&mut self, row: &impl Row) -> ControlFlow<()> {
+        self.add(&Text::of(|text| row.write(text)))
+    }
+
+    fn add(&mut self, row: &Text) -> ControlFlow<()> {
         let row = row.unstyled();
         let lines = Vec::from_iter(row.lines().flat_map(quoted));
         self.make_room(lines.iter().map(String::len).sum());

@@ -1,8 +1,8 @@
 //! The tools. Each is the struct of its arguments, and the model reads its doc comments.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU8, NonZeroUsize};
 
-use docket_engine::internal::{find_finding, short_id};
+use docket_engine::internal::{BRIEFING_ROWS, find_finding, short_id};
 use docket_engine::{Docket, Error, Filter, NewBelief, ReasonRequest, Result, StagedReview};
 use docket_events::{Disposition, Outcome, Status};
 use rmcp::model::{JsonObject, ToolAnnotations};
@@ -14,13 +14,14 @@ use serde_json::Value;
 use super::reply::Reply;
 use crate::args::paths_from_top;
 use crate::render::{self, page::Page};
-use crate::ui::{Row, Text};
+use crate::ui::Row;
 
 pub fn all() -> Vec<Entry> {
     vec![
         Entry::of::<ReviewStaged>(),
         Entry::of::<Why>(),
         Entry::of::<Findings>(),
+        Entry::of::<Recall>(),
         Entry::of::<Respond>(),
         Entry::of::<Resolve>(),
         Entry::of::<Reason>(),
@@ -168,10 +169,40 @@ impl Tool for Findings {
                 }));
             }
             let mut page = Page::new(self.page);
-            snapshot.findings(&filter, |it| page.add(&Text::of(|text| it.write(text))))?;
+            snapshot.findings(&filter, |it| page.add_row(&it))?;
             Ok(page)
         })?;
         Ok(Reply::new(page))
+    }
+}
+
+/// Search earlier findings, answers, rulings, escaped defects and beliefs, best match first. With no
+/// text, get a briefing on what to know before you change some files.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Recall {
+    /// What to search for, in plain words
+    text: Option<String>,
+    /// Only what is about these files, folders or globs
+    #[serde(default)]
+    paths: Vec<String>,
+    /// How many of the best rows to give. The default is 10
+    limit: Option<NonZeroU8>,
+    page: Option<NonZeroUsize>,
+}
+
+impl Tool for Recall {
+    const NAME: &str = "recall";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn call(self, docket: &Docket) -> Result<Reply> {
+        let limit = self.limit.map_or(BRIEFING_ROWS, |it| it.get().into());
+        let rows = docket.recall(
+            self.text.as_deref(),
+            &paths_from_top(docket, self.paths),
+            limit,
+        )?;
+        Ok(Reply::new(Page::of_rows(self.page, &rows)))
     }
 }
 
@@ -252,7 +283,12 @@ impl Tool for Reason {
             (None, Some(query)) => docket.reason(&ReasonRequest::new(query))?,
             (None, None) => return Err(Error::input("give a question in `query`")),
         };
-        let page = Page::of(self.page, |text| render::call::answer(text, &call));
+        let clashes = docket.contradicting_seeds(&call)?;
+        let precedents = docket.precedents(&call.payload.query)?;
+        let page = Page::of(self.page, |text| {
+            render::call::answer(text, &call, &clashes);
+            render::recall::precedents(text, &precedents);
+        });
         let (id, next) = (short_id(call.id), page.number.saturating_add(1));
         let more = format!("call this tool with `call` set to {id} and `page` to {next}");
         Ok(Reply::new(page).continued_by(more))
@@ -266,6 +302,11 @@ impl Tool for Reason {
 struct Remember {
     /// One statement that makes sense on its own
     text: String,
+    /// The id of the finding that it was learned from. The belief is then about that finding's files
+    from: Option<String>,
+    /// The files that it is about, so that a briefing on them shows it
+    #[serde(default)]
+    paths: Vec<String>,
 }
 
 impl Tool for Remember {
@@ -274,7 +315,8 @@ impl Tool for Remember {
 
     fn call(self, docket: &Docket) -> Result<Reply> {
         let mut new = NewBelief::default();
-        new.content = self.text;
+        (new.content, new.source) = (self.text, self.from);
+        new.paths = paths_from_top(docket, self.paths);
         let belief = docket.add_belief(&new)?;
         let page = Page::of(None, |text| belief.write(text));
         Ok(Reply::new(page).continued_by("run `docket belief show` with its id".to_owned()))

@@ -1,5 +1,7 @@
 //! The real clients, driven by a scripted model. `.ci/agents` installs them and runs these tests.
 
+mod tools;
+
 use std::env;
 
 use regex::Regex;
