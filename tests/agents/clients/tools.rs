@@ -11,7 +11,8 @@ use crate::support::{CLEAN, Repo, column, items};
 #[test]
 #[ignore = "needs the MCP inspector; run .ci/agents"]
 fn the_inspector_lists_and_calls_every_tool() {
-    let repo = Repo::plain();
+    // Otherwise it looks for the keychain of whoever runs the tests.
+    let repo = Repo::plain().with("MCP_INSPECTOR_SECRET_STORE", "memory");
     repo.docket(&["init", "--agent", "claude"]).ok();
     repo.commit_flagged("a", "1\n", "Add a", "J3", "disputed - it is only data");
     repo.commit("a", "2\n", "Test a");
