@@ -109,8 +109,10 @@ fn an_agent_has_its_change_reviewed_and_the_gate_reuses_that() {
         .ok()
         .says("the gate reads only the commit message");
     repo.try_commit(&["Add a"]).exits(1);
-    repo.try_commit(&["Add a", "Review-Response: J3 disputed - it is only data"])
-        .ok();
+    let message = "Add a\n\nReview-Response: J3 disputed - it is only data";
+    let again = client.call("review_staged", json!({ "message": message }));
+    again.ok().says("Commit it").never_says("Fix it");
+    repo.try_commit(&[message]).ok();
 
     assert_eq!(repo.prompts().len(), 1);
     assert_eq!(repo.why("HEAD")["reviews"][0]["agent"], "my-editor");

@@ -63,6 +63,11 @@ impl Page {
         }
     }
 
+    /// Adds a note below whichever page this is.
+    pub fn attach(&mut self, note: &Text) {
+        self.lines += &Self::of(None, |text| text.clone_from(note)).lines;
+    }
+
     pub fn has_more(&self) -> bool {
         self.last > self.number
     }

@@ -1,6 +1,8 @@
 //! What the author reads when the gate stops a commit.
 
-use docket_engine::internal::{Claim, REASON_PLACEHOLDER, Raised, Refused, Retry, response_to};
+use docket_engine::internal::{
+    Claim, Message, REASON_PLACEHOLDER, Raised, Refused, Retry, response_to,
+};
 use docket_engine::{Finding, Review};
 use docket_events::{Outcome, Refusal, Status};
 
@@ -55,16 +57,14 @@ fn flagged(text: &mut Text, refused: &Refused) {
     let all = Vec::from_iter(refused.review.findings.iter().map(Raised::of));
     let response =
         |finding: &Finding| response_to(&Raised::of(finding), &all, &refused.message.responses);
-    let is_answered = |finding: &Finding| {
-        response(finding).is_some_and(|response| matches!(response.claim, Claim::Answer(_)))
-    };
+    let owed = unanswered(&refused.review, &refused.message);
     let is_first_sight = refused.refusal == Refusal::Paused;
     let shown: Vec<_> = refused
         .review
         .findings
         .iter()
         .filter(|finding| finding.status != Status::Noted)
-        .filter(|finding| is_first_sight || !is_answered(finding))
+        .filter(|finding| is_first_sight || owed.iter().any(|it| it.id == finding.id))
         .collect();
     let names = listed(
         shown
@@ -122,19 +122,26 @@ fn flagged(text: &mut Text, refused: &Refused) {
         gaps_and_reasons(text, &refused.review);
     }
     say!(text);
-    let unanswered: Vec<_> = shown
-        .iter()
-        .filter(|finding| !is_answered(finding))
-        .collect();
-    if unanswered.is_empty() {
+    if owed.is_empty() {
         return text.say(
             "Your responses were written before this review. If they still hold, commit again.",
         );
     }
-    how_to_answer(text, unanswered.into_iter().copied());
+    how_to_answer(text, &owed);
 }
 
-pub fn how_to_answer<'a>(text: &mut Text, unanswered: impl IntoIterator<Item = &'a Finding>) {
+/// The findings that need a response, and have none in `message`.
+pub fn unanswered<'a>(review: &'a Review, message: &Message) -> Vec<&'a Finding> {
+    let all = Vec::from_iter(review.findings.iter().map(Raised::of));
+    let is_answered = |finding: &Finding| {
+        response_to(&Raised::of(finding), &all, &message.responses)
+            .is_some_and(|response| matches!(response.claim, Claim::Answer(_)))
+    };
+    let findings = review.findings.iter();
+    Vec::from_iter(findings.filter(|it| it.status != Status::Noted && !is_answered(it)))
+}
+
+pub fn how_to_answer(text: &mut Text, unanswered: &[&Finding]) {
     text.say("Fix it and stage the fix, or add to the message (`accepted` in place of `disputed` if you agree):");
     say!(text);
     for finding in unanswered {

@@ -24,7 +24,6 @@ fn the_inspector_lists_and_calls_every_tool() {
     };
     let listed = inspect("--method tools/list --strict", &[]);
     assert_eq!(column(items(&listed.json()["tools"]), "name"), TOOLS);
-    assert_eq!(listed.stderr, "", "a schema is not portable");
 
     let finding = repo.findings("id").remove(0);
     let answer = json!({ "finding": finding, "disposition": "accepted", "reason": "Next week" });

@@ -59,7 +59,11 @@ impl Progress for Warnings {
 }
 
 pub fn result(reply: Result<Reply>, warnings: &Warnings) -> CallToolResult {
-    let Reply { page, more, advice } = match reply {
+    let Reply {
+        mut page,
+        more,
+        advice,
+    } = match reply {
         Ok(reply) => reply,
         Err(error) => {
             let text = Text::of(|text| {
@@ -71,6 +75,7 @@ pub fn result(reply: Result<Reply>, warnings: &Warnings) -> CallToolResult {
             return CallToolResult::error(vec![ContentBlock::text(text.unstyled())]);
         }
     };
+    page.attach(&warnings.text());
     let mut words = page.text().unwrap_or_else(|| match page.number {
         1 => String::new(),
         number => format!("There is no page {number}.\n"),
@@ -79,8 +84,6 @@ pub fn result(reply: Result<Reply>, warnings: &Warnings) -> CallToolResult {
         words += &format!("There is more. To read on, {more}.\n");
     }
     words += &advice.unstyled();
-    let warned = Page::of(None, |text| text.clone_from(&warnings.text())).text();
-    words.extend(warned);
     if words.is_empty() {
         words += "Nothing on record matches.";
     }

@@ -2,7 +2,7 @@
 
 use std::num::{NonZeroU8, NonZeroUsize};
 
-use docket_engine::internal::{BRIEFING_ROWS, find_finding, short_id};
+use docket_engine::internal::{BRIEFING_ROWS, Message, find_finding, short_id};
 use docket_engine::{Docket, Error, Filter, NewBelief, ReasonRequest, Result, StagedReview};
 use docket_events::{Disposition, Outcome, Status};
 use rmcp::model::{JsonObject, ToolAnnotations};
@@ -107,11 +107,11 @@ impl Tool for ReviewStaged {
             return Ok(reply.advising(|text| text.say(render::review::PLAIN_MERGE)));
         };
         let page = Page::of(self.page, |text| render::review::just_made(text, &review));
+        let owed = render::refusal::unanswered(&review, &Message::parse(&request.message));
         Ok(Reply::new(page).advising(|text| match review.outcome {
-            Some(Outcome::Clean) => text.say("Commit it, with the same message."),
-            Some(Outcome::Flagged) => {
-                let owed = review.findings.iter();
-                render::refusal::how_to_answer(text, owed.filter(|it| it.status != Status::Noted));
+            _ if !owed.is_empty() => render::refusal::how_to_answer(text, &owed),
+            Some(Outcome::Clean | Outcome::Flagged) => {
+                text.say("Commit it, with the same message.")
             }
             _ => text.say("Check for yourself what the review left open, and then commit."),
         }))
@@ -229,7 +229,7 @@ impl Tool for Respond {
         Ok(changed(&finding).advising(|text| {
             if finding.commit.is_none() {
                 text.say("Its change has not landed, and the gate reads only the commit message.");
-                render::refusal::how_to_answer(text, [&finding]);
+                render::refusal::how_to_answer(text, &[&finding]);
             }
         }))
     }

@@ -105,9 +105,9 @@ impl Installation {
                 "restart Claude Code if it is running, and approve the MCP server `docket`"
             }
             Agent::Codex => {
-                "Codex skips the hook until you trust the project, and the hooks under /hooks"
+                "Codex skips all this until you trust the project, and the hooks under /hooks"
             }
-            Agent::Gemini => "Gemini CLI skips the hook until you trust this folder",
+            Agent::Gemini => "Gemini CLI skips all this until you trust this folder",
             Agent::Pi => "pi skips the extension until you trust the project, or pass --approve",
         };
         Ok(InstalledAgent {
