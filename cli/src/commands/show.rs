@@ -45,7 +45,7 @@ fn record(snapshot: &Snapshot, stored: &Stored) -> Result<(Value, Text)> {
     let event = &stored.event;
     let review = snapshot.review_of_finding(event.id)?;
     if let Some(finding) = review.as_ref().and_then(|review| review.finding(event.id)) {
-        let text = Text::of(|text| render::finding::whole(text, finding));
+        let text = Text::of(|text| render::review::whole_finding(text, finding));
         return Ok((with_fields(finding, json!({ "event": event })), text));
     }
     if let Some(call) = snapshot.call(event.id)? {

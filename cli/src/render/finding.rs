@@ -51,12 +51,6 @@ impl Row for Finding {
     }
 }
 
-/// The finding, with all that the reviewer wrote.
-pub fn whole(text: &mut Text, finding: &Finding) {
-    finding.write(text);
-    super::review::section(text, "The reviewer's lines", &finding.text);
-}
-
 /// Whether the claim to have fixed it, which was just made, has been turned down.
 pub fn is_refuted(finding: &Finding) -> bool {
     let last_word = finding.record.followed.last().map(|word| word.follow_up);

@@ -1,6 +1,6 @@
 //! Reviews and checks.
 
-use docket_engine::{Review, internal};
+use docket_engine::{Finding, Review, internal};
 use docket_events::{NotShown, Outcome, Purpose, QuestionId, Refusal, ReviewerKind};
 
 use super::finding::{QUOTE, about, answer_and_ruling, landed_in};
@@ -297,6 +297,12 @@ pub fn whole(text: &mut Text, review: &Review) {
     for part in parts(review) {
         section(text, "The reviewer's text", part);
     }
+}
+
+/// A finding, with all that the reviewer wrote.
+pub fn whole_finding(text: &mut Text, finding: &Finding) {
+    finding.write(text);
+    section(text, "The reviewer's lines", &finding.text);
 }
 
 pub fn section(text: &mut Text, title: &str, words: &str) {

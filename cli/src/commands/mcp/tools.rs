@@ -165,7 +165,7 @@ impl Tool for Findings {
             if let Some(id) = &self.id {
                 let (_, it) = find_finding(snapshot, id)?;
                 return Ok(Page::of(self.page, |text| {
-                    render::finding::whole(text, &it)
+                    render::review::whole_finding(text, &it)
                 }));
             }
             let mut page = Page::new(self.page);
