@@ -148,6 +148,29 @@ pub fn audit(stores: &Stores) {
     );
 }
 
+pub fn recall(stores: &Stores) {
+    let (bare, large) = (stores.bare(), stores.large());
+    let (words, folder) = ("why is a failed write ignored in billing", "sample/billing");
+    for (work, args) in [
+        ("`recall` of some words", &["recall", words][..]),
+        (
+            "The same in one folder",
+            &["recall", words, "--path", folder],
+        ),
+        ("A briefing on the repository", &["recall"]),
+        ("A briefing on one folder", &["recall", "--path", folder]),
+        (
+            "A briefing on a quiet file",
+            &["recall", "--path", "upload.py"],
+        ),
+        ("`recall --lessons`", &["recall", "--lessons"]),
+    ] {
+        against_bare_commit(&bare, &large, 30, work, args, "10×, 50 MB");
+    }
+    let work = "`reason` with precedents";
+    against_bare_commit(&bare, &large, 30, work, &["reason", words], "4×, 32 MB");
+}
+
 pub fn reason(stores: &Stores) {
     const BELIEFS: usize = 50_000;
     let (bare, mut repo) = (stores.bare(), stores.fresh("beliefs"));

@@ -21,6 +21,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("queries", interactive::queries),
     ("stats", interactive::stats),
     ("audit", interactive::audit),
+    ("recall", interactive::recall),
     ("reason", interactive::reason),
     ("agent", interactive::agent),
     ("waiting", reviews::waiting),

@@ -95,12 +95,33 @@ fn redacted_text_leaves_the_index() {
     let repo = Repo::plain();
     let id = raise(&repo, "a.py", "the password is zebracorn");
     assert_eq!(recalled(&repo, &["zebracorn"]), [&*id]);
-    let review = text(&repo.json(&["findings"])["review"]).to_owned();
-    let concluded = repo.json(&["log", "--type", "review_concluded"]);
-    assert_eq!(concluded["data"]["review"], *review);
-    for event in [&*id, text(&concluded["id"])] {
-        repo.docket(&["redact", event, "-m", "a secret"]).ok();
-    }
+    repo.docket_fed(&["redact", "-m", "a secret"], "zebracorn")
+        .ok();
     assert!(recalled(&repo, &["zebracorn"]).is_empty());
     repo.sh("grep -r -a -l ebracorn .git/docket").exits(1);
+}
+
+#[test]
+fn an_escape_is_found_until_it_is_withdrawn() {
+    let repo = Repo::plain();
+    repo.commit("up.py", "send()\n", "Send");
+    let escape = repo.json(&["escape", "up.py:1", "-m", "large files time out"]);
+    let id = text(&escape["id"]);
+    let asked = [
+        &["large file"][..],
+        &["large", "--path", "up.py"],
+        &["--path", "up.py"],
+        &[],
+    ];
+    for args in asked {
+        assert_eq!(recalled(&repo, args), [id]);
+    }
+    assert_eq!(
+        repo.json(&["reason", "large"])["precedents"][0]["kind"],
+        "escape"
+    );
+    assert!(recalled(&repo, &["--path", "other.py"]).is_empty());
+    repo.docket(&["escape", "--withdraw", id, "-m", "it was the proxy"])
+        .ok();
+    assert!(asked.iter().all(|args| recalled(&repo, args).is_empty()));
 }

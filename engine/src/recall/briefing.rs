@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::ops::ControlFlow;
 
 use docket_events::{Ruling, Status};
-use docket_projections::{Filter, Finding, Snapshot};
+use docket_projections::{Filter, Snapshot};
 
+use super::latest::{latest, latest_escapes, ruled};
 use super::rank::distinct;
 use super::row::{Recalled, RecalledKind};
 use crate::Result;
@@ -27,6 +27,7 @@ pub fn briefing(snapshot: &Snapshot, paths: &[String], limit: usize) -> Result<V
         let row = |finding| Recalled::of_finding(kind, finding);
         Ok(findings.into_iter().map(row).collect())
     };
+    let escapes = latest_escapes(snapshot, paths, limit)?;
     let mut beliefs = snapshot.beliefs_about(paths, most)?;
     beliefs.retain(|belief| belief.alpha >= belief.beta);
     beliefs.sort_by_key(|belief| Reverse(belief.locked));
@@ -35,6 +36,7 @@ pub fn briefing(snapshot: &Snapshot, paths: &[String], limit: usize) -> Result<V
             it.statuses = vec![Status::Accepted]
         })?,
         part(RecalledKind::Finding, |it| it.statuses = vec![Status::Open])?,
+        escapes.into_iter().map(Recalled::of_escape).collect(),
         part(RecalledKind::Ruling, ruled)?,
         beliefs.into_iter().map(Recalled::of_belief).collect(),
     ];
@@ -52,25 +54,4 @@ fn shared_out(parts: impl IntoIterator<Item = Vec<Recalled>>, limit: usize) -> V
     rows.truncate(limit);
     rows.sort_by_key(|(rank, part, _)| (*part, *rank));
     rows.into_iter().map(|(.., row)| row).collect()
-}
-
-pub fn ruled(filter: &mut Filter) {
-    filter.rulings = vec![Ruling::Upheld, Ruling::Overturned];
-}
-
-/// The latest `limit` findings on `paths`, of those that the narrowed filter allows.
-pub fn latest(
-    snapshot: &Snapshot,
-    paths: &[String],
-    limit: usize,
-    narrow: fn(&mut Filter),
-) -> Result<Vec<Finding>> {
-    let (mut filter, mut found) = (Filter::default(), Vec::new());
-    (filter.paths, filter.limit, filter.newest_first) = (paths.to_vec(), Some(limit), true);
-    narrow(&mut filter);
-    snapshot.findings(&filter, |finding| {
-        found.push(finding);
-        ControlFlow::Continue(())
-    })?;
-    Ok(found)
 }

@@ -1,6 +1,7 @@
 //! What the record knows that bears on the next commit.
 
 mod briefing;
+mod latest;
 mod lessons;
 mod rank;
 mod row;

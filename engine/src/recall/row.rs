@@ -1,6 +1,6 @@
 //! One row of a search or a briefing.
 
-use docket_projections::{Belief, Finding};
+use docket_projections::{Belief, Escape, Finding};
 use serde::Serialize;
 use uuid::Uuid;
 
@@ -36,6 +36,9 @@ pub struct Recalled {
     /// The finding, with its answer and its ruling.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finding: Option<Finding>,
+    /// The escape.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub escape: Option<Escape>,
     /// The belief.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub belief: Option<Belief>,
@@ -51,6 +54,7 @@ impl Recalled {
             id: id.to_string(),
             text: text.to_owned(),
             finding: None,
+            escape: None,
             belief: None,
             overturned: Vec::new(),
         }
@@ -64,6 +68,12 @@ impl Recalled {
         };
         let mut row = Self::new(kind, &finding.id, text.unwrap_or(&finding.text));
         row.finding = Some(finding);
+        row
+    }
+
+    pub(super) fn of_escape(escape: Escape) -> Self {
+        let mut row = Self::new(RecalledKind::Escape, &escape.id, &escape.text);
+        row.escape = Some(escape);
         row
     }
 

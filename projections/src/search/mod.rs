@@ -4,7 +4,7 @@ mod index;
 mod query;
 mod words;
 
-pub use index::Wanted;
 pub(crate) use index::index;
+pub use index::{Candidates, Wanted};
 pub use query::Query;
 pub use words::{Gist, Words, without_label};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use docket_events::FileLines;
 use heck::ToSnakeCase;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_segmentation::UnicodeSegmentation;
@@ -51,6 +52,15 @@ impl Words {
     pub(super) fn of_raised(text: &str, path: &Option<String>, rule: &Option<String>) -> Self {
         let about = path.iter().chain(rule).map(String::as_str);
         Self::of(about.chain([without_label(text)]))
+    }
+
+    /// What an escape is found by: its files and what went wrong.
+    pub fn of_defect(text: &str, places: &[FileLines]) -> Self {
+        Self::of(
+            [text]
+                .into_iter()
+                .chain(places.iter().map(|it| it.path.as_str())),
+        )
     }
 
     /// All of them, with a space between two.
