@@ -130,11 +130,12 @@ fn without_git_hooks_an_unpredictable_commit_pauses_once() {
 }
 
 #[test]
-fn an_agent_may_not_rule_waive_approve_redact_or_uninstall() {
+fn an_agent_may_not_run_what_is_for_people() {
     let repo = Repo::gated();
     for command in [
         "docket rule 12 overturned -m x",
         "docket approve HEAD",
+        "docket escape --fixed-by HEAD HEAD~ -m x",
         "docket redact -m --dry-run < secret",
         "cd . && docket --json -C . waive HEAD -m x",
         &format!("{DOCKET} uninstall"),
@@ -152,6 +153,7 @@ fn an_agent_may_not_rule_waive_approve_redact_or_uninstall() {
     for command in [
         "docket why waive",
         "docket waive --help",
+        "docket escape --fixed-by HEAD",
         "docket redact --dry-run --json < secret",
         "git merge -n topic",
         "git push --no-verify",

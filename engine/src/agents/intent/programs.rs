@@ -22,7 +22,7 @@ const TRANSPARENT: [&str; 7] = ["builtin", "command", "env", "exec", "nice", "no
 const SHELLS: [&str; 5] = ["bash", "dash", "ksh", "sh", "zsh"];
 /// They may be handed a whole command line as one argument.
 const RUNNING_SCRIPTS: [&str; 6] = ["env", "flock", "script", "su", "trap", "watch"];
-const FOR_PEOPLE: [&str; 5] = ["approve", "redact", "rule", "uninstall", "waive"];
+const FOR_PEOPLE: [&str; 6] = ["approve", "escape", "redact", "rule", "uninstall", "waive"];
 
 fn name_of(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)
@@ -217,7 +217,9 @@ impl Reader<'_> {
             Vec::from_iter(operands),
         );
         match (subcommand, &rest[..]) {
+            // These record nothing.
             (_, ["-h" | "--help"])
+            | ("escape", ["--fixed-by", _])
             | ("record", [_, "-h" | "--help"])
             | ("redact", ["--dry-run"]) => return,
             ("record", [what @ ("review" | "batch"), ..]) => {
