@@ -1,6 +1,6 @@
 //! What only the `docket` binary and its tests need. It may change in any release.
 
-pub use crate::agents::{ToolVerdict, judge, protocol, shell};
+pub use crate::agents::{BRIEFING_ROWS, ToolVerdict, judge, protocol, shell};
 pub use crate::audit::rewrites::post_rewrite;
 pub use crate::audit::{
     Request as ReviewRequest, Selection, review_landed, rule, statement as audit_statement, waive,
@@ -16,7 +16,7 @@ pub use crate::history::{
     PULL_REQUESTS_BYTES_MAX, import_history, import_pull_requests, record_batch, replay, report,
     trial,
 };
-pub use crate::lookup::horizon;
+pub use crate::lookup::{finding as find_finding, horizon};
 pub use crate::progress::{Progress, Task};
 pub use crate::reason::decide::statement;
 pub use crate::reason::lookup::{Named, each_belief, find_belief_history, find_named};
@@ -27,7 +27,7 @@ pub use crate::review::plan::PLAN_BYTES_MAX;
 pub use crate::review::policy::{InForce, TeamFile};
 pub use crate::review::raised::questions_of;
 pub use crate::review::reviewer::JOBS_MAX;
-pub use crate::review::reviewer::{Preset, STDOUT_BYTES_MAX, catch_signals};
+pub use crate::review::reviewer::{Preset, STDOUT_BYTES_MAX, Stop, catch_signals};
 pub use crate::review::run::recorded;
 pub use crate::review::when::When;
 pub use crate::review::{

@@ -17,6 +17,7 @@ mod init;
 mod ledger;
 mod log;
 mod man;
+mod mcp;
 mod parse;
 mod policy;
 mod pr;
@@ -76,6 +77,7 @@ commands! {
         Uninstall => uninstall,
         Demo => demo,
         Hook => hook,
+        Mcp => mcp,
         Completions => completions,
         Man => man,
     }

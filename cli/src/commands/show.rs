@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::context::{Context, Exit};
-use crate::ui::{Row, Text};
+use crate::ui::Text;
 use crate::{render, say};
 
 /// Print one record whole: a review, a finding, an escape, a reason call, a belief, an event or a commit
@@ -45,10 +45,7 @@ fn record(snapshot: &Snapshot, stored: &Stored) -> Result<(Value, Text)> {
     let event = &stored.event;
     let review = snapshot.review_of_finding(event.id)?;
     if let Some(finding) = review.as_ref().and_then(|review| review.finding(event.id)) {
-        let text = Text::of(|text| {
-            finding.write(text);
-            render::review::section(text, "The reviewer's lines", &finding.text);
-        });
+        let text = Text::of(|text| render::review::whole_finding(text, finding));
         return Ok((with_fields(finding, json!({ "event": event })), text));
     }
     if let Some(escape) = snapshot.escape(event.id)? {

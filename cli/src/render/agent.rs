@@ -1,9 +1,10 @@
-//! What a coding agent reads when its tool call is stopped.
+//! What a coding agent reads when it starts, and when its tool call is stopped.
 
 use docket_engine::internal::ToolVerdict;
 use docket_engine::{Error, Review};
 use docket_events::{AgentRefused, AgentRule};
 
+use super::page::Page;
 use super::refusal::{GUARD, refusal};
 use super::{listed, review};
 use crate::say;
@@ -17,6 +18,13 @@ const NOTHING_RAN: &str = "No part of the command was run.";
 pub fn reason(verdict: &ToolVerdict) -> Option<Text> {
     Some(match verdict {
         ToolVerdict::Pass => return None,
+        ToolVerdict::Briefing(rows) => {
+            let page = Page::of_rows(None, rows).text()?;
+            Text::of(|text| {
+                text.say("Docket's briefing on this repository. For more, use its `recall` tool, or run `docket recall --path FILE`.");
+                text.block("", &page);
+            })
+        }
         ToolVerdict::Gate(refused) => {
             let mut text = refusal(refused, None);
             say!(
@@ -58,6 +66,10 @@ pub fn rule(refused: &AgentRefused) -> String {
             } else {
                 listed(&refused.questions)
             }
+        ),
+        AgentRule::ForPeople if detail.starts_with("docket record") => format!(
+            "this repository has a policy, so `{detail}` is for a person or CI to run, not an agent. \
+             `docket review` has the reviewer make a review."
         ),
         AgentRule::ForPeople => {
             format!("`{detail}` is for a person to run, not an agent. Ask the user.")

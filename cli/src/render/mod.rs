@@ -6,6 +6,7 @@ pub mod call;
 pub mod escape;
 pub mod event;
 pub mod finding;
+pub mod page;
 pub mod recall;
 pub mod refusal;
 pub mod replay;

@@ -1,14 +1,14 @@
 //! What the author reads when the gate stops a commit.
 
 use docket_engine::internal::{
-    Claim, REASON_PLACEHOLDER, Raised, Refused, Retry, reading, response_to,
+    Claim, Message, REASON_PLACEHOLDER, Raised, Refused, Retry, response_to,
 };
 use docket_engine::{Finding, Review};
 use docket_events::{Outcome, Refusal, Status};
 
 use super::belief::brief;
 use super::finding::{QUOTE, about, answer_and_ruling};
-use super::review::{gaps, parts, size_note, wording};
+use super::review::{gaps, reasons, size_note, wording};
 use super::{listed, short_id, when};
 use crate::say;
 use crate::ui::{Text, bad, bold, dim, plain};
@@ -57,16 +57,14 @@ fn flagged(text: &mut Text, refused: &Refused) {
     let all = Vec::from_iter(refused.review.findings.iter().map(Raised::of));
     let response =
         |finding: &Finding| response_to(&Raised::of(finding), &all, &refused.message.responses);
-    let is_answered = |finding: &Finding| {
-        response(finding).is_some_and(|response| matches!(response.claim, Claim::Answer(_)))
-    };
+    let owed = unanswered(&refused.review, &refused.message);
     let is_first_sight = refused.refusal == Refusal::Paused;
     let shown: Vec<_> = refused
         .review
         .findings
         .iter()
         .filter(|finding| finding.status != Status::Noted)
-        .filter(|finding| is_first_sight || !is_answered(finding))
+        .filter(|finding| is_first_sight || owed.iter().any(|it| it.id == finding.id))
         .collect();
     let names = listed(
         shown
@@ -124,15 +122,26 @@ fn flagged(text: &mut Text, refused: &Refused) {
         gaps_and_reasons(text, &refused.review);
     }
     say!(text);
-    let unanswered: Vec<_> = shown
-        .iter()
-        .filter(|finding| !is_answered(finding))
-        .collect();
-    if unanswered.is_empty() {
+    if owed.is_empty() {
         return text.say(
             "Your responses were written before this review. If they still hold, commit again.",
         );
     }
+    how_to_answer(text, &owed);
+}
+
+/// The findings that need a response, and have none in `message`.
+pub fn unanswered<'a>(review: &'a Review, message: &Message) -> Vec<&'a Finding> {
+    let all = Vec::from_iter(review.findings.iter().map(Raised::of));
+    let is_answered = |finding: &Finding| {
+        response_to(&Raised::of(finding), &all, &message.responses)
+            .is_some_and(|response| matches!(response.claim, Claim::Answer(_)))
+    };
+    let findings = review.findings.iter();
+    Vec::from_iter(findings.filter(|it| it.status != Status::Noted && !is_answered(it)))
+}
+
+pub fn how_to_answer(text: &mut Text, unanswered: &[&Finding]) {
     text.say("Fix it and stage the fix, or add to the message (`accepted` in place of `disputed` if you agree):");
     say!(text);
     for finding in unanswered {
@@ -186,16 +195,6 @@ fn unsettled(text: &mut Text, refused: &Refused) {
 fn gaps_and_reasons(text: &mut Text, review: &Review) {
     gaps(text, review);
     reasons(text, review);
-}
-
-/// Why the reviewer could not judge some questions.
-pub fn reasons(text: &mut Text, review: &Review) {
-    for part in parts(review) {
-        let answers = reading::read(part, &review.record.started.asked).answers;
-        for answered in review.unsettled.iter().filter_map(|id| answers.get(id)) {
-            text.block("    │ ", &answered.lines);
-        }
-    }
 }
 
 fn unreviewed(text: &mut Text, refused: &Refused) {

@@ -8,4 +8,4 @@ mod predict;
 pub mod protocol;
 pub mod shell;
 
-pub use pre_tool::{ToolVerdict, judge};
+pub use pre_tool::{BRIEFING_ROWS, ToolVerdict, judge};

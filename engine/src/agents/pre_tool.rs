@@ -13,11 +13,14 @@ use super::predict::{self, Predicted};
 use super::protocol::{Action, ToolCall};
 use crate::gate::{Gated, Proposal, Refused, Requester, Ticket, agent_pid, gate, review_plan};
 use crate::git::{Git, Repo};
+use crate::review::policy::InForce;
 use crate::review::when::When;
 use crate::setup::hooks;
-use crate::{Docket, Error, Result};
+use crate::{Docket, Error, Recalled, Result};
 
 const COMMAND_BYTES_MAX: usize = 1 << 20;
+/// How many rows an agent is given unless it asks for more.
+pub const BRIEFING_ROWS: usize = 10;
 const NO_REPOSITORY: &str = "its repository cannot be found";
 
 #[derive(Debug)]
@@ -29,6 +32,8 @@ pub enum ToolVerdict {
     Rule(Box<AgentRefused>),
     /// A plan's review has something to read.
     Plan(Box<Review>),
+    /// Nothing is stopped. An agent that is starting should know this.
+    Briefing(Vec<Recalled>),
 }
 
 /// Decides one tool call. Reviewers are given no time beyond `deadline`.
@@ -41,6 +46,10 @@ pub fn judge(call: &ToolCall, deadline: Instant) -> Result<ToolVerdict> {
     let line = match &call.action {
         Action::Other => return Ok(ToolVerdict::Pass),
         Action::Shell(line) | Action::Ran(line) => line,
+        Action::Start => {
+            let rows = open(call, &call.dir)?.map(|it| it.recall(None, &[], BRIEFING_ROWS));
+            return Ok(ToolVerdict::Briefing(rows.transpose()?.unwrap_or_default()));
+        }
         Action::Plan(plan) => {
             let Some(docket) = open(call, &call.dir)? else {
                 return Ok(ToolVerdict::Pass);
@@ -93,6 +102,13 @@ pub fn judge(call: &ToolCall, deadline: Instant) -> Result<ToolVerdict> {
         && When::of(docket.repo()?.config()?)? == When::Push
     {
         breach.get_or_insert((AgentRule::SkipsHooks, words));
+    }
+    for (dir, words) in intent.records_reviews {
+        if let Some(docket) = open_nearest(call, dir.as_deref())?
+            && InForce::binds_head(docket.repo()?)?
+        {
+            breach.get_or_insert((AgentRule::ForPeople, words));
+        }
     }
     if let Some((rule, words)) = breach {
         let dir = intent

@@ -35,6 +35,8 @@ pub enum Action {
     /// Such a line, once it has run.
     Ran(String),
     Plan(String),
+    /// No tool is called: the agent is starting.
+    Start,
     Other,
 }
 
@@ -51,6 +53,7 @@ impl ToolCall {
         let text = |pointer: &str| call.pointer(pointer).and_then(Value::as_str);
         let tool = text("/tool_name").unwrap_or("bash").to_ascii_lowercase();
         let action = match call.pointer("/tool_input/command") {
+            _ if text("/hook_event_name") == Some("SessionStart") => Action::Start,
             _ if tool == "exitplanmode" => {
                 let saved = || std::fs::read_to_string(text("/tool_input/planFilePath")?).ok();
                 let plan = text("/tool_input/plan").map(str::to_owned).or_else(saved);
@@ -112,6 +115,11 @@ pub fn denial(agent: Agent, reason: &str) -> Value {
         Agent::Gemini => json!({ "decision": "deny", "reason": reason }),
         Agent::Pi => json!({ "block": true, "reason": reason }),
     }
+}
+
+/// What to print so that an agent which is starting reads `words`. It is the same for all four.
+pub fn context(words: &str) -> Value {
+    json!({ "hookSpecificOutput": { "hookEventName": "SessionStart", "additionalContext": words } })
 }
 
 /// The start names the questions and the end says what to do, so the middle goes.

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use docket_engine::internal::agents::{Agent, HOST_TIMEOUT_SECONDS};
 use docket_engine::internal::judge;
-use docket_engine::internal::protocol::{Action, ToolCall, denial};
+use docket_engine::internal::protocol::{self, Action, ToolCall, denial};
 use docket_engine::{Error, Result};
 
 use crate::args::read_input;
@@ -32,12 +32,19 @@ pub struct Args {
 pub fn run(args: &Args, context: &Context) -> Exit {
     let call = read_input(Path::new("-"), CALL_BYTES_MAX)
         .and_then(|json| ToolCall::parse(args.agent, &json));
+    let is_start = matches!(&call, Ok(call) if matches!(call.action, Action::Start));
     // A plan goes before a person in any case, and a command that has run cannot be stopped.
     let only_warns = call
         .as_ref()
         .is_ok_and(|call| matches!(call.action, Action::Plan(_) | Action::Ran(_)));
-    let denied = match call.and_then(|call| within(Duration::from_secs(args.deadline), call)) {
+    let words = match call.and_then(|call| within(Duration::from_secs(args.deadline), call)) {
         Ok(reason) => reason,
+        Err(error) if is_start => {
+            context
+                .progress
+                .warn(&format!("there is no briefing: {error}"));
+            None
+        }
         Err(error) if only_warns => {
             context
                 .progress
@@ -46,13 +53,16 @@ pub fn run(args: &Args, context: &Context) -> Exit {
         }
         Err(error) => Some(failure(&error).unstyled()),
     };
-    if let Some(reason) = denied {
-        context.out.json(&denial(args.agent, &reason));
+    if let Some(words) = words {
+        context.out.json(&match is_start {
+            true => protocol::context(&words),
+            false => denial(args.agent, &words),
+        });
     }
     Exit::Done
 }
 
-/// The reason to deny the call, if there is one.
+/// The briefing or the reason to deny the call, if there is one.
 fn within(limit: Duration, call: ToolCall) -> Result<Option<String>> {
     if let Action::Other = call.action {
         return Ok(None);

@@ -25,7 +25,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Hook {
-    /// Gate the tool call that a coding agent gives on standard input
+    /// Gate the tool call that a coding agent gives on standard input, or brief it as it starts
     Agent(agent::Args),
     /// Gate the commit whose message is in FILE
     CommitMsg { file: PathBuf },
