@@ -163,6 +163,11 @@ pub fn recall(stores: &Stores) {
             "A briefing on a quiet file",
             &["recall", "--path", "upload.py"],
         ),
+        (
+            "A briefing on a busy file",
+            &["recall", "--path", "sample/cache/tests.txt"],
+        ),
+        ("A briefing on a glob", &["recall", "--path", "*.py"]),
         ("`recall --lessons`", &["recall", "--lessons"]),
     ] {
         against_bare_commit(&bare, &large, 30, work, args, "10×, 50 MB");

@@ -16,10 +16,8 @@ use uuid::Uuid;
 use crate::statements::{Statements, id_in, u64_in};
 use crate::{Finding, Horizon, Result, Review, Snapshot, Stored, ViewError};
 
-/// From how many rows a path is busy. The longer the page, the longer its index stays the quicker way.
-const BUSY_ROWS_PER_ROW_WANTED: usize = 40;
-const BUSY_ROWS_MIN: usize = 1000;
-const BUSY_ROWS_MAX: usize = 10_000;
+/// Past this many rows, a path fills a page sooner from reading in order than from its index.
+const BUSY_PATH_ROWS: u32 = 1000;
 
 /// Which reviews, findings or escapes to list. An empty list allows any value.
 ///
@@ -165,43 +163,46 @@ impl Conditions {
     }
 
     /// Keeps the findings that are in one of the paths or, if they have no place, whose review touches one.
-    fn placed_in(&mut self, snapshot: &Snapshot, filter: &Filter) -> Result<()> {
-        let Self { clauses, values } = Self::of_paths(&filter.paths);
+    fn placed_in(&mut self, snapshot: &Snapshot, paths: &[String]) -> Result<()> {
+        let Self { clauses, values } = Self::of_paths(paths);
         let among = clauses.join(" OR ");
         if among.is_empty() {
             return Ok(());
         }
-        if is_busy(snapshot, "path_rows", filter)? || is_busy(snapshot, "finding_rows", filter)? {
-            self.touching(snapshot, filter)?;
-            let touching = self.clauses.pop().unwrap_or_default();
-            self.clauses
-                .push(format!("iif(path IS NULL, {touching}, {among})"));
+        let is_slow_by_index = paths.iter().any(|it| is_glob(it))
+            || is_busy(snapshot, "path_rows", paths)?
+            || is_busy(snapshot, "finding_rows", paths)?;
+        self.clauses.push(if is_slow_by_index {
+            format!(
+                "iif(path IS NOT NULL, {among},
+                 EXISTS (SELECT 1 FROM unplaced_rows WHERE review = f.review AND ({among})))"
+            )
         } else {
-            self.clauses.push(format!(
+            format!(
                 "f.position IN (SELECT position FROM finding_rows WHERE {among}
                  UNION ALL SELECT position FROM finding_rows
                  WHERE path IS NULL AND review IN (SELECT position FROM path_rows WHERE {among}))"
-            ));
-            self.values.extend(values.clone());
-        }
+            )
+        });
+        self.values.extend(values.clone());
         self.values.extend(values);
         Ok(())
     }
 
     /// Keeps the reviews that touch one of the paths.
-    fn touching(&mut self, snapshot: &Snapshot, filter: &Filter) -> Result<()> {
-        let Self { clauses, values } = Self::of_paths(&filter.paths);
+    fn touching(&mut self, snapshot: &Snapshot, paths: &[String]) -> Result<()> {
+        let Self { clauses, values } = Self::of_paths(paths);
         if clauses.is_empty() {
             return Ok(());
         }
-        if filter.paths.iter().any(|it| is_glob(it)) || !is_busy(snapshot, "path_rows", filter)? {
+        if paths.iter().any(|it| is_glob(it)) || !is_busy(snapshot, "path_rows", paths)? {
             let among = clauses.join(" OR ");
             self.clauses.push(format!(
                 "r.position IN (SELECT position FROM path_rows WHERE {among})"
             ));
             self.values.extend(values);
         } else {
-            let paths = filter.paths.iter().map(|path| path.trim_end_matches('/'));
+            let paths = paths.iter().map(|path| path.trim_end_matches('/'));
             let needles = paths.flat_map(|path| [format!("\0{path}\0"), format!("\0{path}/")]);
             let needles = Vec::from_iter(needles.map(|needle| Value::Blob(needle.into_bytes())));
             let any = vec!["instr(r.paths, ?)"; needles.len()].join(" OR ");
@@ -213,17 +214,10 @@ impl Conditions {
 }
 
 /// Whether the paths have so many rows in `table` that reading in order fills a page sooner.
-fn is_busy(snapshot: &Snapshot, table: &str, filter: &Filter) -> Result<bool> {
-    let Conditions { clauses, values } = Conditions::of_paths(&filter.paths);
-    let rows = filter
-        .limit
-        .unwrap_or(0)
-        .saturating_mul(BUSY_ROWS_PER_ROW_WANTED);
-    let (among, rows) = (
-        clauses.join(" OR "),
-        rows.clamp(BUSY_ROWS_MIN, BUSY_ROWS_MAX),
-    );
-    let sql = format!("SELECT 1 FROM {table} WHERE {among} LIMIT 1 OFFSET {rows}");
+fn is_busy(snapshot: &Snapshot, table: &str, paths: &[String]) -> Result<bool> {
+    let Conditions { clauses, values } = Conditions::of_paths(paths);
+    let among = clauses.join(" OR ");
+    let sql = format!("SELECT 1 FROM {table} WHERE {among} LIMIT 1 OFFSET {BUSY_PATH_ROWS}");
     Ok((snapshot
         .connection
         .value::<bool>(&sql, params_from_iter(values))?)
@@ -298,7 +292,7 @@ impl Snapshot<'_> {
         conditions.within("r", self.horizon);
         conditions.between("r.at", filter.since, filter.until);
         conditions.about_review(filter);
-        conditions.touching(self, filter)?;
+        conditions.touching(self, &filter.paths)?;
         if filter.is_about_findings() {
             conditions.clauses.push("r.has_findings".to_owned());
         } else if !filter.questions.is_empty() {
@@ -329,7 +323,7 @@ impl Snapshot<'_> {
         conditions.within("f", self.horizon);
         conditions.between("f.at", filter.since, filter.until);
         conditions.about_review(filter);
-        conditions.placed_in(self, filter)?;
+        conditions.placed_in(self, &filter.paths)?;
         conditions.one_of("f.question", &filter.questions);
         conditions.one_of("f.severity", &filter.severities);
         conditions.one_of("f.rule", &filter.rules);

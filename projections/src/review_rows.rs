@@ -48,6 +48,7 @@ fn delete(connection: &Connection, id: Uuid) -> Result<()> {
     let sql = format!("DELETE FROM review_rows WHERE {STEPS} AND id = ? RETURNING position");
     for review in connection.column::<i64>(&sql, params![topic, key, id])? {
         connection.execute_cached("DELETE FROM tally_rows WHERE position = ?", [review])?;
+        connection.execute_cached("DELETE FROM unplaced_rows WHERE review = ?", [review])?;
         let sql = format!("DELETE FROM finding_rows WHERE {STEPS} AND review = ?");
         connection.execute_cached(&sql, [topic, key, review])?;
     }
@@ -85,6 +86,12 @@ fn insert(connection: &Connection, review: &Review) -> Result<()> {
     };
     let mut insert = connection.prepare_cached("INSERT INTO tally_rows VALUES (?, ?)")?;
     insert.execute(params![position, pack(&tally)?])?;
+    if review.findings.iter().any(|it| it.path.is_none()) {
+        for path in &review.paths {
+            let sql = "INSERT OR IGNORE INTO unplaced_rows VALUES (?, ?)";
+            connection.execute_cached(sql, (position, path))?;
+        }
+    }
     for finding in &review.findings {
         connection
             .prepare_cached("INSERT INTO finding_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?

@@ -51,6 +51,9 @@ CREATE TABLE finding_rows (
     finding TEXT NOT NULL
 );
 
+-- The paths of each review that has a finding with no place, which belongs to them all.
+CREATE TABLE unplaced_rows (review INTEGER, path TEXT, PRIMARY KEY (review, path)) WITHOUT ROWID;
+
 -- The words of each finding, answer, ruling and escape, by `position`, and how many those are.
 CREATE VIRTUAL TABLE record_words
     USING fts5(words, tokenize = 'ascii', content = '', detail = none, columnsize = 0);

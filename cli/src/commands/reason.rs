@@ -1,4 +1,5 @@
 use docket_engine::internal::dispatch::{self, JOBS};
+use docket_engine::internal::reason_with_precedents;
 use docket_engine::{Call, Payload, ReasonRequest, Recalled, Result, WorkerAnswer};
 use serde::Serialize;
 use uuid::Uuid;
@@ -83,8 +84,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut request = ReasonRequest::new(args.query);
     (request.seed_ids, request.k) = (args.seed_id, args.k);
     (request.depth, request.fanout, request.budget) = (args.depth, args.fanout, args.budget);
-    let call = docket.reason(&request)?;
-    let precedents = docket.precedents(&request.query)?;
+    let (call, precedents) = reason_with_precedents(&docket, &request)?;
     if !context.json {
         let clashes = docket.contradicting_seeds(&call)?;
         context.out.text(&Text::of(|text| {

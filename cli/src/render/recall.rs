@@ -1,7 +1,7 @@
 //! The rows of a search or a briefing.
 
 use docket_engine::{Finding, Recalled, RecalledKind};
-use docket_events::Status;
+use docket_events::{Ruling, Status};
 
 use super::belief::{brief, evidence};
 use super::finding::{QUOTE, about, answer_and_ruling, landed_in};
@@ -44,7 +44,7 @@ impl Row for Recalled {
 
 fn finding(text: &mut Text, finding: &Finding) {
     let noun = match finding.status {
-        Status::Accepted => "promise  ",
+        Status::Accepted if finding.ruling != Some(Ruling::Overturned) => "promise  ",
         _ => "finding  ",
     };
     let (id, commit) = (short_id(finding.id), landed_in(finding.commit.as_deref()));

@@ -5,7 +5,7 @@ use std::thread;
 
 use docket_events::EdgeType;
 use docket_events::log::{Draft, Head};
-use docket_projections::{Call, Horizon, Link, Snapshot, Views};
+use docket_projections::{Call, Horizon, Link, Snapshot};
 use uuid::Uuid;
 
 use super::decide::calls::{self, Checkout};
@@ -13,6 +13,7 @@ use super::decide::{self, Limits};
 use super::live::Live;
 use super::lookup;
 use crate::git::CommitId;
+use crate::store::Store;
 use crate::{Docket, Error, Result};
 
 const QUERY_BYTES_MAX: usize = 64 << 10;
@@ -68,10 +69,9 @@ impl ReasonRequest {
         if !self.seed_ids.is_empty() {
             return None;
         }
-        // Whatever goes wrong here is met again, and dealt with, under the lock.
-        let views = Views::open(store).ok()??;
-        let snapshot = views.snapshot(Horizon::Now).ok()?;
-        Some((snapshot.head().ok()?, self.seeds(&snapshot, None).ok()?))
+        Store::peek(store, |snapshot| {
+            Ok((snapshot.head()?, self.seeds(snapshot, None)?))
+        })
     }
 
     fn seeds(&self, snapshot: &Snapshot, early: Option<Searched>) -> Result<Vec<String>> {

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
+use chrono::{TimeDelta, Utc};
 use docket_events::{Ruling, Status};
 use docket_projections::{Filter, Snapshot};
 
@@ -13,6 +14,8 @@ use crate::Result;
 
 /// How many of the latest are ranked for each part of a briefing.
 const RANKED_MIN: usize = 100;
+/// A change that has not landed by then is taken to be given up.
+const ABANDONED_AFTER: TimeDelta = TimeDelta::days(7);
 
 /// Unkept promises, open findings, escapes, rulings and beliefs, in that order.
 pub fn briefing(snapshot: &Snapshot, paths: &[String], limit: usize) -> Result<Vec<Recalled>> {
@@ -22,6 +25,7 @@ pub fn briefing(snapshot: &Snapshot, paths: &[String], limit: usize) -> Result<V
         if kind == RecalledKind::Finding {
             // An overturned finding is not owed, and is among the rulings.
             findings.retain(|it| it.ruling != Some(Ruling::Overturned));
+            findings.retain(|it| it.commit.is_some() || Utc::now() - it.at < ABANDONED_AFTER);
             findings.sort_by_key(|it| (it.commit.is_none(), it.severity.is_none(), it.severity));
         }
         let row = |finding| Recalled::of_finding(kind, finding);

@@ -9,3 +9,4 @@ mod search;
 
 pub use row::{Recalled, RecalledKind};
 pub(crate) use search::precedents;
+pub use search::reason_with_precedents;

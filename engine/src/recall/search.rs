@@ -2,19 +2,22 @@
 
 use docket_events::Status;
 use docket_projections::search::{Candidates, Query, Wanted, Words};
-use docket_projections::{Belief, Filter, Finding, Review, Snapshot};
+use docket_projections::{Belief, Call, Filter, Finding, Review, Snapshot};
 
 use super::briefing::briefing;
 use super::latest::{latest, latest_escapes};
 use super::rank::{most_alike, ranked};
 use super::row::Recalled;
+use crate::reason::ReasonRequest;
+use crate::store::Store;
+use crate::threads::both;
 use crate::{Docket, Error, Result};
 
 const TEXT_BYTES_MAX: usize = 64 << 10;
 /// How many findings, and how many beliefs, are read for each row that is wanted.
 const CANDIDATES_PER_ROW: usize = 20;
 /// How many of the latest findings, escapes and beliefs on the given paths are searched.
-const ON_PATHS_MAX: usize = 1000;
+const ON_PATHS_MAX: usize = 500;
 const PRECEDENTS_MAX: usize = 3;
 /// On how many of its commit's paths a finding with no place looks for precedents.
 const PATHS_MAX: usize = 100;
@@ -52,11 +55,27 @@ impl Docket {
 
     /// The findings, answers, rulings and escapes that best match a question.
     pub fn precedents(&self, question: &str) -> Result<Vec<Recalled>> {
-        self.read(|snapshot| {
-            let query = snapshot.weigh(&Words::of([question]))?;
-            search(snapshot, &query, &[], Vec::new(), PRECEDENTS_MAX)
-        })
+        self.read(|snapshot| bearing_on(snapshot, question))
     }
+}
+
+/// Makes a reason call, and finds its precedents while it waits for git and the disk.
+pub fn reason_with_precedents(
+    docket: &Docket,
+    request: &ReasonRequest,
+) -> Result<(Call, Vec<Recalled>)> {
+    let (dir, question) = (docket.store.dir(), &request.query);
+    let search = || Store::peek(dir, |snapshot| bearing_on(snapshot, question));
+    let (early, call) = both(search, || docket.reason(request));
+    Ok((
+        call?,
+        early.map_or_else(|| docket.precedents(question), Ok)?,
+    ))
+}
+
+fn bearing_on(snapshot: &Snapshot, question: &str) -> Result<Vec<Recalled>> {
+    let query = snapshot.weigh(&Words::of([question]))?;
+    search(snapshot, &query, &[], Vec::new(), PRECEDENTS_MAX)
 }
 
 fn candidates(rows: usize) -> usize {

@@ -100,6 +100,16 @@ impl Store {
         once_more_if_corrupt(&mut attempt)
     }
 
+    /// Queries the store in `dir` from any thread, without waiting for the log.
+    ///
+    /// `None` if the views are behind or anything goes wrong, which [`Self::read`] then deals with.
+    pub(crate) fn peek<T>(dir: &Path, query: impl FnOnce(&Snapshot) -> Result<T>) -> Option<T> {
+        let views = Views::open(dir).ok()??;
+        let snapshot = views.snapshot(Horizon::Now).ok()?;
+        let is_current = snapshot.head().ok()? == Self::at(dir).log.head().ok()?;
+        is_current.then(|| query(&snapshot).ok())?
+    }
+
     /// Views that are up to date, for a caller that needs the connection itself.
     pub fn views(&self) -> Result<Views> {
         self.read(Horizon::Now, |_| Ok(()))?;
