@@ -3,7 +3,8 @@ CREATE INDEX events_in_order ON event_rows (clock);
 CREATE INDEX reviews_in_order ON review_rows (clock);
 CREATE INDEX reviews_by_outcome ON review_rows (outcome, clock);
 CREATE INDEX findings_in_order ON finding_rows (clock, status, question, at, review, path);
-CREATE INDEX open_findings ON finding_rows (review) WHERE status = 'open';
+CREATE INDEX flagged_commits ON review_rows (position)
+    WHERE has_open_findings AND "commit" IS NOT NULL;
 CREATE INDEX promises ON finding_rows (path) WHERE status = 'accepted' AND path IS NOT NULL;
 CREATE INDEX findings_by_place ON finding_rows (path, review);
 CREATE INDEX ruled_findings ON finding_rows (clock, ruling, at, review, path)

@@ -195,13 +195,13 @@ impl Snapshot<'_> {
             && self.horizon.last_position().cast_unsigned() >= self.head()?.events
             && !self.has_signature_filter();
         let condition = if is_today {
-            "WHERE status = 'open'"
+            "has_open_findings"
         } else {
-            ""
+            "position IN (SELECT review FROM finding_rows)"
         };
         let sql = format!(
             r#"SELECT "commit", paths FROM review_rows WHERE "commit" IS NOT NULL
-               AND position IN (SELECT review FROM finding_rows {condition}) ORDER BY position DESC"#
+               AND {condition} ORDER BY position DESC"#
         );
         let mut select = self.connection.prepare_cached(&sql)?;
         let rows = select.query_map([], |row| {

@@ -1,6 +1,6 @@
 //! Keeps a review's cached rows equal to the fold of its events.
 
-use docket_events::{Body, Outcome, Ruling, Severity};
+use docket_events::{Body, Outcome, Ruling, Severity, Status};
 use rusqlite::{Connection, params};
 use uuid::Uuid;
 
@@ -58,9 +58,10 @@ fn delete(connection: &Connection, id: Uuid) -> Result<()> {
 fn insert(connection: &Connection, review: &Review) -> Result<()> {
     let position = review.record.position.cast_signed();
     let clock = review.record.order.0.cast_signed();
+    let tally = Tally::of(review);
     connection
         .prepare_cached(
-            "INSERT INTO review_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO review_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         )?
         .execute(params![
             position,
@@ -80,8 +81,9 @@ fn insert(connection: &Connection, review: &Review) -> Result<()> {
             review.usage.cost_usd,
             format!("\0{}\0", review.paths.join("\0")).as_bytes(),
             !review.findings.is_empty(),
+            tally.is_some() && review.findings.iter().any(|it| it.status == Status::Open),
         ])?;
-    let Some(tally) = Tally::of(review) else {
+    let Some(tally) = tally else {
         return Ok(());
     };
     let mut insert = connection.prepare_cached("INSERT INTO tally_rows VALUES (?, ?)")?;

@@ -38,7 +38,7 @@ CREATE TABLE review_rows (
     input_tokens INTEGER, output_tokens INTEGER, cost_usd REAL,
     -- Each between two NULs.
     paths BLOB NOT NULL,
-    has_findings INTEGER NOT NULL
+    has_findings INTEGER NOT NULL, has_open_findings INTEGER NOT NULL
 );
 CREATE INDEX running_reviews ON review_rows (position) WHERE outcome IS NULL;
 
