@@ -118,6 +118,9 @@ impl Docket {
     /// The edges by which one of a call's seeds contradicts another. Its verdict does not show them.
     pub fn contradicting_seeds(&self, call: &Call) -> Result<Vec<Link>> {
         let seeds = &call.payload.seeds;
+        if seeds.len() < 2 {
+            return Ok(Vec::new());
+        }
         self.read(|snapshot| {
             let mut links = Vec::new();
             for seed in seeds {

@@ -9,8 +9,8 @@ use super::words::Words;
 use crate::statements::Statements;
 use crate::{Escape, Finding, Result, Snapshot, Stored, ViewError};
 
-/// How many entries of the index one search reads. Past it, the commonest words pick no candidate.
-const ENTRIES_MAX: u32 = 20_000;
+/// How many entries of the index are read for each candidate. Past that, the commonest words pick none.
+const ENTRIES_PER_CANDIDATE: usize = 100;
 /// How many words of a query count.
 const ASKED_MAX: usize = 100;
 /// Texts that hold the same words of a query get only one part in this many of the places.
@@ -80,8 +80,10 @@ impl Snapshot<'_> {
     /// Up to `limit` of them.
     pub fn candidates(&self, query: &Query, wanted: Wanted, limit: usize) -> Result<Candidates> {
         let mut found = Candidates::default();
+        let entries =
+            u32::try_from(limit.saturating_mul(ENTRIES_PER_CANDIDATE)).unwrap_or(u32::MAX);
         // Thousands of results of one linter's rule must not crowd out everything else.
-        for group in self.holders_of(query)?.chunk_by(|a, b| a.1 == b.1) {
+        for group in self.holders_of(query, entries)?.chunk_by(|a, b| a.1 == b.1) {
             let enough = limit.min(found.len() + limit.div_ceil(GROUPS_MIN));
             for (position, _) in group {
                 if found.len() >= enough {
@@ -94,9 +96,9 @@ impl Snapshot<'_> {
     }
 
     /// The positions of the texts that hold a word, by the weight that they hold, then latest first.
-    fn holders_of(&self, query: &Query) -> Result<Vec<(i64, f64)>> {
+    fn holders_of(&self, query: &Query, mut left: u32) -> Result<Vec<(i64, f64)>> {
         let sql = "SELECT rowid FROM record_words(?) ORDER BY rowid DESC LIMIT ?";
-        let (mut held, mut left) = (HashMap::new(), ENTRIES_MAX);
+        let mut held = HashMap::new();
         for asked in &query.0 {
             // Reading part of a word's holders would favour them, so only the rarest is cut short.
             if holders(&asked.forms) > left && !held.is_empty() {
