@@ -43,14 +43,17 @@ pub fn link_to_flagged(
     commit: &CommitObject,
     change: &Change,
 ) -> Result<Option<RewriteLink>> {
+    // Git itself reports a rebase or an amend, a moment later.
+    if Rebase::under_way(repo).is_some() {
+        return Ok(None);
+    }
     let sources = Flagged::read(snapshot, repo)?.held_by(&commit.id, change)?;
-    // Git itself reports an amend or a rebase, a moment later.
     let is_amend = || {
         Invocation::find()
             .and_then(|it| it.commit_args())
             .is_some_and(|it| it.has("amend"))
     };
-    let is_new = !sources.is_empty() && Rebase::under_way(repo).is_none() && !is_amend();
+    let is_new = !sources.is_empty() && !is_amend();
     Ok(is_new.then(|| RewriteLink {
         commit: commit.id.clone(),
         sources,
@@ -110,11 +113,16 @@ pub fn post_rewrite(docket: &Docket, via: Rewrite, pairs: &str) -> Result<()> {
 /// A rebase runs no gate for a commit whose conflict was resolved.
 fn warn_of_changed(docket: &Docket, links: impl Iterator<Item = RewriteLink>) -> Result<()> {
     let (repo, lines) = (docket.repo()?, Lines::default());
-    for link in links {
-        let commit = repo.objects.require_commit(&link.commit)?;
-        let assessed =
-            docket.read(|snapshot| Assessor::new(snapshot, Some(repo), &lines)?.one(&commit))?;
-        if assessed.coverage == Coverage::Changed {
+    let commits = links.map(|link| repo.objects.require_commit(&link.commit));
+    let commits = commits.collect::<Result<Vec<_>>>()?;
+    if commits.is_empty() {
+        return Ok(());
+    }
+    let coverages = docket.read(|snapshot| {
+        Assessor::new(snapshot, Some(repo), &lines)?.each(&commits, |_, it| Ok(it.coverage))
+    })?;
+    for (commit, coverage) in commits.iter().zip(coverages) {
+        if coverage == Coverage::Changed {
             let id = short_commit(&commit.id);
             docket.warn(&format!("the rebase changed the patch of {id}, so it needs a new review; run `docket review {id}`"));
         }

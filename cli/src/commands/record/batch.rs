@@ -12,7 +12,7 @@ use crate::render::{count, listed};
 #[command(after_help = r#"Lines:
   {"type":"review","commit":"HEAD","reviewer":"ci-model","text":"J3: FAIL - no test","ref":"r1"}
   {"type":"review","commit":"HEAD~","reviewer":"ci-model","answers":{"J1":"PASS","J2":"N/A"}}
-  {"type":"disposition","review":"r1","question":"J3","disposition":"accepted","reason":"next commit"}
+  {"type":"disposition","review":"r1","question":"J3","disposition":"accepted","reason":"later"}
   {"type":"disposition","finding":"3f2a91c0","disposition":"disputed","reason":"it is tested"}
   {"type":"reason","payload":{…},"ref":"c1"}
   {"type":"answer","call":"c1","row":1,"text":"The lock still holds","worker":"my-agent"}
