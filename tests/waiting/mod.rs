@@ -30,17 +30,16 @@ impl Repo {
 
     fn wait_for_running(&self, count: usize) {
         let running = self.folder("reviewer/running").dir;
+        // The last to begin must have counted the others before any is let go.
         wait_until("the reviewers run", || {
-            fs::read_dir(&running).unwrap().count() >= count
+            fs::read_dir(&running).unwrap().count() >= count && self.most_at_once() >= count
         });
     }
 
     fn most_at_once(&self) -> usize {
-        let counts = self.folder("reviewer").read("counts");
-        counts
-            .split_whitespace()
-            .map(|it| it.parse().unwrap())
-            .max()
-            .unwrap()
+        let counts = fs::read_to_string(self.folder("reviewer").dir.join("counts"));
+        let counts = counts.unwrap_or_default();
+        let counts = counts.split_whitespace().map(|it| it.parse().unwrap());
+        counts.max().unwrap_or(0)
     }
 }
