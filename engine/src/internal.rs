@@ -21,7 +21,7 @@ pub use crate::progress::{Progress, Task};
 pub use crate::reason::decide::statement;
 pub use crate::reason::lookup::{Named, each_belief, find_belief_history, find_named};
 pub use crate::reason::{UNNAMED_WORKER, dispatch};
-pub use crate::recall::reason_with_precedents;
+pub use crate::recall::{Precedents, on_one_line, precedents, reason_with_precedents};
 pub use crate::review::decide::parse;
 pub use crate::review::formats::MAX_REPORT_BYTES;
 pub use crate::review::plan::PLAN_BYTES_MAX;

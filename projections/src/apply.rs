@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use docket_events::{Body, Change};
+use docket_events::Change;
 use rusqlite::{Connection, params};
 
 use crate::arrivals::Arrivals;
@@ -81,7 +81,7 @@ fn index(arrivals: &Arrivals) -> Result<()> {
     }
     let mut paths = Vec::new();
     for stored in arrivals.events {
-        let changed = change_of(stored).into_iter().flat_map(Change::paths);
+        let changed = stored.change().into_iter().flat_map(Change::paths);
         let (at, position) = (
             stored.event.at.timestamp_micros(),
             stored.position.cast_signed(),
@@ -96,11 +96,4 @@ fn index(arrivals: &Arrivals) -> Result<()> {
         insert.execute(row)?;
     }
     Ok(())
-}
-
-fn change_of(stored: &Stored) -> Option<&Change> {
-    match stored.body.as_ref()? {
-        Body::ReviewStarted(started) => Some(&started.change),
-        _ => Some(stored.recorded_change()?.1),
-    }
 }

@@ -16,6 +16,7 @@ mod finding;
 mod listing;
 mod lookup;
 mod mention;
+mod paths;
 mod reason;
 mod review;
 mod review_rows;

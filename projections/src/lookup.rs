@@ -188,6 +188,16 @@ impl Snapshot<'_> {
         self.links(sql, params![path, at, self.horizon.last_position()], limit)
     }
 
+    /// The earliest recorded change to a file, whatever the horizon.
+    pub fn first_change_of(&self, path: &str) -> Result<Option<Change>> {
+        let sql = "SELECT position FROM path_rows WHERE path = ? ORDER BY at LIMIT 1";
+        let first = self.connection.value::<i64>(sql, [path])?;
+        let first = first
+            .map(|at| self.event_at(at.cast_unsigned()))
+            .transpose()?;
+        Ok(first.as_ref().and_then(Stored::change).cloned())
+    }
+
     /// The commits that may have an open finding, latest first, with the paths that its review was of.
     pub fn flagged_commits(&self) -> Result<Vec<(String, Vec<String>)>> {
         // The rows hold today's status, from every event. Any other view must look at them all.

@@ -96,7 +96,9 @@ fn insert(connection: &Connection, review: &Review) -> Result<()> {
     }
     for finding in &review.findings {
         connection
-            .prepare_cached("INSERT INTO finding_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+            .prepare_cached(
+                "INSERT INTO finding_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            )?
             .execute(params![
                 finding.position.cast_signed(),
                 position,
@@ -109,6 +111,7 @@ fn insert(connection: &Connection, review: &Review) -> Result<()> {
                 finding.path,
                 finding.severity.map(Severity::as_str),
                 finding.rule,
+                finding.reason.is_some() || finding.ruling.is_some(),
                 serde_json::to_string(finding).map_err(ViewError::internal)?,
             ])?;
     }

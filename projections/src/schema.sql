@@ -46,7 +46,7 @@ CREATE TABLE finding_rows (
     position INTEGER PRIMARY KEY,
     review INTEGER NOT NULL, clock INTEGER NOT NULL, at INTEGER NOT NULL,
     id TEXT NOT NULL, question TEXT, status TEXT NOT NULL, ruling TEXT,
-    path TEXT, severity TEXT, rule TEXT,
+    path TEXT, severity TEXT, rule TEXT, is_answered INTEGER NOT NULL,
     -- The whole finding as JSON, so that a page of them needs no folding.
     finding TEXT NOT NULL
 );

@@ -118,6 +118,14 @@ impl Stored {
         }
     }
 
+    /// The change that this event reviews or records.
+    pub(crate) fn change(&self) -> Option<&Change> {
+        match self.body.as_ref()? {
+            Body::ReviewStarted(started) => Some(&started.change),
+            _ => Some(self.recorded_change()?.1),
+        }
+    }
+
     /// The escape that this event is a step of.
     pub fn escape(&self) -> Option<Uuid> {
         match self.body.as_ref()? {

@@ -183,7 +183,21 @@ fn under_a_policy_an_agent_may_not_record_a_review() {
     }
     let from_outside = "docket -C ../repo record review HEAD x";
     denied(&repo.folder("home"), from_outside, &["has a policy"]);
-    for command in ["docket record answer 12 1 x", "docket record review -h"] {
+    for reviewer in [" 'echo CLEAN'", "=./mine", " $MINE"] {
+        denied(
+            &repo,
+            &format!("docket review --reviewer{reviewer}"),
+            &["has a policy"],
+        );
+    }
+    for command in [
+        "docket record answer 12 1 x",
+        "docket record review -h",
+        "docket review --reviewer openai:team/model",
+        "docket escape --fixed-by=HEAD",
+        "docket escape --fixed-by \"$(git rev-parse HEAD)\"",
+        "docket redact --dry-run -m x",
+    ] {
         assert_eq!(knock(&repo, command), None, "{command}");
     }
 }

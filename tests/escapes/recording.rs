@@ -292,3 +292,23 @@ fn a_program_records_lists_and_withdraws() {
             .withdrawn
     );
 }
+
+#[test]
+fn an_escape_beside_a_finding_that_is_not_linked_gets_a_warning() {
+    let repo = started();
+    repo.swap_flagged(
+        "step_5()",
+        "retry()",
+        "up.py:5 it never stops",
+        "disputed - it does",
+    );
+    let finding = repo.finding_with("disputed");
+    let record = |more: &[&str]| {
+        repo.docket(&[&["escape", "up.py:5", "-m", "It hung"], more].concat())
+            .ok()
+    };
+    record(&[])
+        .says("counts as missed")
+        .says(&format!("--finding {}", &finding[..8]));
+    record(&["--finding", &finding]).never_says("counts as missed");
+}

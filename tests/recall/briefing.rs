@@ -93,7 +93,7 @@ fn a_lesson_is_a_finding_that_keeps_being_overturned() {
     assert_eq!(lesson["overturned"], serde_json::json!([second, first]));
     assert_eq!(
         repo.docket(&["recall", "--lessons"]).ok().stdout,
-        "- Findings like \"queries must be escaped\" were overturned 2 times. The latest reason: the ORM escapes them\n"
+        "- Findings like \"queries must be escaped\" and \"the query is not escaped\" were overturned 2 times. The latest reason: the ORM escapes them\n"
     );
     assert!(recalled(&repo, &["--lessons", "--path", "a.py"]).is_empty());
     ruled(
@@ -104,4 +104,34 @@ fn a_lesson_is_a_finding_that_keeps_being_overturned() {
         "it is raw SQL",
     );
     assert!(recalled(&repo, &["--lessons"]).is_empty());
+}
+
+#[test]
+fn a_briefing_follows_renames_and_has_the_beliefs_about_a_folder() {
+    let repo = Repo::gated();
+    let promise = answered(
+        &repo,
+        "src/a.py",
+        "untested",
+        "accepted",
+        &"long ".repeat(2000),
+    );
+    repo.sh("git mv src/a.py src/b.py; git commit -qm Move; git mv src/b.py src/c.py; git commit -qm Again").ok();
+    for (id, path) in [("folder", "src/"), ("glob", "src/*.py"), ("other", "sr")] {
+        repo.docket(&["belief", "add", "A fact", "--id", id, "--path", path])
+            .ok();
+    }
+    assert_eq!(
+        recalled(&repo, &["--path", "src/c.py"]),
+        [&promise, "glob", "folder"]
+    );
+    assert_eq!(
+        recalled(&repo, &["untested", "--path", "src/c.py"]),
+        [promise]
+    );
+    assert!(repo.docket(&["recall"]).ok().stdout.len() < 1000);
+    let outside = ["belief", "add", "A fact", "--path", "../x"];
+    repo.docket(&outside)
+        .exits(2)
+        .says("outside the repository");
 }

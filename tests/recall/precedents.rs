@@ -77,3 +77,22 @@ fn a_reason_call_says_when_its_seeds_contradict_each_other() {
         .ok()
         .never_says("The seed");
 }
+
+#[test]
+fn a_review_ahead_of_the_commit_shows_a_promise_that_was_kept() {
+    let repo = Repo::gated();
+    let promise = answered(
+        &repo,
+        "up.py",
+        "the retry never stops",
+        "accepted",
+        "a cap comes next",
+    );
+    repo.reviewer_says("J1-J8: PASS");
+    repo.commit("up.py", "cap\n", &format!("Cap\n\nReview-Fixes: {promise}"));
+    assert_eq!(repo.findings("status"), ["fixed"]);
+    repo.reviewer_says(&failing("the retry never stops"));
+    repo.stage("up.py", "no cap\n");
+    let review = repo.docket(&["review", "--staged", "-m", "Uncap"]).exits(1);
+    review.says("has come up before").says("a cap comes next");
+}

@@ -87,6 +87,8 @@ fn many_results_of_one_rule_hide_nothing_else() {
     repo.docket_fed(&["record", "check", "HEAD", "-"], sarif.to_string())
         .ok();
     assert!(recalled(&repo, &["unused circular import", "-n", "3"]).contains(&older));
+    assert_eq!(recalled(&repo, &["circular", "--path", "a.py"]), [older]);
+    assert!(recalled(&repo, &["circular", "--path", "b.py"]).is_empty());
     assert_eq!(recalled(&repo, &["f401", "-n", "30"]).len(), 30);
 }
 

@@ -79,7 +79,7 @@ struct Add {
     #[arg(long, value_name = "FINDING")]
     from: Option<String>,
 
-    /// A file that it is about, so that `docket recall --path` shows it. It can be repeated
+    /// A file, folder or glob that it is about, so that `docket recall --path` shows it. It can be repeated
     #[arg(long)]
     path: Vec<String>,
 }

@@ -1,4 +1,5 @@
 use docket_engine::Result;
+use docket_engine::internal::BRIEFING_ROWS;
 
 use crate::args::{Listing, paths_from_top};
 use crate::context::{Context, Exit};
@@ -26,7 +27,7 @@ pub struct Args {
     lessons: bool,
 
     /// Only the best N rows
-    #[arg(short = 'n', long, value_name = "N", default_value_t = 10)]
+    #[arg(short = 'n', long, value_name = "N", default_value_t = BRIEFING_ROWS)]
     limit: usize,
 
     #[command(flatten)]

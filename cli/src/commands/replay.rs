@@ -4,8 +4,9 @@ use docket_engine::internal::escape_trial;
 use docket_engine::internal::replay::{Checked, check, replay};
 use docket_engine::internal::trial::trial;
 use docket_engine::{Docket, Result};
+use serde::Serialize;
 
-use crate::args::{Jobs, Listing};
+use crate::args::{Format, Jobs, Listing};
 use crate::context::{Context, Exit};
 use crate::render::{self, count};
 use crate::ui::{self, Text};
@@ -45,10 +46,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let docket = context.open()?;
+    let (docket, format) = (context.open()?, args.listing.format(context));
+    if args.reviewer.is_some() && format == Format::Csv {
+        ui::hint("a trial has no CSV form; use --json");
+    }
     if let Some(reviewer) = args.reviewer.as_ref().filter(|_| args.escapes) {
         let trial = escape_trial::trial(&docket, &args.targets, reviewer, args.parallel.jobs)?;
-        context.result(&trial, |text| render::escape::trial(text, &trial));
+        print(context, format, &trial, render::escape::trial);
         return Ok(Exit::done_if(trial.failed == 0));
     }
     if let Some(reviewer) = &args.reviewer {
@@ -58,7 +62,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             reviewer,
             args.parallel.jobs,
         )?;
-        context.result(&trial, |text| render::trial::trial(text, &trial));
+        print(context, format, &trial, render::trial::trial);
         return Ok(Exit::done_if(trial.failed == 0));
     }
     if args.check {
@@ -68,6 +72,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         .print(context, &docket, "steps on record", |snapshot, each| {
             replay(&docket, snapshot, &args.targets, each)
         })
+}
+
+fn print<T: Serialize>(context: &Context, format: Format, trial: &T, write: fn(&mut Text, &T)) {
+    match format {
+        Format::Json => context.out.json(trial),
+        _ => context.out.text(&Text::of(|text| write(text, trial))),
+    }
 }
 
 fn recheck(args: &Args, docket: &Docket, context: &Context) -> Result<Exit> {

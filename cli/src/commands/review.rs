@@ -90,7 +90,11 @@ fn staged(args: Args, docket: &Docket, context: &Context) -> Result<Exit> {
         let nothing = json!({ "outcome": null, "reviews": [] });
         return Ok(context.result(&nothing, |text| text.say(render::review::PLAIN_MERGE)));
     };
-    context.result(&review, |text| render::review::just_made(text, &review));
+    let precedents = docket.read(|snapshot| internal::precedents(snapshot, &review))?;
+    context.result(&review, |text| {
+        render::review::just_made(text, &review);
+        render::recall::of_review(text, &review, &precedents);
+    });
     Ok(Exit::done_if(review.outcome == Some(Outcome::Clean)))
 }
 

@@ -67,10 +67,14 @@ pub fn rule(refused: &AgentRefused) -> String {
                 listed(&refused.questions)
             }
         ),
-        AgentRule::ForPeople if detail.starts_with("docket record") => format!(
-            "this repository has a policy, so `{detail}` is for a person or CI to run, not an agent. \
+        AgentRule::ForPeople
+            if detail.starts_with("docket record") || detail.starts_with("docket review") =>
+        {
+            format!(
+                "this repository has a policy, so `{detail}` is for a person or CI to run, not an agent. \
              `docket review` has the reviewer make a review."
-        ),
+            )
+        }
         AgentRule::ForPeople => {
             format!("`{detail}` is for a person to run, not an agent. Ask the user.")
         }

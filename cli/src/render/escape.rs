@@ -149,11 +149,11 @@ impl Row for Suspect {
             );
             say!(text, dim(QUOTE), plain(first).clipped(110));
         }
-        say!(
-            text,
-            dim("      → "),
-            bold(format!("docket escape {commit} --fixed-by {fix} -m WHAT"))
-        );
+        let command = format!("docket escape {commit} --fixed-by {fix} -m WHAT");
+        say!(text, dim("      → "), bold(command));
+        if !self.findings.is_empty() {
+            text.say("        If one of those findings named the defect, add --finding ID.");
+        }
     }
 }
 
@@ -177,9 +177,6 @@ pub fn suspects(text: &mut Text, suspects: &[Suspect]) {
         }
         _ => "Nothing was recorded. These are guesses: name the commit that wrote the defect.",
     });
-    if suspects.iter().any(|it| !it.findings.is_empty()) {
-        text.say("If one of its findings named the defect, add --finding ID.");
-    }
 }
 
 pub fn trial(text: &mut Text, trial: &EscapeTrial) {

@@ -1,6 +1,7 @@
 //! The rows of a search or a briefing.
 
-use docket_engine::{Finding, Recalled, RecalledKind};
+use docket_engine::internal::{Precedents, on_one_line};
+use docket_engine::{Finding, Recalled, RecalledKind, Review};
 use docket_events::{Ruling, Status};
 
 use super::belief::{brief, evidence};
@@ -61,7 +62,41 @@ fn finding(text: &mut Text, finding: &Finding) {
         about(finding)
     );
     say!(text, dim(QUOTE), brief(&finding.text));
-    answer_and_ruling(text, finding);
+    answers(text, finding);
+}
+
+/// Its answer and its ruling, each on one line, so that a long one crowds out no other row.
+fn answers(text: &mut Text, finding: &Finding) {
+    let mut short = finding.clone();
+    for reason in short.reason.iter_mut().chain(&mut short.ruling_reason) {
+        *reason = on_one_line(reason);
+    }
+    answer_and_ruling(text, &short);
+}
+
+/// An earlier finding, beneath one that is like it.
+pub fn precedent(text: &mut Text, earlier: &Finding) {
+    let (id, at) = (short_id(earlier.id), when(earlier.at));
+    say!(
+        text,
+        dim("    Like the earlier finding "),
+        id,
+        "  ",
+        at,
+        about(earlier)
+    );
+    say!(text, dim(QUOTE), brief(&earlier.text));
+    answers(text, earlier);
+}
+
+/// The precedents of a review's findings, after the review itself.
+pub fn of_review(text: &mut Text, review: &Review, precedents: &Precedents) {
+    for finding in &review.findings {
+        if let Some(earlier) = precedents.get(&finding.id).filter(|it| !it.is_empty()) {
+            say!(text, "  ", bold(finding.name()), " has come up before");
+            earlier.iter().for_each(|it| precedent(text, it));
+        }
+    }
 }
 
 /// What the record has to say beside a reason call. Nothing, if it has nothing.

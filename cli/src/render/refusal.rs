@@ -6,10 +6,10 @@ use docket_engine::internal::{
 use docket_engine::{Finding, Review};
 use docket_events::{Outcome, Refusal, Status};
 
-use super::belief::brief;
-use super::finding::{QUOTE, about, answer_and_ruling};
+use super::finding::about;
+use super::recall::precedent;
 use super::review::{gaps, reasons, size_note, wording};
-use super::{listed, short_id, when};
+use super::{listed, short_id};
 use crate::say;
 use crate::ui::{Text, bad, bold, dim, plain};
 
@@ -157,20 +157,6 @@ pub fn how_to_answer(text: &mut Text, unanswered: &[&Finding]) {
             ))
         );
     }
-}
-
-fn precedent(text: &mut Text, earlier: &Finding) {
-    let (id, at) = (short_id(earlier.id), when(earlier.at));
-    say!(
-        text,
-        dim("    Like the earlier finding "),
-        id,
-        "  ",
-        at,
-        about(earlier)
-    );
-    say!(text, dim(QUOTE), brief(&earlier.text));
-    answer_and_ruling(text, earlier);
 }
 
 fn unsettled(text: &mut Text, refused: &Refused) {

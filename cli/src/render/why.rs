@@ -74,7 +74,7 @@ fn line(text: &mut Text, line: &Line, landed: &Why) {
     }
     say!(text);
     if line.findings.is_empty() {
-        text.say("No finding is known at or near this line.");
+        text.say("The reviews of that commit raised no finding at or near this line.");
     } else {
         say!(text, bold("Findings at or near this line"));
     }

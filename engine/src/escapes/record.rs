@@ -1,8 +1,8 @@
 //! Recording an escape, and withdrawing one.
 
-use docket_events::QuestionId;
 use docket_events::log::Draft;
-use docket_projections::{Escape, Snapshot};
+use docket_events::{QuestionId, Status};
+use docket_projections::{Escape, Finding, Snapshot};
 use uuid::Uuid;
 
 use super::decide::{self, Defect, Said};
@@ -10,7 +10,7 @@ use super::defect::{defect_in, trails_of_fix};
 use crate::audit::{Lines, Tracker};
 use crate::git::{CommitId, CommitObject};
 use crate::person::Person;
-use crate::text::{checked_reason, short_commit};
+use crate::text::{checked_reason, short_commit, short_id};
 use crate::{Docket, Error, Result, lookup};
 
 /// A defect that got through, as a person tells of it.
@@ -46,7 +46,7 @@ impl Docket {
     /// An agent may not record one.
     pub fn record_escape(&self, new: &NewEscape) -> Result<Escape> {
         let person = Person::of(self.actor()?, "record an escape")?;
-        let (commit, draft) = self.read(|snapshot| gather(self, snapshot, &person, new))?;
+        let (commit, draft, near) = self.read(|snapshot| gather(self, snapshot, &person, new))?;
         let id = self.write(|snapshot| {
             let standing = snapshot.standing_escapes(&snapshot.commit(&commit)?.escapes)?;
             Ok(match decide::recorded_before(&draft, &standing) {
@@ -54,6 +54,12 @@ impl Docket {
                 None => (Some(draft.clone()), draft.id),
             })
         })?;
+        if let Some(finding) = near {
+            let (escape, named, status) = (short_id(id), short_id(finding.id), finding.status);
+            self.warn(&format!(
+                "this counts as missed, but finding {named} is at that place, and is {status}. If it named the defect, run `docket escape --withdraw {escape} -m 'It had a finding'`, and record it again with `--finding {named}`"
+            ));
+        }
         self.read(|snapshot| recorded(snapshot, id))
     }
 
@@ -81,13 +87,14 @@ fn recorded(snapshot: &Snapshot, id: Uuid) -> Result<Escape> {
     (snapshot.escape(id)?).ok_or_else(|| Error::bug(format!("escape {id} is not on record")))
 }
 
-/// The commit that wrote the defect, and the event. Git may be slow, so no lock is held.
+/// The commit that wrote the defect, the event, and a finding at its place that might have been
+/// linked. Git may be slow, so no lock is held.
 fn gather(
     docket: &Docket,
     snapshot: &Snapshot,
     person: &Person,
     new: &NewEscape,
-) -> Result<(String, Draft)> {
+) -> Result<(String, Draft, Option<Finding>)> {
     let (repo, lines) = (docket.repo()?, Lines::default());
     let text = checked_reason(&new.text)
         .map_err(|error| error.with_hint("say what went wrong, with -m"))?;
@@ -121,7 +128,16 @@ fn gather(
         question: new.question,
     };
     let reviews = tracker.reviews(&defect.commits)?;
-    Ok((commit, decide::escape(person, &defect, &reviews, said)?))
+    let mut near = tracker.versions.findings_near(&reviews, &defect.places)?;
+    let has_landed = |it: &Finding| {
+        matches!(
+            it.record.own_status,
+            Status::Open | Status::Disputed | Status::Accepted
+        )
+    };
+    near.retain(|it| said.finding.is_none() && has_landed(it));
+    let draft = decide::escape(person, &defect, &reviews, said)?;
+    Ok((commit, draft, near.into_iter().next()))
 }
 
 fn locate(

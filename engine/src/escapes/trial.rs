@@ -15,7 +15,7 @@ use crate::lookup::{self, Located};
 use crate::review::Reviewer;
 use crate::review::tracer::text;
 use crate::review::versions::Versions;
-use crate::text::mask;
+use crate::text::{mask, short_id};
 use crate::{Docket, Result};
 
 #[derive(Clone, Debug, Serialize)]
@@ -91,6 +91,9 @@ pub fn trial(
         |review| {
             if review.is_completed() {
                 reviews.insert(review.commit.clone().unwrap_or_default(), review);
+            } else if let Some(failure) = review.failures.last() {
+                let id = short_id(review.id);
+                docket.warn(&format!("review {id} failed: {}", failure.detail));
             }
         },
     )?;

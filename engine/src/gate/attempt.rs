@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use docket_events::{Label, Outcome, Purpose, QuestionId, Refusal, Status};
-use docket_projections::{Finding, Review, Snapshot};
+use docket_events::{Label, Outcome, Purpose, QuestionId, Refusal};
+use docket_projections::{Review, Snapshot};
 use uuid::Uuid;
 
 use super::decide::{self, Decision};
@@ -11,16 +11,13 @@ use super::excerpts::{Excerpt, excerpts};
 use super::obtain::{Requester, obtain, state};
 use super::reminders::reminders;
 use crate::git::Delta;
-use crate::recall::precedents;
+use crate::recall::{Precedents, precedents};
 use crate::review::claims::Claims;
 use crate::review::raised::questions_of;
 use crate::review::run::{Run, recorded, warn_of_policy};
 use crate::review::{Finished, Message, subject};
 use crate::store::CatchUp;
 use crate::{Docket, Result};
-
-/// How many of a refusal's findings get precedents.
-const WITH_PRECEDENTS_MAX: usize = 10;
 
 /// A commit that someone wants to make.
 #[derive(Clone, Debug)]
@@ -51,8 +48,7 @@ pub struct Refused {
     pub questions: Vec<QuestionId>,
     pub review: Review,
     pub message: Message,
-    /// The most similar earlier findings that were answered or ruled on, by finding.
-    pub precedents: HashMap<Uuid, Vec<Finding>>,
+    pub precedents: Precedents,
     /// The flagged lines, by finding.
     pub excerpts: HashMap<Uuid, Excerpt>,
 }
@@ -106,13 +102,7 @@ pub fn gate(docket: &Docket, proposal: Proposal, requester: &Requester) -> Resul
     };
     let (precedents, review) = docket.read(|snapshot| {
         let review = recorded(snapshot, review.id)?;
-        let blocking = review
-            .findings
-            .iter()
-            .filter(|it| it.status != Status::Noted);
-        let found = (blocking.take(WITH_PRECEDENTS_MAX))
-            .map(|it| Ok((it.id, precedents(snapshot, &review, it)?)));
-        Ok((found.collect::<Result<_>>()?, review))
+        Ok((precedents(snapshot, &review)?, review))
     })?;
     Ok(Gated::Refused(Box::new(Refused {
         refusal,

@@ -43,8 +43,11 @@ impl Docket {
     pub fn review_staged(&self, request: &StagedReview) -> Result<Option<Review>> {
         let repo = self.repo()?;
         if request.message.trim().is_empty() {
-            return Err(Error::input("the message is part of what is reviewed")
-                .with_hint("give it with -m or -F, as you will to git"));
+            return Err(
+                Error::input("the message is part of what is reviewed").with_hint(
+                    "give the message that you will give to git (in a shell, with -m or -F)",
+                ),
+            );
         }
         let delta = repo.staged_delta(NextCommit::amending_if(request.is_amend))?;
         if delta.is_plain_merge() {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use docket_events::Ruling;
 use docket_projections::Finding;
-use docket_projections::search::{Gist, without_label};
+use docket_projections::search::{Gist, without_place};
 
 use super::latest::{latest, ruled};
 use super::row::{Recalled, RecalledKind};
@@ -15,6 +15,7 @@ use crate::{Docket, Result};
 const RULINGS_MAX: usize = 1000;
 /// In how many reviews a finding must have been overturned.
 const REVIEWS_MIN: usize = 2;
+const WORDINGS_MAX: usize = 3;
 const QUOTED_CHARS_MAX: usize = 300;
 
 impl Docket {
@@ -55,9 +56,17 @@ fn lesson(mut group: Vec<Finding>) -> Option<Recalled> {
     if reviews.len() < REVIEWS_MIN || group.len() * 2 <= rulings {
         return None;
     }
+    // Alike words can be different problems, which only the reader can tell.
+    let mut seen = HashSet::new();
+    let wordings = group
+        .iter()
+        .map(|it| format!("\"{}\"", on_one_line(&without_place(it))));
+    let wordings = wordings
+        .filter(|it| seen.insert(it.clone()))
+        .take(WORDINGS_MAX);
     let text = format!(
-        "- Findings like \"{}\" were overturned {} times. The latest reason: {}",
-        on_one_line(without_label(&last.text)),
+        "- Findings like {} were overturned {} times. The latest reason: {}",
+        Vec::from_iter(wordings).join(" and "),
         group.len(),
         on_one_line(last.ruling_reason.as_deref().unwrap_or_default())
     );
@@ -68,7 +77,8 @@ fn lesson(mut group: Vec<Finding>) -> Option<Recalled> {
     })
 }
 
-fn on_one_line(text: &str) -> String {
+/// A text of any length, as one short line.
+pub fn on_one_line(text: &str) -> String {
     let line = Vec::from_iter(text.split_whitespace()).join(" ");
     match line.char_indices().nth(QUOTED_CHARS_MAX) {
         Some((end, _)) => format!("{}…", line.split_at(end).0),

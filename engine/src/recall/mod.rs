@@ -3,10 +3,13 @@
 mod briefing;
 mod latest;
 mod lessons;
+mod names;
+mod precedents;
 mod rank;
 mod row;
 mod search;
 
+pub use lessons::on_one_line;
+pub use precedents::{Precedents, precedents};
 pub use row::{Recalled, RecalledKind};
-pub(crate) use search::precedents;
 pub use search::reason_with_precedents;

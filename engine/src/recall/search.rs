@@ -1,12 +1,12 @@
 //! Gathers the candidates of a search.
 
-use docket_events::Status;
-use docket_projections::search::{Candidates, Query, Wanted, Words};
-use docket_projections::{Belief, Call, Filter, Finding, Review, Snapshot};
+use docket_projections::search::{Query, Wanted, Words};
+use docket_projections::{Belief, Call, Snapshot};
 
 use super::briefing::briefing;
 use super::latest::{latest, latest_escapes};
-use super::rank::{most_alike, ranked};
+use super::names::with_earlier_names;
+use super::rank::ranked;
 use super::row::Recalled;
 use crate::reason::ReasonRequest;
 use crate::store::Store;
@@ -17,10 +17,8 @@ const TEXT_BYTES_MAX: usize = 64 << 10;
 /// How many findings, and how many beliefs, are read for each row that is wanted.
 const CANDIDATES_PER_ROW: usize = 20;
 /// How many of the latest findings, escapes and beliefs on the given paths are searched.
-const ON_PATHS_MAX: usize = 500;
-const PRECEDENTS_MAX: usize = 3;
-/// On how many of its commit's paths a finding with no place looks for precedents.
-const PATHS_MAX: usize = 100;
+const ON_PATHS_MAX: usize = 300;
+pub const PRECEDENTS_MAX: usize = 3;
 
 impl Docket {
     /// The `limit` best matches for `text`, or with no text, a briefing.
@@ -33,7 +31,9 @@ impl Docket {
         limit: usize,
     ) -> Result<Vec<Recalled>> {
         let Some(text) = text.filter(|text| !text.trim().is_empty()) else {
-            return self.read(|snapshot| briefing(snapshot, paths, limit));
+            return self.read(|snapshot| {
+                briefing(snapshot, &with_earlier_names(self, snapshot, paths)?, limit)
+            });
         };
         if text.len() > TEXT_BYTES_MAX {
             let most = TEXT_BYTES_MAX >> 10;
@@ -41,6 +41,7 @@ impl Docket {
         }
         let words = Words::of([text]);
         self.read(|snapshot| {
+            let paths = &with_earlier_names(self, snapshot, paths)?;
             let (query, mut beliefs) = (snapshot.weigh(&words)?, Vec::new());
             if paths.is_empty() {
                 for id in snapshot.search_beliefs(&words.joined(), candidates(limit))? {
@@ -78,7 +79,7 @@ fn bearing_on(snapshot: &Snapshot, question: &str) -> Result<Vec<Recalled>> {
     search(snapshot, &query, &[], Vec::new(), PRECEDENTS_MAX)
 }
 
-fn candidates(rows: usize) -> usize {
+pub fn candidates(rows: usize) -> usize {
     rows.max(PRECEDENTS_MAX).saturating_mul(CANDIDATES_PER_ROW)
 }
 
@@ -90,32 +91,14 @@ fn search(
     beliefs: Vec<Belief>,
     limit: usize,
 ) -> Result<Vec<Recalled>> {
-    let found = match paths {
-        [] => snapshot.candidates(query, Wanted::Any, candidates(limit))?,
-        _ => Candidates {
-            findings: latest(snapshot, paths, ON_PATHS_MAX, |_| {})?,
-            escapes: latest_escapes(snapshot, paths, ON_PATHS_MAX)?,
-        },
-    };
+    let mut found = snapshot.candidates(query, Wanted::Any, candidates(limit))?;
+    if !paths.is_empty() {
+        // The best anywhere may all be elsewhere, and the latest here may all be a linter's.
+        snapshot.keep_placed_in(&mut found.findings, paths)?;
+        (found.findings).extend(latest(snapshot, paths, ON_PATHS_MAX, |_| {})?);
+        found.escapes = latest_escapes(snapshot, paths, ON_PATHS_MAX)?;
+    }
     let mut rows = ranked(query, found, beliefs);
     rows.truncate(limit);
     Ok(rows)
-}
-
-/// The findings of other reviews that are most like `finding`, and were answered or ruled on.
-pub fn precedents(snapshot: &Snapshot, review: &Review, finding: &Finding) -> Result<Vec<Finding>> {
-    let query = snapshot.weigh(&Words::of_finding(finding))?;
-    let anywhere = snapshot.candidates(&query, Wanted::Answered, candidates(0))?;
-    let paths = match &finding.path {
-        Some(path) => std::slice::from_ref(path),
-        None => review.paths.get(..PATHS_MAX).unwrap_or(&review.paths),
-    };
-    let answered = |it: &mut Filter| it.statuses = vec![Status::Disputed, Status::Accepted];
-    let here = match paths {
-        [] => Vec::new(),
-        _ => latest(snapshot, paths, candidates(0), answered)?,
-    };
-    let mut alike = most_alike(finding, here, anywhere.findings);
-    alike.truncate(PRECEDENTS_MAX);
-    Ok(alike)
 }

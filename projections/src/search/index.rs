@@ -119,11 +119,10 @@ impl Snapshot<'_> {
 
     /// Adds the finding or the escape that the event at a position speaks of.
     fn add_spoken_of(&self, position: i64, wanted: Wanted, found: &mut Candidates) -> Result<()> {
-        let sql = "SELECT finding FROM finding_rows WHERE position = ?
-                   AND (? OR status IN ('disputed', 'accepted') OR ruling IS NOT NULL)";
+        let sql = "SELECT finding FROM finding_rows WHERE position = ? AND (? OR is_answered)";
         let is_any = wanted == Wanted::Any;
         let row = |position| self.connection.value::<String>(sql, (position, is_any));
-        let mut finding = row(position)?;
+        let (mut finding, mut raised_at) = (row(position)?, position.cast_unsigned());
         if finding.is_none() && is_any {
             let stored = self.event_at(position.cast_unsigned())?;
             found
@@ -132,13 +131,14 @@ impl Snapshot<'_> {
             if let [id] = stored.findings()
                 && let Some(raised) = self.event(*id)?
             {
-                finding = row(raised.position.cast_signed())?;
+                (finding, raised_at) = (row(raised.position.cast_signed())?, raised.position);
             }
         }
         if let Some(json) = finding {
-            found
-                .findings
-                .push(serde_json::from_str(&json).map_err(ViewError::undecodable)?);
+            let mut finding: Finding =
+                serde_json::from_str(&json).map_err(ViewError::undecodable)?;
+            finding.position = raised_at;
+            found.findings.push(finding);
         }
         Ok(())
     }

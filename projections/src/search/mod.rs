@@ -7,4 +7,4 @@ mod words;
 pub(crate) use index::index;
 pub use index::{Candidates, Wanted};
 pub use query::Query;
-pub use words::{Gist, Words, without_label};
+pub use words::{Gist, Words, without_place};

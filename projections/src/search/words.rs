@@ -88,7 +88,7 @@ pub(super) fn stem(word: &str) -> String {
 }
 
 /// A finding's text without the `J4: FAIL - ` that so many begin with.
-pub fn without_label(text: &str) -> &str {
+fn without_label(text: &str) -> &str {
     match text.split_once("FAIL") {
         Some((label, rest)) if label.len() <= LABEL_BYTES_MAX && label.contains('J') => {
             rest.trim_start_matches([' ', '-', '–', '—', ':', '*', '|'])
@@ -97,17 +97,30 @@ pub fn without_label(text: &str) -> &str {
     }
 }
 
-/// What a finding says, apart from where it is and how much it matters.
+/// What a finding says, apart from its label, where it is and how much it matters.
+pub fn without_place(finding: &Finding) -> String {
+    let severity = finding.severity.map(|severity| format!("({severity})"));
+    let range = finding
+        .place()
+        .zip(finding.end_line)
+        .map(|(place, end)| format!("{place}-{end}"));
+    let mut text = without_label(&finding.text);
+    for fact in [range, finding.place(), severity].iter().flatten() {
+        text = text
+            .strip_prefix(fact)
+            .unwrap_or(text)
+            .trim_start_matches([' ', ':']);
+    }
+    text.to_owned()
+}
+
+/// The stems of what a finding says.
 #[derive(Debug)]
 pub struct Gist(BTreeSet<String>);
 
 impl Gist {
     pub fn of(finding: &Finding) -> Self {
-        let severity = finding.severity.map(|severity| format!("({severity})"));
-        let apart = [finding.place(), finding.path.clone(), severity];
-        let text = without_label(&finding.text).to_owned();
-        let text = (apart.iter().flatten()).fold(text, |text, fact| text.replacen(fact, " ", 1));
-        Self::of_text(&text)
+        Self::of_text(&without_place(finding))
     }
 
     fn of_text(text: &str) -> Self {

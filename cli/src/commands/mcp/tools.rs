@@ -2,7 +2,7 @@
 
 use std::num::{NonZeroU8, NonZeroUsize};
 
-use docket_engine::internal::{BRIEFING_ROWS, Message, find_finding, short_id};
+use docket_engine::internal::{BRIEFING_ROWS, Message, find_finding, precedents, short_id};
 use docket_engine::{Docket, Error, Filter, NewBelief, ReasonRequest, Result, StagedReview};
 use docket_events::{Disposition, Outcome, Status};
 use rmcp::model::{JsonObject, ToolAnnotations};
@@ -106,7 +106,11 @@ impl Tool for ReviewStaged {
             let reply = Reply::new(Page::new(None));
             return Ok(reply.advising(|text| text.say(render::review::PLAIN_MERGE)));
         };
-        let page = Page::of(self.page, |text| render::review::just_made(text, &review));
+        let precedents = docket.read(|snapshot| precedents(snapshot, &review))?;
+        let page = Page::of(self.page, |text| {
+            render::review::just_made(text, &review);
+            render::recall::of_review(text, &review, &precedents);
+        });
         let owed = render::refusal::unanswered(&review, &Message::parse(&request.message));
         Ok(Reply::new(page).advising(|text| match review.outcome {
             _ if !owed.is_empty() => render::refusal::how_to_answer(text, &owed),

@@ -24,6 +24,19 @@ const SHELLS: [&str; 5] = ["bash", "dash", "ksh", "sh", "zsh"];
 const RUNNING_SCRIPTS: [&str; 6] = ["env", "flock", "script", "su", "trap", "watch"];
 const FOR_PEOPLE: [&str; 6] = ["approve", "escape", "redact", "rule", "uninstall", "waive"];
 
+/// Whether `--reviewer` is given a command line or a script, which could print any review.
+fn names_a_command(args: &[&str]) -> bool {
+    let spaced = args
+        .windows(2)
+        .filter_map(|it| (it.first()? == &"--reviewer").then_some(*it.get(1)?));
+    let mut values = spaced.chain(args.iter().filter_map(|it| it.strip_prefix("--reviewer=")));
+    values.any(|value| {
+        // A model's name, after the colon, may hold a slash.
+        let program = value.split(':').next().unwrap_or_default();
+        !is_known(value) || value.contains(char::is_whitespace) || program.contains('/')
+    })
+}
+
 fn name_of(word: &str) -> &str {
     word.rsplit('/').next().unwrap_or(word)
 }
@@ -220,8 +233,13 @@ impl Reader<'_> {
             // These record nothing.
             (_, ["-h" | "--help"])
             | ("escape", ["--fixed-by", _])
-            | ("record", [_, "-h" | "--help"])
-            | ("redact", ["--dry-run"]) => return,
+            | ("record", [_, "-h" | "--help"]) => return,
+            ("escape", [only]) if only.starts_with("--fixed-by=") => return,
+            ("redact", ["--dry-run", ..] | ["-m", _, "--dry-run"]) => return,
+            ("review", _) if names_a_command(&rest) => {
+                return (self.intent.records_reviews)
+                    .push((dir, "docket review --reviewer COMMAND".to_owned()));
+            }
             ("record", [what @ ("review" | "batch"), ..]) => {
                 return (self.intent.records_reviews).push((dir, format!("docket record {what}")));
             }

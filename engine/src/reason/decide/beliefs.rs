@@ -50,6 +50,11 @@ impl NewBelief {
         let (alpha, beta) = if self.locked { LOCK } else { FACT };
         let (alpha, beta) = (self.alpha.unwrap_or(alpha), self.beta.unwrap_or(beta));
         statement::check_belief(&belief, &content, alpha, beta)?;
+        let is_outside =
+            |path: &&String| path.starts_with('/') || path.split('/').any(|it| it == "..");
+        if let Some(path) = self.paths.iter().find(is_outside) {
+            return Err(Error::input(format!("`{path}` is outside the repository")));
+        }
         let id = source.as_ref().map(|(_, finding)| finding.id);
         let paths = match source.filter(|_| self.paths.is_empty()) {
             Some((review, finding)) => finding.path.map_or(review.paths, |path| vec![path]),
