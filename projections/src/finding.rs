@@ -7,8 +7,8 @@ use docket_events::{FindingRaised, FollowUp, Label, QuestionId, Ruling, Severity
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::Stored;
 use crate::stored::timestamp;
+use crate::{Result, Stored, ViewError};
 
 /// Something that a review flagged, and what was done about it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -147,6 +147,11 @@ impl Finding {
         let was_claimed =
             own == Status::Open && followed.any(|it| it.follow_up == FollowUp::Claimed);
         own == Status::Accepted || (was_claimed && self.status != Status::Open)
+    }
+
+    /// Reads the `finding` column of its row.
+    pub(crate) fn from_row(json: &str) -> Result<Self> {
+        serde_json::from_str(json).map_err(ViewError::undecodable)
     }
 
     pub(crate) fn raise(

@@ -14,7 +14,7 @@ use rusqlite::{Row, params_from_iter};
 use uuid::Uuid;
 
 use crate::statements::{id_in, u64_in};
-use crate::{Finding, Horizon, Result, Review, Snapshot, Stored, ViewError};
+use crate::{Finding, Horizon, Result, Review, Snapshot, Stored};
 
 /// Which reviews, findings or escapes to list. An empty list allows any value.
 ///
@@ -250,8 +250,7 @@ impl Snapshot<'_> {
         let folded = RefCell::new((Uuid::nil(), HashMap::new()));
         let load = |row: &Row| {
             if self.horizon == Horizon::Now {
-                let cached = serde_json::from_str(&row.get::<_, String>(2)?);
-                return cached.map(Some).map_err(ViewError::undecodable);
+                return Finding::from_row(&row.get::<_, String>(2)?).map(Some);
             }
             let (review, (held, findings)) = (id_in(row, 0)?, &mut *folded.borrow_mut());
             if *held != review {

@@ -48,9 +48,7 @@ impl Snapshot<'_> {
         let (mention, start) = (Mention::id(id), review.record.position.cast_signed());
         let values = [mention.topic as i64, mention.key, start];
         for row in self.connection.column::<String>(sql, values)? {
-            review
-                .findings
-                .push(serde_json::from_str(&row).map_err(ViewError::undecodable)?);
+            review.findings.push(Finding::from_row(&row)?);
         }
         Ok(Some(review))
     }
@@ -68,8 +66,7 @@ impl Snapshot<'_> {
         let sql = "SELECT finding FROM finding_rows INDEXED BY promises
                    WHERE status = 'accepted' AND path IS NOT NULL AND path = ?";
         let rows = self.connection.column::<String>(sql, [path])?;
-        let read = |row: &String| serde_json::from_str(row).map_err(ViewError::undecodable);
-        rows.iter().map(read).collect()
+        rows.iter().map(|row| Finding::from_row(row)).collect()
     }
 
     /// The reviews whose start makes a mention, oldest first.

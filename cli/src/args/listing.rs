@@ -41,10 +41,7 @@ impl Listing {
         noun: &str,
         query: impl Fn(&Snapshot, &mut dyn FnMut(T) -> ControlFlow<()>) -> Result<()>,
     ) -> Result<Exit> {
-        let format = self.format(context);
-        if format == Format::Csv {
-            Self::csv(context, T::CSV_HEADER.split(',').map(Value::from));
-        }
+        let format = self.begin::<T>(context);
         let mut printed = 0_u64;
         docket.read(|snapshot| {
             // The query starts again if the views had to be rebuilt under it.
@@ -58,10 +55,22 @@ impl Listing {
                 context.out.flow()
             })
         })?;
-        if printed == 0 && format == Format::Text {
-            ui::tell(&Text::of(|text| text.line([ui::dim(format!("no {noun}"))])));
+        Ok(end(format, printed == 0, noun))
+    }
+
+    /// The same, for rows that have been read already.
+    pub fn print_rows<T: Row>(&self, context: &Context, noun: &str, rows: &[T]) -> Exit {
+        let format = self.begin::<T>(context);
+        rows.iter().for_each(|row| print_row(context, format, row));
+        end(format, rows.is_empty(), noun)
+    }
+
+    fn begin<T: Row>(&self, context: &Context) -> Format {
+        let format = self.format(context);
+        if format == Format::Csv {
+            Self::csv(context, T::CSV_HEADER.split(',').map(Value::from));
         }
-        Ok(Exit::Done)
+        format
     }
 
     /// Prints one CSV record that no spreadsheet will take for a formula.
@@ -71,6 +80,13 @@ impl Listing {
         let _ = record.write_record(cells.into_iter().map(|cell| inert(&cell)));
         context.out.bytes(&record.into_inner().unwrap_or_default());
     }
+}
+
+fn end(format: Format, is_empty: bool, noun: &str) -> Exit {
+    if is_empty && format == Format::Text {
+        ui::tell(&Text::of(|text| text.line([ui::dim(format!("no {noun}"))])));
+    }
+    Exit::Done
 }
 
 fn print_row<T: Row>(context: &Context, format: Format, row: &T) {

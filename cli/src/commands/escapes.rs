@@ -53,12 +53,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let docket = args.as_of.open(context)?;
     if !args.suggest.is_empty() {
         let suspects = docket.suggest_escapes(&args.suggest)?;
-        return args
-            .listing
-            .print(context, &docket, "suggestions", |_, each| {
-                let _ = suspects.iter().cloned().try_for_each(each);
-                Ok(())
-            });
+        return Ok(args.listing.print_rows(context, "suggestions", &suspects));
     }
     let mut filter = Filter::default();
     (filter.hows, filter.questions, filter.author) = (args.how, args.question, args.author);

@@ -44,10 +44,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             "record matches",
         ),
     };
-    args.listing.print(context, &docket, noun, |_, each| {
-        let _ = rows.iter().take(args.limit).cloned().try_for_each(each);
-        Ok(())
-    })?;
+    (args.listing).print_rows(context, noun, rows.get(..args.limit).unwrap_or(&rows));
     if args.lessons && !rows.is_empty() && !context.json {
         context.out.flush();
         ui::hint(

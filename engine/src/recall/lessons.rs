@@ -9,6 +9,7 @@ use docket_projections::search::{Gist, without_place};
 
 use super::latest::{latest, ruled};
 use super::row::{Recalled, RecalledKind};
+use crate::text::on_one_line;
 use crate::{Docket, Result};
 
 /// How many of the latest rulings are looked at.
@@ -16,7 +17,6 @@ const RULINGS_MAX: usize = 1000;
 /// In how many reviews a finding must have been overturned.
 const REVIEWS_MIN: usize = 2;
 const WORDINGS_MAX: usize = 3;
-const QUOTED_CHARS_MAX: usize = 300;
 
 impl Docket {
     /// Lines for a context file, about the findings on `paths` that keep being overturned.
@@ -75,13 +75,4 @@ fn lesson(mut group: Vec<Finding>) -> Option<Recalled> {
         overturned: group.iter().map(|it| it.id).collect(),
         ..Recalled::of_finding(RecalledKind::Lesson, last)
     })
-}
-
-/// A text of any length, as one short line.
-pub fn on_one_line(text: &str) -> String {
-    let line = Vec::from_iter(text.split_whitespace()).join(" ");
-    match line.char_indices().nth(QUOTED_CHARS_MAX) {
-        Some((end, _)) => format!("{}…", line.split_at(end).0),
-        None => line,
-    }
 }

@@ -9,7 +9,6 @@ mod rank;
 mod row;
 mod search;
 
-pub use lessons::on_one_line;
 pub use precedents::{Precedents, precedents};
 pub use row::{Recalled, RecalledKind};
 pub use search::reason_with_precedents;

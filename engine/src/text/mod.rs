@@ -5,5 +5,5 @@ mod short;
 mod typed;
 
 pub use mask::mask;
-pub use short::{short_commit, short_id};
+pub use short::{on_one_line, short_commit, short_id};
 pub use typed::{MESSAGE_BYTES_MAX, checked_name, checked_reason, reference_digest};

@@ -7,7 +7,7 @@ use rusqlite::{Connection, params};
 use super::query::{Asked, Query, holders};
 use super::words::Words;
 use crate::statements::Statements;
-use crate::{Escape, Finding, Result, Snapshot, Stored, ViewError};
+use crate::{Escape, Finding, Result, Snapshot, Stored};
 
 /// How many entries of the index are read for each candidate. Past that, the commonest words pick none.
 const ENTRIES_PER_CANDIDATE: usize = 100;
@@ -135,8 +135,7 @@ impl Snapshot<'_> {
             }
         }
         if let Some(json) = finding {
-            let mut finding: Finding =
-                serde_json::from_str(&json).map_err(ViewError::undecodable)?;
+            let mut finding = Finding::from_row(&json)?;
             finding.position = raised_at;
             found.findings.push(finding);
         }

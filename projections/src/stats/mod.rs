@@ -17,7 +17,7 @@ pub use grouping::{Dimension, Group};
 pub(crate) use tally::Tally;
 
 use crate::statements::{u64_in, unpack};
-use crate::{Filter, Horizon, Mention, Result, Snapshot};
+use crate::{Filter, Horizon, Mention, Result, Snapshot, collected};
 use grouping::Grouping;
 
 /// What to count, and how to group it.
@@ -109,12 +109,7 @@ impl Snapshot<'_> {
 
     /// An escape counts with the reviews that it got past or, if there were none, by its own time.
     fn add_escapes(&self, request: &Request, grouping: &mut Grouping) -> Result<()> {
-        let mut escapes = Vec::new();
-        self.escapes(&Filter::default(), |escape| {
-            escapes.push(escape);
-            ControlFlow::Continue(())
-        })?;
-        for escape in &escapes {
+        for escape in &collected(|each| self.escapes(&Filter::default(), each))? {
             let mut reviews = Vec::new();
             for id in &escape.reviews {
                 reviews.extend(self.review(*id)?);
