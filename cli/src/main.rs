@@ -5,6 +5,7 @@ mod commands;
 mod context;
 #[cfg(test)]
 mod help_tests;
+mod pages;
 mod render;
 mod ui;
 

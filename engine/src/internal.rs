@@ -13,10 +13,9 @@ pub use crate::gate::{background, push};
 pub use crate::git::{Cleanup, CommitArgs, Git, Repo};
 pub use crate::history::decide::pull_request;
 pub use crate::history::{
-    PULL_REQUESTS_BYTES_MAX, import_history, import_pull_requests, record_batch, replay, report,
-    trial,
+    PULL_REQUESTS_BYTES_MAX, import_history, import_pull_requests, record_batch, replay, trial,
 };
-pub use crate::lookup::{finding as find_finding, horizon};
+pub use crate::lookup::{commit as find_commit, find_event, finding as find_finding, horizon};
 pub use crate::progress::{Progress, Task};
 pub use crate::reason::decide::statement;
 pub use crate::reason::lookup::{Named, each_belief, find_belief_history, find_named};

@@ -4,6 +4,8 @@
 
 mod agents;
 mod audit;
+#[doc(hidden)]
+pub mod browse;
 mod docket;
 mod error;
 mod escapes;

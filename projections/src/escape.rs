@@ -56,6 +56,9 @@ pub struct Escape {
     pub withdrawn_by: Option<String>,
     /// Why.
     pub withdrawn_reason: Option<String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub position: u64,
 }
 
 impl Escape {
@@ -84,8 +87,8 @@ impl Escape {
         Some(format!("{}:{}", self.path.as_ref()?, self.line?))
     }
 
-    fn begin(Stored { event, .. }: &Stored, recorded: &EscapeRecorded) -> Self {
-        let recorded = recorded.clone();
+    fn begin(stored: &Stored, recorded: &EscapeRecorded) -> Self {
+        let (event, recorded) = (&stored.event, recorded.clone());
         Self {
             id: event.id,
             at: event.at,
@@ -106,6 +109,7 @@ impl Escape {
             withdrawn: false,
             withdrawn_by: None,
             withdrawn_reason: None,
+            position: stored.position,
         }
     }
 }

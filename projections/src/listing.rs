@@ -32,6 +32,8 @@ pub struct Filter {
     pub questions: Vec<QuestionId>,
     /// The ruling on the finding, or on one of the review's findings.
     pub rulings: Vec<Ruling>,
+    /// Only disputes that nobody has ruled on, or the reviews that have one.
+    pub unruled: bool,
     /// The severity of the finding, or of one of the review's findings.
     pub severities: Vec<Severity>,
     /// The rule of the finding, or of one of the review's findings.
@@ -138,13 +140,15 @@ impl Conditions {
 impl Filter {
     /// Whether only a review with findings can match.
     fn is_about_findings(&self) -> bool {
-        self.statuses.len() + self.rulings.len() + self.severities.len() + self.rules.len() > 0
+        let values = self.statuses.len() + self.rulings.len() + self.severities.len();
+        values + self.rules.len() > 0 || self.unruled
     }
 
     fn allows_finding(&self, finding: &Finding) -> bool {
         allows(&self.statuses, Some(finding.status))
             && allows(&self.questions, finding.question)
             && allows(&self.rulings, finding.ruling)
+            && (!self.unruled || (finding.status, finding.ruling) == (Status::Disputed, None))
             && allows(&self.severities, finding.severity)
             && allows(&self.rules, finding.rule.clone())
     }
@@ -237,6 +241,8 @@ impl Snapshot<'_> {
         if self.horizon == Horizon::Now {
             conditions.one_of("f.status", &filter.statuses);
             conditions.one_of("f.ruling", &filter.rulings);
+            let unruled = filter.unruled.then_some(Status::Disputed.to_string());
+            conditions.add("f.status = ? AND f.ruling IS NULL", unruled);
         }
         let page = Page {
             select: "SELECT r.id, f.id, f.finding FROM finding_rows AS f

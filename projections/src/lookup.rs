@@ -61,6 +61,25 @@ impl Snapshot<'_> {
         }
     }
 
+    /// The finding that was raised at a position, if it is on the ledger.
+    pub fn finding_at(&self, position: u64) -> Result<Option<Finding>> {
+        let sql = "SELECT finding, last_position <= ?2 AND last_at <= ?3 FROM finding_rows AS f
+                   CROSS JOIN tally_rows AS t ON t.position = review WHERE f.position = ?1";
+        let (last, at) = (self.horizon.last_position(), self.horizon.last_time_us());
+        let mut select = self.connection.prepare_cached(sql)?;
+        let mut rows = select.query([position.cast_signed(), last, at])?;
+        let Some(row) = rows.next()? else {
+            return Ok(None);
+        };
+        let now = Finding::from_row(&row.get::<_, String>(0)?)?;
+        if row.get(1)? {
+            return Ok(Some(now));
+        }
+        Ok(self
+            .review(now.review)?
+            .and_then(|it| it.finding(now.id).cloned()))
+    }
+
     /// The promises that are placed in a file, as they stand now.
     pub fn promises_in(&self, path: &str) -> Result<Vec<Finding>> {
         let sql = "SELECT finding FROM finding_rows INDEXED BY promises
@@ -197,21 +216,27 @@ impl Snapshot<'_> {
 
     /// The commits that may have an open finding, latest first, with the paths that its review was of.
     pub fn flagged_commits(&self) -> Result<Vec<(String, Vec<String>)>> {
-        // The rows hold today's status, from every event. Any other view must look at them all.
-        let is_today = self.horizon.last_time_us() == i64::MAX
-            && self.horizon.last_position().cast_unsigned() >= self.head()?.events
-            && !self.has_signature_filter();
-        let condition = if is_today {
-            "has_open_findings"
+        let (position, at) = (self.horizon.last_position(), self.horizon.last_time_us());
+        let open = r#"SELECT position FROM review_rows INDEXED BY flagged_commits
+                      WHERE has_open_findings AND "commit" IS NOT NULL"#;
+        // The rows hold today's status, from every event. Any other view must look at more.
+        let reviews = if self.has_signature_filter() {
+            "SELECT review FROM finding_rows".to_owned()
+        } else if at == i64::MAX && position.cast_unsigned() >= self.head()?.events {
+            open.to_owned()
         } else {
-            "position IN (SELECT review FROM finding_rows)"
+            format!(
+                "{open} UNION ALL SELECT position FROM tally_rows
+                 WHERE position <= ?1 AND at <= ?2 AND (last_position > ?1 OR last_at > ?2)"
+            )
         };
         let sql = format!(
-            r#"SELECT "commit", paths FROM review_rows WHERE "commit" IS NOT NULL
-               AND {condition} ORDER BY position DESC"#
+            r#"SELECT "commit", paths FROM review_rows WHERE position IN ({reviews})
+               AND has_findings AND "commit" IS NOT NULL AND +position <= ?1 AND at <= ?2
+               ORDER BY position DESC"#
         );
         let mut select = self.connection.prepare_cached(&sql)?;
-        let rows = select.query_map([], |row| {
+        let rows = select.query_map([position, at], |row| {
             let paths: Vec<u8> = row.get(1)?;
             let paths = String::from_utf8_lossy(&paths);
             Ok((

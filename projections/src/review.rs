@@ -88,6 +88,8 @@ pub struct ReviewRecord {
     pub attempts_to_land: Option<u32>,
     /// The message that the gate last let through, if its trailers are not those reviewed.
     pub allowed_message: Option<Digest>,
+    /// The last arrival, and the latest time, of its events. From then on it reads as it does now.
+    pub last: (u64, DateTime<Utc>),
 }
 
 /// One run of a reviewer that gave no review.
@@ -195,6 +197,7 @@ impl Review {
                 concluded_by: String::new(),
                 attempts_to_land: None,
                 allowed_message: None,
+                last: (stored.position, event.at),
             },
         }
     }
@@ -203,9 +206,18 @@ impl Review {
         let (event, Some(body)) = (&stored.event, &stored.body) else {
             return;
         };
+        let is_own = match body {
+            Body::CommitLanded(_) => stored.reviews().contains(&self.id),
+            _ => stored.review() == Some(self.id),
+        };
+        if !is_own {
+            return;
+        }
+        let (position, at) = self.record.last;
+        self.record.last = (position.max(stored.position), at.max(event.at));
         if let Body::CommitLanded(landed) = body {
             self.land(landed);
-        } else if stored.review() == Some(self.id) {
+        } else {
             // Anyone may answer or judge a finding. The rest is known only where the review ran.
             self.evolve_response(event, body, indexes);
             if event.origin == self.origin() {

@@ -86,8 +86,10 @@ fn insert(connection: &Connection, review: &Review) -> Result<()> {
     let Some(tally) = tally else {
         return Ok(());
     };
-    let mut insert = connection.prepare_cached("INSERT INTO tally_rows VALUES (?, ?)")?;
-    insert.execute(params![position, pack(&tally)?])?;
+    let (last, last_at) = review.record.last;
+    let (last, last_at) = (last.cast_signed(), last_at.timestamp_micros());
+    let values = params![position, tally.at_us, last, last_at, pack(&tally)?];
+    connection.execute_cached("INSERT INTO tally_rows VALUES (?, ?, ?, ?, ?)", values)?;
     if review.findings.iter().any(|it| it.path.is_none()) {
         for path in &review.paths {
             let sql = "INSERT OR IGNORE INTO unplaced_rows VALUES (?, ?)";

@@ -62,7 +62,12 @@ CREATE TABLE record_texts (count INTEGER NOT NULL);
 INSERT INTO record_texts VALUES (0);
 
 -- What each review adds to the statistics, packed so that one scan serves any grouping.
-CREATE TABLE tally_rows (position INTEGER PRIMARY KEY, tally BLOB NOT NULL);
+-- It holds at any horizon past `last_position` and `last_at`.
+CREATE TABLE tally_rows (
+    position INTEGER PRIMARY KEY,
+    at INTEGER NOT NULL, last_position INTEGER NOT NULL, last_at INTEGER NOT NULL,
+    tally BLOB NOT NULL
+);
 
 -- `position` is the first event here that stated the belief; no answer depends on it.
 -- `imported` is what its latest import said, and `store` is where that came from.

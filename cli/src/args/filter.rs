@@ -23,6 +23,10 @@ pub struct FilterArgs {
     #[arg(long, value_delimiter = ',')]
     ruling: Vec<Ruling>,
 
+    /// Only disputes that await a ruling
+    #[arg(long, conflicts_with = "ruling")]
+    unruled: bool,
+
     /// Of a finding: critical, high, medium, low or note
     #[arg(long, value_delimiter = ',')]
     severity: Vec<Severity>,
@@ -76,6 +80,7 @@ impl FilterArgs {
         filter.statuses = self.status;
         filter.questions = self.question;
         filter.rulings = self.ruling;
+        filter.unruled = self.unruled;
         filter.severities = self.severity;
         filter.rules = self.rule;
         filter.purposes = self.purpose;

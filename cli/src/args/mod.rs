@@ -1,5 +1,6 @@
 //! Arguments that several commands share.
 
+mod audited;
 mod filter;
 mod input;
 mod jobs;
@@ -7,9 +8,11 @@ mod listing;
 mod reason;
 mod time;
 
+pub use audited::Audited;
 pub use filter::{FilterArgs, PageArgs, paths_from_top};
 pub use input::{MessageArgs, open_input, read_input};
 pub use jobs::Jobs;
 pub use listing::{Format, Listing};
 pub use reason::Reason;
+pub use time::parse_horizon;
 pub use time::{AsOf, Period, parse_time};

@@ -1,6 +1,6 @@
 //! Times, as people type them.
 
-use chrono::{DateTime, Datelike, Local, TimeDelta, Utc};
+use chrono::{DateTime, Datelike, Local, TimeDelta, TimeZone, Utc};
 use docket_engine::internal::horizon;
 use docket_engine::{Docket, Error, Result};
 use docket_projections::Horizon;
@@ -45,12 +45,20 @@ impl AsOf {
     /// The store here, seen as of this point.
     pub fn open(&self, context: &Context) -> Result<Docket> {
         let mut docket = context.open()?;
-        docket.horizon = match self.as_of.as_deref().map(str::trim) {
-            Some(typed) => horizon(&docket, typed, parse_last_moment(typed))?,
-            None => Horizon::Now,
-        };
+        if let Some(typed) = &self.as_of {
+            docket.horizon = parse_horizon(&docket, typed, Local::now())?;
+        }
         Ok(docket)
     }
+}
+
+/// An event or a time, in the zone of `now` unless it gives one.
+pub fn parse_horizon(
+    docket: &Docket,
+    typed: &str,
+    now: DateTime<impl TimeZone>,
+) -> Result<Horizon> {
+    horizon(docket, typed.trim(), last_moment(typed, now))
 }
 
 /// The first moment that `typed` names, in local time unless it gives a zone.
@@ -58,11 +66,16 @@ pub fn parse_time(typed: &str) -> Result<DateTime<Utc>> {
     read(typed, Local::now()).map(|time| time.to_utc())
 }
 
-/// The last moment that `typed` names, which for a date is the end of its day.
 fn parse_last_moment(typed: &str) -> Result<DateTime<Utc>> {
-    let time = read(typed, Local::now())?;
+    last_moment(typed, Local::now())
+}
+
+/// The last moment that `typed` names, which for a date is the end of its day.
+fn last_moment(typed: &str, now: DateTime<impl TimeZone>) -> Result<DateTime<Utc>> {
+    let time = read(typed, now)?;
     let is_whole_day = time.time() == chrono::NaiveTime::MIN && !typed.contains(':');
     let next_day = time
+        .clone()
         .checked_add_days(chrono::Days::new(1))
         .filter(|_| is_whole_day);
     Ok(next_day
@@ -70,7 +83,7 @@ fn parse_last_moment(typed: &str) -> Result<DateTime<Utc>> {
         .to_utc())
 }
 
-fn read(typed: &str, now: DateTime<Local>) -> Result<DateTime<Local>> {
+fn read<Zone: TimeZone>(typed: &str, now: DateTime<Zone>) -> Result<DateTime<Zone>> {
     let refuse =
         |cause: String| Err(Error::input(format!("`{}` {cause}", typed.trim())).with_hint(FORMS));
     // The library panics on a capital or a very long word in some places.
@@ -96,9 +109,10 @@ fn read(typed: &str, now: DateTime<Local>) -> Result<DateTime<Local>> {
             Interval::Seconds(1..) | Interval::Days(1..) | Interval::Months(1..)
         )
     });
-    match [Dialect::Uk, Dialect::Us].map(|dialect| parse_date_string(&words, now, dialect)) {
+    match [Dialect::Uk, Dialect::Us].map(|dialect| parse_date_string(&words, now.clone(), dialect))
+    {
         [Ok(day_first), Ok(month_first)] if day_first != month_first => {
-            let [one, other] = [day_first, month_first].map(|time| time.format("%Y-%m-%d"));
+            let [one, other] = [day_first, month_first].map(|time| time.date_naive());
             refuse(format!("is ambiguous: it could be {one} or {other}"))
         }
         _ if is_forward && words.starts_with(|c: char| c.is_ascii_digit()) => {

@@ -9,6 +9,7 @@ use crate::render::sarif::sarif;
 #[command(after_help = "Examples:
   docket findings --status open
   docket findings --status accepted        what is still owed
+  docket findings --unruled                the disputes that await a ruling
   docket findings --severity critical,high --format sarif > findings.sarif
   docket findings --question J6 --author agent@example.com -n 20")]
 pub struct Args {

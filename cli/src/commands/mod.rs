@@ -33,6 +33,7 @@ mod resolve;
 mod respond;
 mod review;
 mod rule;
+mod serve;
 mod show;
 mod stats;
 mod status;
@@ -109,6 +110,7 @@ commands! {
         Findings => findings,
         Escapes => escapes,
         Stats => stats,
+        Serve => serve,
         Report => report,
         Query => query,
         Log => log,

@@ -1,14 +1,15 @@
 use std::path::{Path, PathBuf};
 
-use docket_engine::internal::report::report;
-use docket_engine::{AuditOptions, Error, Result};
+use docket_engine::browse::{Code, Reader};
+use docket_engine::{Error, Result};
 use serde_json::json;
 
+use crate::args::Audited;
 use crate::context::{Context, Exit};
+use crate::pages::saved::save;
 use crate::render::count;
-use crate::render::report::page;
 
-/// Write one HTML file for an auditor, which makes no network request
+/// Write the pages of `docket serve` as one HTML file, which makes no network request
 ///
 /// It shows the audit's verdict, but exits 0 whatever that is.
 #[derive(clap::Args)]
@@ -21,51 +22,48 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 
-    /// Audit as `audit --strict` does
+    /// Leave out the lines of code around each finding
     #[arg(long)]
-    strict: bool,
+    no_code: bool,
 
-    /// Only from the first commit that adopted a policy
-    #[arg(long)]
-    since_policy: bool,
-
-    /// Audit as `audit --signed` does
-    #[arg(long)]
-    signed: bool,
-
-    /// Audit as `audit --reviewer` does
-    #[arg(long)]
-    reviewer: Option<String>,
+    #[command(flatten)]
+    audited: Audited,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let docket = context.open()?;
-    let mut options = AuditOptions::default();
-    (options.strict, options.signed, options.reviewer) = (args.strict, args.signed, args.reviewer);
-    options.since_policy = args.since_policy;
-    let report = report(&docket, &args.range, &options)?;
-    let repo = docket.repo()?;
-    let top = repo.top().unwrap_or_else(|_| repo.common_dir.clone());
-    let html = page(
-        &report,
-        &top.file_name().unwrap_or_default().to_string_lossy(),
-        &args.range,
-        &options,
-    )?;
+    let (docket, options) = (context.open()?, args.audited.options());
+    let code = if args.no_code {
+        Code::Nothing
+    } else {
+        Code::AroundFindings
+    };
+    let saved = docket.read(|snapshot| {
+        save(
+            &Reader::new(&docket, snapshot, &options)?,
+            &args.range,
+            code,
+        )
+    })?;
     if args.output == Path::new("-") {
-        context.out.bytes(html.as_bytes());
+        context.out.bytes(saved.html.as_bytes());
         return Ok(Exit::Done);
     }
     let hint = "name a file in a folder that exists and has room";
-    std::fs::write(&args.output, html)
+    std::fs::write(&args.output, saved.html)
         .map_err(|error| Error::file(&args.output, error).with_hint(hint))?;
-    let (file, commits) = (args.output.to_string_lossy(), report.audit.commits.len());
-    let written = json!({ "file": file, "ok": report.audit.ok, "commits": commits, "listed": report.rows.len() });
+    let (file, commits) = (args.output.to_string_lossy(), saved.audit.commits.len());
+    let written =
+        json!({ "file": file, "ok": saved.audit.ok, "commits": commits, "listed": saved.listed });
     Ok(context.result(&written, |text| {
-        let verdict = if report.audit.ok { "passes" } else { "fails" };
-        text.say(format!(
-            "Wrote {file}. The audit of {} {verdict}.",
-            count(commits, "commit")
-        ));
+        let verdict = if saved.audit.ok { "passes" } else { "fails" };
+        text.say(match commits {
+            0 if saved.audit.ok => {
+                format!("Wrote {file}. The range has no commits, so nothing was audited.")
+            }
+            _ => format!(
+                "Wrote {file}. The audit of {} {verdict}.",
+                count(commits, "commit")
+            ),
+        });
     }))
 }

@@ -10,7 +10,6 @@ pub mod page;
 pub mod recall;
 pub mod refusal;
 pub mod replay;
-pub mod report;
 pub mod review;
 pub mod sarif;
 pub mod stats;

@@ -21,20 +21,27 @@ impl Row for Replayed {
         let (event, body) = (&self.step.event, self.step.event.body());
         let start = [when(event.at), plain("  "), short_id(event.id), plain("  ")];
         text.line(start.into_iter().chain(headline(self, body.as_ref())));
-        let quote = format!("{MARGIN}│ ");
+        text.block(&format!("{MARGIN}│ "), quoted(body.as_ref()));
         match &body {
             Some(Body::ReviewStarted(started)) => asked(text, started, self.attempt.as_ref()),
-            Some(Body::FindingRaised(raised)) => text.block(&quote, &raised.text.finding),
-            Some(Body::DispositionRecorded(recorded)) => text.block(&quote, &recorded.text.reason),
-            Some(Body::FindingRuled(ruled)) => text.block(&quote, &ruled.text.reason),
-            Some(Body::EscapeRecorded(escape)) => text.block(&quote, &escape.text.defect),
-            Some(Body::EscapeWithdrawn(it)) => text.block(&quote, &it.text.reason),
             _ => super::belief::transition(text, MARGIN, &self.step.before, &self.step.after),
         }
     }
 }
 
-fn headline(step: &Replayed, body: Option<&Body>) -> Vec<Span> {
+/// The words that the event's actor gave with it.
+pub fn quoted(body: Option<&Body>) -> &str {
+    match body {
+        Some(Body::FindingRaised(raised)) => &raised.text.finding,
+        Some(Body::DispositionRecorded(recorded)) => &recorded.text.reason,
+        Some(Body::FindingRuled(ruled)) => &ruled.text.reason,
+        Some(Body::EscapeRecorded(escape)) => &escape.text.defect,
+        Some(Body::EscapeWithdrawn(withdrawn)) => &withdrawn.text.reason,
+        _ => "",
+    }
+}
+
+pub fn headline(step: &Replayed, body: Option<&Body>) -> Vec<Span> {
     let event = &step.step.event;
     let by = dim(format!(
         "  by {}",

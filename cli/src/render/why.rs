@@ -191,26 +191,52 @@ pub fn meaning(why: &Why) -> &'static str {
 }
 
 fn reviews(text: &mut Text, why: &Why) {
+    for (title, review) in titled(&why.reviews, Some(&why.commit)) {
+        say!(text);
+        review::story(text, &title, review);
+    }
+}
+
+/// Each review of a story with its title, which names its commit if that is not the story's own.
+pub fn titled<'a>(
+    reviews: impl IntoIterator<Item = &'a Review>,
+    own: Option<&str>,
+) -> Vec<(String, &'a Review)> {
     let mut attempts = std::collections::HashMap::new();
-    for review in &why.reviews {
+    let title = |review: &'a Review| {
         let of = review
             .commit
             .as_deref()
             .or(review.attempt_of.as_deref())
-            .unwrap_or(&why.commit);
-        let mut title = "Review".to_owned();
-        if review.purpose == Purpose::Check {
-            "Check".clone_into(&mut title);
-        } else if review.purpose == Purpose::Gate {
-            let number = attempts.entry(of).or_insert(0);
-            *number += 1;
-            title = format!("Attempt {number}");
-        }
-        if of != why.commit {
-            title = format!("{title} of {}", docket_engine::internal::short_commit(of));
-        }
-        say!(text);
-        review::story(text, &title, review);
+            .filter(|of| own.is_some_and(|own| own != *of));
+        let title = match review.purpose {
+            Purpose::Check => "Check".to_owned(),
+            Purpose::Plan => "Plan".to_owned(),
+            Purpose::Gate => format!(
+                "Attempt {}",
+                attempts.entry(of).and_modify(|it| *it += 1).or_insert(1)
+            ),
+            _ => "Review".to_owned(),
+        };
+        let of = of.map(|of| format!(" of {}", docket_engine::internal::short_commit(of)));
+        (title + &of.unwrap_or_default(), review)
+    };
+    reviews.into_iter().map(title).collect()
+}
+
+/// How a source went into its commit.
+pub fn relation(source: &Source) -> Span {
+    let via = source
+        .via
+        .map_or("recognised from content".to_owned(), |via| {
+            via.as_str().replace('_', "-")
+        });
+    if source.same_patch {
+        dim(format!("{via}, same patch"))
+    } else if source.via.is_none() {
+        warning("not proven, so it passes on only its open findings")
+    } else {
+        warning(format!("{via}, patch changed"))
     }
 }
 
@@ -221,24 +247,12 @@ fn sources(text: &mut Text, sources: &[Source]) {
     say!(text);
     say!(text, bold("Made from"));
     let row = |source: &Source| {
-        let via = source
-            .via
-            .map_or("recognised from content".to_owned(), |via| {
-                via.as_str().replace('_', "-")
-            });
-        let patch = if source.same_patch {
-            dim(format!("{via}, same patch"))
-        } else if source.via.is_none() {
-            warning("not proven, so it passes on only its open findings")
-        } else {
-            warning(format!("{via}, patch changed"))
-        };
         let subject = plain(source.subject.as_deref().unwrap_or_default()).clipped(50);
         vec![
             short_commit(&source.commit),
             coverage(source.coverage),
             subject,
-            patch,
+            relation(source),
         ]
     };
     text.table("  ", sources.iter().map(row).collect());
@@ -294,7 +308,7 @@ fn signed_heading(text: &mut Text, title: Span, at: DateTime<Utc>, by: &str) {
     say!(text, title, "  ", when(at), " by ", by);
 }
 
-fn pull_request(text: &mut Text, request: &PullRequest) {
+pub fn pull_request(text: &mut Text, request: &PullRequest) {
     let facts = &request.facts;
     let someone = |login: &Option<String>| {
         login

@@ -18,13 +18,13 @@ macro_rules! say {
 pub struct Span {
     style: Style,
     /// The style's name, for HTML.
-    class: &'static str,
-    text: String,
+    pub class: &'static str,
+    pub text: String,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Text {
-    lines: Vec<Vec<Span>>,
+    pub lines: Vec<Vec<Span>>,
 }
 
 macro_rules! styles {
@@ -130,24 +130,6 @@ impl Text {
     /// Without colour.
     pub fn unstyled(&self) -> String {
         anstream::adapter::strip_str(&self.styled()).to_string()
-    }
-
-    /// Each line's spans, with the name of any style that they have.
-    pub fn into_classed(self) -> Vec<Vec<(&'static str, String)>> {
-        let classed = |span: Span| {
-            (
-                if span.style.is_plain() {
-                    ""
-                } else {
-                    span.class
-                },
-                span.text,
-            )
-        };
-        self.lines
-            .into_iter()
-            .map(|line| line.into_iter().map(classed).collect())
-            .collect()
     }
 
     pub(super) fn styled(&self) -> String {

@@ -18,6 +18,7 @@ use super::questions::Questions;
 use super::runs::Runs;
 use crate::git::{CommitId, CommitObject, Delta, Repo};
 use crate::review::subject::objects_read;
+use crate::text::Censor;
 use crate::{Error, Result};
 
 /// How many commits' records and diffs are held at once.
@@ -35,6 +36,7 @@ pub struct Assessor<'a> {
     pub(super) snapshot: &'a Snapshot<'a>,
     pub(super) repo: Option<&'a Repo>,
     pub(super) lines: &'a Lines,
+    pub censor: Rc<Censor>,
     /// It is read only if a finding has a fix outside the range.
     pub(super) ancestry: Option<Ancestry>,
     pub(super) held: HashMap<(CommitId, Tie), bool>,
@@ -64,6 +66,7 @@ impl<'a> Assessor<'a> {
             snapshot,
             repo,
             lines,
+            censor: Censor::of(snapshot)?.into(),
             ancestry: None,
             held: HashMap::new(),
             reads_attempts: false,

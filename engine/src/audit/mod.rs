@@ -37,5 +37,5 @@ pub use scope::{AuditedRange, Scope};
 pub use sources::Source;
 pub use statement::statement;
 pub use trail::{Tracker, Trail};
-pub use why::{Line, Why, stories, story};
+pub use why::{Line, Why, stories, story, story_under};
 pub use witness::witness;

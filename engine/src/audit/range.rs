@@ -15,7 +15,6 @@ use super::signed::{by_signers, judge_signed};
 use crate::git::{BlobId, CommitObject};
 use crate::review::policy::InForce;
 use crate::sharing::Signers;
-use crate::text::mask;
 use crate::threads::both;
 use crate::{Docket, Result};
 
@@ -160,7 +159,10 @@ fn judge_on_two_cores(
     options: &AuditOptions,
 ) -> Result<Vec<AuditedCommit>> {
     let (older, newer) = commits.split_at(commits.len() / 2);
-    let horizon = Horizon::Position(snapshot.head()?.events);
+    let horizon = match snapshot.horizon() {
+        Horizon::Now => Horizon::Position(snapshot.head()?.events),
+        earlier => earlier,
+    };
     let (store, dir) = (docket.store.dir(), docket.repo()?.git.dir());
     let judge_newer = || {
         let mut twin = Docket::open_store(store, dir);
@@ -184,11 +186,12 @@ pub fn judge_each(
     let (task, mut done) = (docket.task("auditing", Some(commits.len() as u64)), 0);
     let mut assessor = Assessor::new(snapshot, docket.repo_if_any(), lines)?;
     assessor.reads_attempts = options.strict;
+    let censor = assessor.censor.clone();
     assessor.each(commits, |commit, assessment| {
         done += 1;
         task.reach(done);
         Ok(AuditedCommit::of(
-            commit,
+            (commit, censor.subject(&commit.message)),
             &assessment,
             options,
             commits.len() == 1,
@@ -198,7 +201,7 @@ pub fn judge_each(
 
 impl AuditedCommit {
     fn of(
-        commit: &CommitObject,
+        (commit, subject): (&CommitObject, String),
         assessment: &Assessment,
         options: &AuditOptions,
         is_lone: bool,
@@ -226,7 +229,7 @@ impl AuditedCommit {
         };
         Self {
             commit: commit.id.to_string(),
-            subject: mask(commit.subject()).into_owned(),
+            subject,
             author: commit.author.clone(),
             coverage: assessment.coverage,
             ok: problems.is_empty(),

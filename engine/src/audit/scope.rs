@@ -34,21 +34,9 @@ pub struct AuditedRange {
 impl Scope {
     /// With no `specs`, it is of `HEAD`.
     pub fn of(repo: &Repo, specs: &[String], options: &AuditOptions) -> Result<Self> {
-        let mut specs = if specs.is_empty() {
-            vec!["HEAD".to_owned()]
-        } else {
-            specs.to_vec()
-        };
         let into = options.into.as_deref();
         let into = into.map(|name| repo.branch_tip(name)).transpose()?;
-        specs.extend(into.iter().map(|tip| format!("^{tip}")));
-        if options.since_policy {
-            specs.extend(before_policy(
-                repo,
-                &resolved(repo, &specs)?.tips,
-                into.as_ref(),
-            )?);
-        }
+        let specs = narrowed(repo, specs, into.as_ref(), options)?;
         let (mut commits, mut range) = (whole_range(repo, &specs)?, resolved(repo, &specs)?);
         if options.since.or(options.until).is_some() {
             let (since, until) = (
@@ -78,6 +66,38 @@ impl Scope {
             passes,
             range,
         })
+    }
+}
+
+/// `specs` or else `HEAD`, less what `into` has and what came before the policy.
+fn narrowed(
+    repo: &Repo,
+    specs: &[String],
+    into: Option<&CommitId>,
+    options: &AuditOptions,
+) -> Result<Vec<String>> {
+    let mut specs = specs.to_vec();
+    specs.extend(specs.is_empty().then(|| "HEAD".to_owned()));
+    specs.extend(into.iter().map(|tip| format!("^{tip}")));
+    if options.since_policy {
+        specs.extend(before_policy(repo, &resolved(repo, &specs)?.tips, into)?);
+    }
+    Ok(specs)
+}
+
+impl AuditedRange {
+    /// The ids that `specs` stand for, without listing the commits.
+    pub(crate) fn of(repo: &Repo, specs: &[String], options: &AuditOptions) -> Result<Self> {
+        let specs = narrowed(repo, specs, None, options)?;
+        repo.check_range(&specs)?;
+        resolved(repo, &specs)
+    }
+
+    /// The range as `git log` takes it.
+    #[doc(hidden)]
+    pub fn specs(&self) -> Vec<String> {
+        let excluded = self.excluded.iter().map(|id| format!("^{id}"));
+        self.tips.iter().cloned().chain(excluded).collect()
     }
 }
 

@@ -16,6 +16,7 @@ use crate::lookup;
 use crate::review::line_map::Fate;
 use crate::review::reported::Place;
 use crate::review::versions::{Versions, in_version};
+use crate::text::Censor;
 
 /// One commit that adds the line.
 pub struct Stop {
@@ -71,6 +72,10 @@ impl<'a> Tracker<'a> {
             sources: HashMap::new(),
             renames: HashMap::new(),
         })
+    }
+
+    pub fn censor(&self) -> Rc<Censor> {
+        Rc::clone(&self.assessor.censor)
     }
 
     pub fn assess(&mut self, id: &CommitId) -> Result<Rc<Assessment>> {

@@ -22,7 +22,6 @@ use super::trail::Tracker;
 use crate::git::{CommitObject, Repo};
 use crate::lookup::{self, Located};
 use crate::review::policy::InForce;
-use crate::text::mask;
 use crate::{Docket, Result};
 
 /// The story of one commit.
@@ -148,6 +147,16 @@ fn story_of_line(
 }
 
 pub fn story(docket: &Docket, snapshot: &Snapshot, commit: &Located) -> Result<Why> {
+    story_under(docket, snapshot, commit, &AuditOptions::default())
+}
+
+/// The story, ending on the verdict of an audit with these options.
+pub fn story_under(
+    docket: &Docket,
+    snapshot: &Snapshot,
+    commit: &Located,
+    options: &AuditOptions,
+) -> Result<Why> {
     let mut lines = Lines::default();
     // Finding the merge that brought it costs a walk of the history, so only a policy is worth it.
     if let (Some(repo), Located::InRepo(commit)) = (docket.repo_if_any(), commit)
@@ -166,15 +175,10 @@ pub fn story(docket: &Docket, snapshot: &Snapshot, commit: &Located) -> Result<W
         .as_ref()
         .is_some_and(|it| it.by.signers.is_some());
     let mut why = tell(snapshot, &mut assessor, assessment, object)?;
-    if let Some(commit) = object.filter(|_| is_signed)
-        && let Some(judged) = judge(
-            docket,
-            snapshot,
-            slice::from_ref(commit),
-            &lines,
-            &AuditOptions::default(),
-        )?
-        .pop()
+    let is_stricter = is_signed || options.strict || options.signed || options.reviewer.is_some();
+    if let Some(commit) = object.filter(|_| is_stricter)
+        && let Some(judged) =
+            judge(docket, snapshot, slice::from_ref(commit), &lines, options)?.pop()
     {
         why.approvals.retain(|it| judged.approvers.contains(&it.by));
         (why.ok, why.problems) = (judged.ok, judged.problems);
@@ -203,7 +207,7 @@ fn tell(
     let mut why = Why {
         commit: record.id.clone(),
         subject: object
-            .map(|commit| mask(commit.subject()).into_owned())
+            .map(|commit| assessor.censor.subject(&commit.message))
             .or_else(|| assessment.subject()),
         author: assessment.author().map(str::to_owned),
         coverage: assessment.coverage,

@@ -11,7 +11,6 @@ use super::decide::{Defect, ids_after};
 use super::defect::{defect_in, trails_of_fix};
 use crate::audit::{Lines, Tracker, Trail};
 use crate::git::{CommitId, CommitObject, Repo};
-use crate::text::mask;
 use crate::{Docket, Result};
 
 /// A commit that may have let a defect through. It is no escape until a person records it.
@@ -148,7 +147,7 @@ fn suspects(
             found.extend(defect_in(id, &trails).map(|it| (id.clone(), (Basis::Blame, it))));
         }
     }
-    let mut suspects = Vec::new();
+    let (censor, mut suspects) = (tracker.censor(), Vec::new());
     for (commit, (basis, defect)) in found {
         let passes = |trail: &&Trail| trail.stops().any(|it| it.commit.record.id == commit);
         let (object, reviews) = (
@@ -156,11 +155,11 @@ fn suspects(
             tracker.reviews(&defect.commits)?,
         );
         suspects.push(Suspect {
-            subject: (object.map(|it| mask(it.subject()).into_owned()))
+            subject: (object.map(|it| censor.subject(&it.message)))
                 .or_else(|| defect.commits.last()?.subject()),
             landed_as: defect.ids().1,
             fixed_by: fix.id.to_string(),
-            fix_subject: mask(fix.subject()).into_owned(),
+            fix_subject: censor.subject(&fix.message),
             basis,
             lines: trails.iter().filter(passes).count() as u64,
             findings: tracker.versions.findings_near(&reviews, &defect.places)?,

@@ -16,7 +16,17 @@ pub fn is_range(spec: &str) -> bool {
 impl Repo {
     /// The commits that `git log` would list for `specs`, parents first.
     pub fn range(&self, specs: &[String]) -> Result<Vec<CommitObject>> {
-        let mut args = vec!["--end-of-options"];
+        self.range_with(&[], specs)
+    }
+
+    /// Fails as [`Repo::range`] would, without walking the history.
+    pub fn check_range(&self, specs: &[String]) -> Result<()> {
+        self.range_with(&["--no-walk", "--max-count=0"], specs)
+            .map(drop)
+    }
+
+    fn range_with(&self, flags: &[&str], specs: &[String]) -> Result<Vec<CommitObject>> {
+        let mut args = [flags, &["--end-of-options"]].concat();
         args.extend(specs.iter().map(String::as_str).chain(["--"]));
         let unknown = |_| {
             Error::input(format!("unknown revision in `{}`", specs.join(" ")))

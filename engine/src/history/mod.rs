@@ -1,4 +1,4 @@
-//! History: replaying it, adding what happened elsewhere, and reporting on it.
+//! History: replaying it, and adding what happened elsewhere.
 
 mod batch;
 pub mod blame;
@@ -7,7 +7,6 @@ pub mod decide;
 mod external;
 mod imports;
 pub mod replay;
-pub mod report;
 mod standing;
 pub mod subjects;
 pub mod trial;

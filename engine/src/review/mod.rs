@@ -28,7 +28,7 @@ pub mod reports;
 mod response;
 pub mod reviewer;
 pub mod run;
-mod shown;
+pub mod shown;
 pub mod subject;
 pub mod tracer;
 pub mod versions;

@@ -10,6 +10,23 @@ use super::shown::Decoded;
 use crate::Result;
 use crate::git::{BlobId, Content, Repo};
 
+/// What differs between two tries at a commit on the same parent.
+pub fn entries_between(earlier: &Change, later: &Change) -> Vec<Entry> {
+    let mut entries = BTreeMap::new();
+    for entry in &earlier.entries {
+        let mut undone = entry.clone();
+        std::mem::swap(&mut undone.old_id, &mut undone.new_id);
+        std::mem::swap(&mut undone.old_mode, &mut undone.new_mode);
+        entries.insert(&entry.path, undone);
+    }
+    for entry in &later.entries {
+        let held = entries.entry(&entry.path).or_insert_with(|| entry.clone());
+        (held.new_id, held.new_mode) = (entry.new_id.clone(), entry.new_mode.clone());
+    }
+    let differs = |it: &Entry| (&it.old_id, &it.old_mode) != (&it.new_id, &it.new_mode);
+    entries.into_values().filter(differs).collect()
+}
+
 /// It reads a file only when it is asked about a place in it.
 pub struct Tracer<'a> {
     repo: &'a Repo,
@@ -36,19 +53,7 @@ impl<'a> Tracer<'a> {
 
     /// From one try at a commit to another on the same parent.
     pub fn between_attempts(repo: &'a Repo, earlier: &Change, later: &Change) -> Self {
-        let mut entries = BTreeMap::new();
-        for entry in &earlier.entries {
-            let mut undone = entry.clone();
-            std::mem::swap(&mut undone.old_id, &mut undone.new_id);
-            std::mem::swap(&mut undone.old_mode, &mut undone.new_mode);
-            entries.insert(&entry.path, undone);
-        }
-        for entry in &later.entries {
-            let held = entries.entry(&entry.path).or_insert_with(|| entry.clone());
-            (held.new_id, held.new_mode) = (entry.new_id.clone(), entry.new_mode.clone());
-        }
-        let differs = |it: &Entry| (&it.old_id, &it.old_mode) != (&it.new_id, &it.new_mode);
-        Self::new(repo, entries.into_values().filter(differs).collect())
+        Self::new(repo, entries_between(earlier, later))
     }
 
     pub fn changes(&self, path: &str) -> bool {

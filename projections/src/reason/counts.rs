@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 
 use docket_events::{Direction, ImpasseKind, ReasonVerdict, UpdateState};
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 use super::Call;
 use crate::statements::{id_in, unpack};
@@ -82,6 +83,18 @@ impl CallTally {
 }
 
 impl Snapshot<'_> {
+    /// The id and the verdict of every call, latest first.
+    pub fn call_verdicts(&self) -> Result<Vec<(Uuid, ReasonVerdict)>> {
+        let sql =
+            "SELECT id, tally FROM call_rows WHERE position <= ? AND at <= ? ORDER BY at DESC";
+        let (mut select, mut calls) = (self.connection.prepare(sql)?, Vec::new());
+        let mut rows = select.query([self.horizon.last_position(), self.horizon.last_time_us()])?;
+        while let Some(row) = rows.next()? {
+            calls.push((id_in(row, 0)?, unpack::<CallTally>(row, 1)?.verdict));
+        }
+        Ok(calls)
+    }
+
     /// Counts the calls made in a period.
     pub(crate) fn reason_counts(&self, period_us: RangeInclusive<i64>) -> Result<ReasonCounts> {
         // Only a call that changed after the horizon has to be folded again.

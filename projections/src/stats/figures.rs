@@ -49,6 +49,9 @@ pub struct Figures {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answers: Option<BTreeMap<Answer, u64>>,
     pub open_never_landed: u64,
+    /// The disputes that await a ruling.
+    #[serde(skip)]
+    pub unruled: u64,
     pub dispute_rate: Rate,
     pub acted_on_rate: Rate,
     pub precision: Rate,
@@ -76,6 +79,8 @@ pub(super) struct Counts {
     answers: [u64; Answer::ALL.len()],
     rulings: [u64; Ruling::ALL.len()],
     checks: u64,
+    rated: u64,
+    unruled: u64,
     promises: u64,
     promises_kept: u64,
     open_never_landed: u64,
@@ -111,10 +116,9 @@ impl Counts {
             self.acted_on_with_cost += u64::from(is_acted_on && tally.cost_nano_usd.is_some());
             self.promises += u64::from(finding.is_promise);
             self.promises_kept += u64::from(finding.is_promise && finding.status == Status::Fixed);
-            if let Some(ruling) = finding
-                .ruling
-                .filter(|_| !matches!(finding.status, Status::Repeated | Status::Noted))
-            {
+            self.rated += u64::from(finding.is_rated(tally));
+            self.unruled += u64::from(finding.awaits_ruling());
+            if let Some(ruling) = finding.counted_ruling() {
                 self.rulings[ruling as usize] += 1;
             }
         }
@@ -153,11 +157,7 @@ impl Counts {
 
     pub fn figures(mut self) -> Figures {
         let status = |status: Status| self.statuses[status as usize];
-        let rated = self.statuses.iter().sum::<u64>()
-            - status(Status::Repeated)
-            - status(Status::Noted)
-            - self.open_never_landed;
-        let landed = self.landed_commits;
+        let (rated, landed) = (self.rated, self.landed_commits);
         // Only counts that are for one question take in answers, one with each review.
         let has_answers = self.answers.iter().any(|count| *count > 0);
         let (cost, acted_on) = (self.cost_nano_usd as f64 / 1e9, self.acted_on_with_cost);
@@ -180,6 +180,7 @@ impl Counts {
             findings: Status::ALL.iter().copied().zip(self.statuses).collect(),
             answers: has_answers.then(|| Answer::ALL.iter().copied().zip(self.answers).collect()),
             open_never_landed: self.open_never_landed,
+            unruled: self.unruled,
             dispute_rate: Rate::of(status(Status::Disputed), rated),
             acted_on_rate: Rate::of(status(Status::Fixed) + status(Status::Accepted), rated),
             precision: Rate::of(

@@ -1,63 +1,14 @@
 use std::collections::BTreeMap;
 
-use chrono::DateTime;
 use docket_events::{Answer, How, QuestionId, Severity};
 use foldhash::HashMap;
 use serde::Serialize;
 
+use super::dimension::Calendar;
 use super::figures::Counts;
-use super::tally::{Question, TalliedFinding};
-use super::{Figures, Stats, Tally};
+use super::tally::{Question, TalliedFinding, wording_tag};
+use super::{Dimension, Figures, Stats, Tally};
 use crate::{Escape, Finding, Result};
-
-const DAY_US: i64 = 86_400_000_000;
-
-/// Something to group reviews by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Dimension {
-    Question,
-    Reviewer,
-    Author,
-    Agent,
-    Path,
-    Day,
-    Week,
-    Month,
-    Severity,
-    Rule,
-}
-
-impl Dimension {
-    pub const ALL: [Self; 10] = [
-        Self::Question,
-        Self::Reviewer,
-        Self::Author,
-        Self::Agent,
-        Self::Path,
-        Self::Day,
-        Self::Week,
-        Self::Month,
-        Self::Severity,
-        Self::Rule,
-    ];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Question => "question",
-            Self::Reviewer => "reviewer",
-            Self::Author => "author",
-            Self::Agent => "agent",
-            Self::Path => "path",
-            Self::Day => "day",
-            Self::Week => "week",
-            Self::Month => "month",
-            Self::Severity => "severity",
-            Self::Rule => "rule",
-        }
-    }
-}
 
 /// The figures of the reviews that share a value in each dimension.
 #[derive(Clone, Debug, Serialize)]
@@ -69,6 +20,9 @@ pub struct Group {
     /// How the question was last put. A label has a group for each question that it has stood for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wording: Option<String>,
+    /// The value of the tag `wording` that picks that question alone.
+    #[serde(skip)]
+    pub wording_tag: String,
     #[serde(flatten)]
     pub figures: Figures,
 }
@@ -94,8 +48,7 @@ pub(super) struct Grouping {
     /// Under the values of `keyed`, each ended by a NUL: the counts by question.
     groups: HashMap<Vec<u8>, Vec<Asked>>,
     key: Vec<u8>,
-    /// The day, week and month of the last day seen; neighbours mostly share one.
-    dates: (i64, [String; 3]),
+    calendar: Calendar,
 }
 
 impl Grouping {
@@ -116,7 +69,7 @@ impl Grouping {
             total: Counts::default(),
             groups: HashMap::default(),
             key: Vec::new(),
-            dates: (i64::MIN, Default::default()),
+            calendar: Calendar::default(),
         }
     }
 
@@ -272,31 +225,17 @@ impl Grouping {
     }
 
     fn write_key(&mut self, tally: &Tally, (path, severity, rule): Cell) {
-        let day = tally.at_us.div_euclid(DAY_US);
-        if day != self.dates.0
-            && self
-                .keyed
-                .iter()
-                .any(|by| (Dimension::Day..=Dimension::Month).contains(by))
-        {
-            let time = DateTime::from_timestamp_micros(tally.at_us).unwrap_or_default();
-            self.dates = (
-                day,
-                ["%Y-%m-%d", "%G-W%V", "%Y-%m"].map(|form| time.format(form).to_string()),
-            );
-        }
         self.key.clear();
         for dimension in &self.keyed {
-            let [day, week, month] = &self.dates.1;
             let value = match dimension {
                 Dimension::Question => &[],
                 Dimension::Reviewer => tally.reviewer,
                 Dimension::Author => tally.author,
                 Dimension::Agent => tally.agent.unwrap_or_default(),
                 Dimension::Path => path,
-                Dimension::Day => day.as_bytes(),
-                Dimension::Week => week.as_bytes(),
-                Dimension::Month => month.as_bytes(),
+                Dimension::Day | Dimension::Week | Dimension::Month => {
+                    self.calendar.period(*dimension, tally.at_us).as_bytes()
+                }
                 Dimension::Severity => severity.map_or("", Severity::as_str).as_bytes(),
                 Dimension::Rule => rule,
             };
@@ -320,7 +259,7 @@ impl Grouping {
                 .map(|value| (!value.is_empty()).then(|| value.to_owned()));
             let keyed: BTreeMap<_, _> = self.keyed.iter().copied().zip(keyed).collect();
             for Asked {
-                question: (number, _),
+                question: question @ (number, _),
                 mut counts,
                 latest: (.., position),
             } in questions
@@ -340,6 +279,7 @@ impl Grouping {
                     values,
                     wording: (QuestionId::new(number).filter(|_| position > 0))
                         .map_or(Ok(None), |id| wording(position, id))?,
+                    wording_tag: wording_tag(question),
                     figures: counts.figures(),
                 });
             }

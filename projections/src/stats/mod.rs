@@ -1,23 +1,27 @@
 //! Disposition statistics. `docs/statistics.md` defines each figure.
 
+mod dimension;
 mod figures;
 mod grouping;
+mod members;
 mod tally;
 
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ops::{ControlFlow, RangeInclusive};
+use std::ops::RangeInclusive;
 
 use chrono::{DateTime, Utc};
 use docket_events::{Body, Status};
 use serde::Serialize;
 
+pub use dimension::Dimension;
 pub use figures::{Figures, Rate};
-pub use grouping::{Dimension, Group};
+pub use grouping::Group;
+pub use members::{Counted, Member, NONE, Tags};
 pub(crate) use tally::Tally;
 
 use crate::statements::{u64_in, unpack};
-use crate::{Filter, Horizon, Mention, Result, Snapshot, collected};
+use crate::{Escape, Filter, Finding, Mention, Result, Snapshot, collected};
 use grouping::Grouping;
 
 /// What to count, and how to group it.
@@ -60,21 +64,10 @@ pub struct Stats {
 impl Snapshot<'_> {
     pub fn stats(&self, request: &Request) -> Result<Stats> {
         let mut grouping = Grouping::new(&request.by);
-        if self.horizon == Horizon::Now {
-            self.add_cached(request, &mut grouping)?;
-        } else {
-            let filter = Filter {
-                since: request.since,
-                until: request.until,
-                ..Filter::default()
-            };
-            self.reviews(&filter, |review| {
-                let tally = Tally::of(&review).filter(|_| request.admits(review.record.position));
-                tally.inspect(|tally| grouping.add(tally, review.record.position));
-                ControlFlow::Continue(())
-            })?;
-        }
-        self.add_escapes(request, &mut grouping)?;
+        self.each_tally(request, |tally, position| grouping.add(tally, position))?;
+        self.each_escape(request, |escape, linked, review| {
+            grouping.add_escape(escape, linked, review);
+        })?;
         let mut wordings = HashMap::new();
         let mut stats = grouping.finish(|position, id| {
             if let Entry::Vacant(unread) = wordings.entry(position)
@@ -92,23 +85,48 @@ impl Snapshot<'_> {
         Ok(stats)
     }
 
-    fn add_cached(&self, request: &Request, grouping: &mut Grouping) -> Result<()> {
-        let mut select = self
-            .connection
-            .prepare("SELECT tally, position FROM tally_rows")?;
-        let (mut rows, period_us) = (select.query([])?, request.period_us());
+    /// The time from the first review that is counted to the last.
+    pub fn span_us(&self, request: &Request) -> Result<i64> {
+        let (mut first, mut last) = (i64::MAX, i64::MIN);
+        let sql = "SELECT position, at FROM tally_rows WHERE position <= ? AND at <= ?";
+        let mut select = self.connection.prepare(sql)?;
+        let mut rows = select.query([self.horizon.last_position(), self.horizon.last_time_us()])?;
         while let Some(row) = rows.next()? {
-            let tally: Tally = unpack(row, 0)?;
-            let position = u64_in(row, 1)?;
-            if request.admits(position) && period_us.contains(&tally.at_us) {
-                grouping.add(&tally, position);
+            if request.admits(u64_in(row, 0)?) {
+                let at: i64 = row.get(1)?;
+                (first, last) = (first.min(at), last.max(at));
+            }
+        }
+        Ok(last.saturating_sub(first).max(0))
+    }
+
+    /// Gives the tally of each review that is counted, and the position of its start.
+    fn each_tally(&self, request: &Request, mut each: impl FnMut(&Tally, u64)) -> Result<()> {
+        // Only a review that changed after the horizon has to be folded again.
+        let sql = "SELECT tally, position, last_position <= ?1 AND last_at <= ?2 FROM tally_rows
+                   WHERE position <= ?1 AND at <= ?2";
+        let (mut select, period_us) = (self.connection.prepare(sql)?, request.period_us());
+        let mut rows = select.query([self.horizon.last_position(), self.horizon.last_time_us()])?;
+        while let Some(row) = rows.next()? {
+            let (tally, position): (Tally, _) = (unpack(row, 0)?, u64_in(row, 1)?);
+            if !request.admits(position) || !period_us.contains(&tally.at_us) {
+                continue;
+            } else if row.get(2)? {
+                each(&tally, position);
+            } else if let Some(review) = self.review(self.event_at(position)?.event.id)? {
+                Tally::of(&review).inspect(|tally| each(tally, position));
             }
         }
         Ok(())
     }
 
     /// An escape counts with the reviews that it got past or, if there were none, by its own time.
-    fn add_escapes(&self, request: &Request, grouping: &mut Grouping) -> Result<()> {
+    /// It is given with its finding, once for each.
+    fn each_escape(
+        &self,
+        request: &Request,
+        mut each: impl FnMut(&Escape, Option<&Finding>, (&Tally, u64)),
+    ) -> Result<()> {
         for escape in &collected(|each| self.escapes(&Filter::default(), each))? {
             let mut reviews = Vec::new();
             for id in &escape.reviews {
@@ -123,7 +141,7 @@ impl Snapshot<'_> {
                 .then(|| (Tally::of_unreviewed(escape), 0));
             for (tally, position) in tallies.chain(unreviewed) {
                 if request.admits(position) && request.period_us().contains(&tally.at_us) {
-                    grouping.add_escape(escape, linked, (&tally, position));
+                    each(escape, linked, (&tally, position));
                 }
             }
         }

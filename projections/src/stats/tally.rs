@@ -41,8 +41,17 @@ pub(crate) struct Tally<'a> {
 /// A question's number and a hash of its wording, which is 0 for a default. Both are 0 for none.
 pub(crate) type Question = (u16, u32);
 
+/// `J3` for a default question, and `J3-1f2e3d4c` for a team's own.
+pub(crate) fn wording_tag((number, hash): Question) -> String {
+    match hash {
+        0 => format!("J{number}"),
+        _ => format!("J{number}-{hash:08x}"),
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct TalliedFinding<'a> {
+    pub position: u64,
     pub question: Question,
     /// Empty if it has none, as is the rule.
     pub path: &'a [u8],
@@ -51,6 +60,27 @@ pub(crate) struct TalliedFinding<'a> {
     pub is_promise: bool,
     pub status: Status,
     pub ruling: Option<Ruling>,
+}
+
+impl TalliedFinding<'_> {
+    /// Whether another finding speaks for it, or it never needed an answer.
+    fn is_set_aside(&self) -> bool {
+        matches!(self.status, Status::Repeated | Status::Noted)
+    }
+
+    /// Whether the dispute rate and the acted-on rate count it.
+    pub fn is_rated(&self, of: &Tally) -> bool {
+        !(self.is_set_aside() || (of.never_landed && self.status == Status::Open))
+    }
+
+    /// Its ruling, if precision counts it.
+    pub fn counted_ruling(&self) -> Option<Ruling> {
+        self.ruling.filter(|_| !self.is_set_aside())
+    }
+
+    pub fn awaits_ruling(&self) -> bool {
+        self.status == Status::Disputed && self.ruling.is_none()
+    }
 }
 
 impl<'a> Tally<'a> {
@@ -102,6 +132,7 @@ impl<'a> Tally<'a> {
             asked: asked.collect(),
             findings: (review.findings.iter())
                 .map(|finding| TalliedFinding {
+                    position: finding.position,
                     question: finding.question.map(question).unwrap_or_default(),
                     path: finding.path.as_deref().unwrap_or_default().as_bytes(),
                     rule: finding.rule.as_deref().unwrap_or_default().as_bytes(),

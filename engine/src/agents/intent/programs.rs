@@ -22,7 +22,15 @@ const TRANSPARENT: [&str; 7] = ["builtin", "command", "env", "exec", "nice", "no
 const SHELLS: [&str; 5] = ["bash", "dash", "ksh", "sh", "zsh"];
 /// They may be handed a whole command line as one argument.
 const RUNNING_SCRIPTS: [&str; 6] = ["env", "flock", "script", "su", "trap", "watch"];
-const FOR_PEOPLE: [&str; 6] = ["approve", "escape", "redact", "rule", "uninstall", "waive"];
+const FOR_PEOPLE: [&str; 7] = [
+    "approve",
+    "escape",
+    "redact",
+    "rule",
+    "serve",
+    "uninstall",
+    "waive",
+];
 
 /// Whether `--reviewer` is given a command line or a script, which could print any review.
 fn names_a_command(args: &[&str]) -> bool {

@@ -1,11 +1,10 @@
-use std::collections::{BTreeSet, HashMap};
-
-use docket_events::{Change, Purpose, ReviewStarted};
+use docket_events::{Purpose, ReviewStarted};
 use docket_projections::{Mention, Review, Snapshot, Stored};
 use serde::Serialize;
 
 use crate::Result;
 use crate::gate::decide::is_earlier_attempt;
+use crate::review::tracer::entries_between;
 
 /// Which try at a commit a gate review was, and what had changed since the one before.
 #[derive(Clone, Debug, Serialize)]
@@ -13,6 +12,8 @@ pub struct Attempt {
     pub number: usize,
     pub files_changed_since: Vec<String>,
     pub message_changed_since: bool,
+    #[serde(skip)]
+    pub previous: Option<Review>,
 }
 
 impl Attempt {
@@ -42,27 +43,13 @@ impl Attempt {
         let previous = earlier.last().map(|review| &review.record.started);
         Ok(Some(Self {
             number: earlier.len() + 1,
-            files_changed_since: previous
-                .map(|previous| differing_paths(&previous.change, &started.change))
-                .unwrap_or_default(),
+            files_changed_since: (previous.iter())
+                .flat_map(|previous| entries_between(&previous.change, &started.change))
+                .map(|entry| entry.path)
+                .collect(),
             message_changed_since: previous
                 .is_some_and(|previous| previous.message_digest != started.message_digest),
+            previous: earlier.pop(),
         }))
     }
-}
-
-fn differing_paths(before: &Change, after: &Change) -> Vec<String> {
-    let [before, after] = [before, after].map(|change| {
-        change
-            .entries
-            .iter()
-            .map(|entry| (&entry.path, entry))
-            .collect::<HashMap<_, _>>()
-    });
-    let paths: BTreeSet<_> = before
-        .keys()
-        .chain(after.keys())
-        .filter(|path| before.get(*path) != after.get(*path))
-        .collect();
-    paths.into_iter().map(|path| (*path).clone()).collect()
 }

@@ -35,6 +35,19 @@ pub struct Replayed {
     pub attempt: Option<Attempt>,
 }
 
+impl Replayed {
+    pub fn of(snapshot: &Snapshot, stored: &Stored) -> Result<Self> {
+        let attempt = match &stored.body {
+            Some(Body::ReviewStarted(started)) => Attempt::of(snapshot, stored, started)?,
+            _ => None,
+        };
+        Ok(Self {
+            step: snapshot.step(stored)?,
+            attempt,
+        })
+    }
+}
+
 /// Events by their place in the fold, then their position.
 #[derive(Default)]
 struct History(BTreeSet<((u64, Uuid, u64), u64)>);
@@ -46,6 +59,10 @@ impl History {
                 .into_iter()
                 .map(|stored| (stored.order(), stored.position)),
         );
+    }
+
+    fn positions(self) -> Vec<u64> {
+        self.0.into_iter().map(|(_, position)| position).collect()
     }
 
     fn add_commit(&mut self, snapshot: &Snapshot, why: &Why) -> Result<()> {
@@ -138,16 +155,38 @@ pub fn replay(
         _ => None,
     };
     for_each_event(docket, snapshot, targets, |stored| {
-        let mut step = snapshot.step(stored)?;
+        let mut replayed = Replayed::of(snapshot, stored)?;
         if belief.is_some() && stored.beliefs().len() > 1 {
+            let step = &mut replayed.step;
             (step.before, step.after) = snapshot.reason_states(stored, belief.as_deref())?;
         }
-        let attempt = match &stored.body {
-            Some(Body::ReviewStarted(started)) => Attempt::of(snapshot, stored, started)?,
-            _ => None,
-        };
-        Ok(each(Replayed { step, attempt }))
+        Ok(each(replayed))
     })
+}
+
+/// The positions of the events in a commit's story, in fold order.
+pub fn steps_of_commit(snapshot: &Snapshot, why: &Why) -> Result<Vec<u64>> {
+    let mut history = History::default();
+    history.add_commit(snapshot, why)?;
+    Ok(history.positions())
+}
+
+/// The same for the review, the finding or the other record that an event belongs to.
+///
+/// A finding comes with the steps of its review, and of the review that settled it.
+pub fn steps_of_record(snapshot: &Snapshot, named: Stored) -> Result<Vec<u64>> {
+    let mut history = History::default();
+    if let Some(finding) = snapshot.finding_at(named.position)? {
+        for review in [finding.review].into_iter().chain(finding.settled_by) {
+            let steps = snapshot.mentioning(Mention::id(review))?.into_iter();
+            history.add(
+                steps.filter(|it| it.findings().is_empty() || it.findings().contains(&finding.id)),
+            );
+        }
+    } else {
+        history.add_record(snapshot, named)?;
+    }
+    Ok(history.positions())
 }
 
 fn for_each_event(
@@ -166,7 +205,7 @@ fn for_each_event(
         })?;
         return outcome;
     }
-    for (_, position) in history(docket, snapshot, targets)?.0 {
+    for position in history(docket, snapshot, targets)?.positions() {
         if each(&snapshot.event_at(position)?)?.is_break() {
             break;
         }

@@ -22,10 +22,15 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     masked
 }
 
-fn masked_once(text: &str) -> Option<String> {
+/// Where the credentials are. They are in no order, and may overlap.
+pub(super) fn credentials(text: &str) -> Vec<Range<usize>> {
     let shaped = shapes::find(text).into_iter().map(|found| found.range);
     let named = named::find(text).into_iter().map(|found| found.range);
-    let mut ranges: Vec<Range<usize>> = shaped.chain(named).collect();
+    shaped.chain(named).collect()
+}
+
+fn masked_once(text: &str) -> Option<String> {
+    let mut ranges = credentials(text);
     if ranges.is_empty() {
         return None;
     }

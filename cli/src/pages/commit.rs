@@ -1,0 +1,213 @@
+//! A commit: as a row of the list, and as a page with its diff and its story.
+
+use std::collections::HashMap;
+
+use askama::Template;
+use docket_engine::browse::{Code, CodeFile, CodeLine, Described, Told};
+use docket_engine::{AuditedCommit, PullRequest, Result, Review, Why};
+use docket_events::Coverage;
+
+use super::address::{Address, encoded};
+use super::counted::EscapeRow;
+use super::finding::Card;
+use super::list::{List, Menu, Row, is_found};
+use super::site::{Page, Site, html};
+use crate::render::{self, listed, review, why};
+use crate::ui::{Span, Text};
+
+const FINDINGS_MAX: usize = 200;
+
+#[derive(Template)]
+#[template(path = "commit_row.html")]
+struct Summary<'a> {
+    site: &'a Site<'a>,
+    audited: &'a AuditedCommit,
+    commit: &'a Described,
+}
+
+#[derive(Template)]
+#[template(path = "commit.html")]
+struct Whole<'a> {
+    site: &'a Site<'a>,
+    why: &'a Why,
+    commit: Option<&'a Described>,
+    files: Vec<CodeFile>,
+    more_files: u64,
+    /// By the path and the line that they follow.
+    beside: HashMap<(String, u32), Vec<Card<'a>>>,
+    /// About the commit as it landed, but at no line of its diff.
+    general: Vec<Card<'a>>,
+    /// About an attempt that did not land.
+    earlier: Vec<Card<'a>>,
+    more_findings: u64,
+}
+
+/// The kind of its first problem, if it fails.
+pub fn cause(commit: &AuditedCommit) -> Option<String> {
+    let kind = serde_json::to_value(commit.problems.first()?.kind).ok()?;
+    Some(kind.as_str()?.replace('_', " "))
+}
+
+fn tags(commit: &AuditedCommit) -> Vec<(String, String)> {
+    let audit = if commit.ok { "passes" } else { "fails" }.to_owned();
+    let tags = [
+        ("audit", audit),
+        ("coverage", commit.coverage.to_string()),
+        ("cause", cause(commit).unwrap_or_default()),
+    ];
+    tags.map(|(key, value)| (key.to_owned(), value)).into()
+}
+
+pub fn row(site: &Site, audited: &AuditedCommit, commit: &Described) -> Result<Row> {
+    let html = html(&Summary {
+        site,
+        audited,
+        commit,
+    })?;
+    Ok(Row {
+        tags: encoded(&tags(audited)),
+        words: commit.words.clone(),
+        html,
+    })
+}
+
+/// The live list. `below` in the address is what is left of the range after the pages before.
+pub fn list<'a>(site: &'a Site<'a>, address: &Address) -> Result<List<'a>> {
+    let below = address
+        .get("below")
+        .map(|specs| Vec::from_iter(specs.split_whitespace().map(str::to_owned)));
+    let window = site.reader.latest(below.as_deref().unwrap_or(site.range))?;
+    let older = window.older.as_ref().map(|older| {
+        address
+            .with("below", older.specs().join(" "))
+            .with("from", 0)
+    });
+    let mut commits = site
+        .reader
+        .matching(window, |words| is_found(address, words))?;
+    commits.retain(|(audited, _)| {
+        tags(audited)
+            .iter()
+            .all(|(key, value)| address.get(key).is_none_or(|it| it == value))
+    });
+    commits.reverse();
+    let mut list = List::empty(site, address).fill(
+        &commits,
+        |(_, commit)| Ok(Some((commit.words.clone(), ()))),
+        |(audited, commit), ()| row(site, audited, commit),
+    )?;
+    list.next = list.next.take().or(older);
+    Ok(list)
+}
+
+pub fn list_page(list: &List) -> Result<Page> {
+    let menus = [
+        Menu::of("audit", "Audit", &["passes", "fails"]),
+        Menu::of("coverage", "Coverage", Coverage::ALL),
+    ];
+    let note = match list.site.is_live() {
+        true => {
+            "The commits that are audited, latest first. A long history is counted about a thousand at a time."
+        }
+        false => "The commits that are audited, latest first.",
+    };
+    list.page("Commits", note, &menus)
+}
+
+pub fn page(site: &Site, told: &Told) -> Result<Page> {
+    let (why, (files, all_files, places)) = (&told.why, site.reader.change(told, site.code)?);
+    let findings = why
+        .reviews
+        .iter()
+        .flat_map(|review| review.findings.iter().map(move |it| (review, it)));
+    let renamed = files
+        .iter()
+        .filter(|it| it.change.starts_with("renamed"))
+        .count();
+    let mut page = Whole {
+        site,
+        why,
+        commit: told.described.as_ref(),
+        more_files: all_files.saturating_sub(files.len() + renamed) as u64,
+        files,
+        beside: HashMap::new(),
+        general: Vec::new(),
+        earlier: Vec::new(),
+        more_findings: findings.clone().count().saturating_sub(FINDINGS_MAX) as u64,
+    };
+    for (review, finding) in findings.take(FINDINGS_MAX) {
+        let bare = || Card::new(site, finding.clone(), &review.record.started);
+        let is_of_diff = finding.path.is_none() && finding.commit.as_ref() == Some(&why.commit);
+        match places.get(&finding.id).filter(|place| page.shows(place)) {
+            Some(place) => page.beside.entry(place.clone()).or_default().push(bare()),
+            None if is_of_diff && site.code == Code::Whole => page.general.push(bare()),
+            None if finding.commit.is_some() => {
+                page.general.push(Card::with_code(site, finding.clone())?)
+            }
+            None => page.earlier.push(Card::with_code(site, finding.clone())?),
+        }
+    }
+    Page::new(format!("Commit {}", site.short_commit(&why.commit)), &page)
+}
+
+impl<'a> Whole<'a> {
+    fn shows(&self, (path, number): &(String, u32)) -> bool {
+        let files = self.files.iter().filter(|file| file.path == *path);
+        files
+            .flat_map(|file| file.hunks.iter().flatten())
+            .any(|line| line.new == Some(*number))
+    }
+
+    fn after(&self, file: &CodeFile, line: &CodeLine) -> &[Card<'a>] {
+        let place = line
+            .new
+            .filter(|_| line.is_flagged)
+            .map(|number| (file.path.clone(), number));
+        place
+            .and_then(|place| self.beside.get(&place))
+            .map_or(&[], Vec::as_slice)
+    }
+
+    /// The message after its first line.
+    fn body(&self) -> &str {
+        let message = self.commit.map_or("", |it| it.message.trim());
+        message
+            .split_once('\n')
+            .map_or("", |(_, body)| body.trim_start_matches(['\r', '\n']))
+    }
+
+    fn reviews(&self) -> Vec<(String, &Review)> {
+        why::titled(
+            self.why.plans.iter().chain(&self.why.reviews),
+            Some(&self.why.commit),
+        )
+    }
+
+    /// What a review could not do, what it used and what the gate made of it.
+    fn remarks(&self, review: &Review) -> Vec<Vec<Span>> {
+        let steps = review
+            .decisions
+            .iter()
+            .map(|it| review::gate_step(it.refusal, &listed(&it.questions)));
+        let steps = Vec::from_iter(steps).join(", then ");
+        let text = Text::of(|text| {
+            review::gaps(text, review);
+            render::usage(&review.usage).inspect(|used| text.say(format!("It used {used}.")));
+            if !steps.is_empty() {
+                text.say(format!("The gate {steps}."));
+            }
+        });
+        text.lines
+    }
+
+    fn thread(&self, request: &PullRequest) -> Vec<Vec<Span>> {
+        Text::of(|text| why::pull_request(text, request)).lines
+    }
+
+    fn escapes(&self) -> impl Iterator<Item = EscapeRow<'_>> {
+        self.why.escapes.iter().map(|escape| EscapeRow {
+            site: self.site,
+            escape,
+        })
+    }
+}

@@ -1,0 +1,240 @@
+//! Commits, for a list and for a page of their own.
+
+use std::collections::HashMap;
+use std::slice;
+
+use chrono::{DateTime, Utc};
+use docket_events::{Entry, Status};
+use docket_projections::Review;
+use uuid::Uuid;
+
+use super::code::{Code, CodeFile, Spot};
+use super::excerpt::Side;
+use super::reader::Reader;
+use super::window::Window;
+use crate::audit::{Scope, stories, story_under};
+use crate::git::CommitObject;
+use crate::lookup::{self, Located};
+use crate::review::line_map::Fate;
+use crate::review::versions::{Versions, lines_of};
+use crate::{Audit, AuditedCommit, Result, Source, Why};
+
+/// How many commits' stories are held at once.
+const BATCH_COMMITS: usize = 1000;
+
+/// What git says of a commit, and what it was made from.
+pub struct Described {
+    pub id: String,
+    pub at: DateTime<Utc>,
+    pub name: String,
+    pub agent: Option<String>,
+    pub parents: Vec<String>,
+    pub message: String,
+    pub sources: Vec<Source>,
+    /// All that a search looks in.
+    pub words: String,
+    entries: Vec<Entry>,
+}
+
+/// A commit's story, and its description if the repository has it.
+pub struct Told {
+    pub why: Why,
+    pub described: Option<Described>,
+}
+
+impl Reader<'_> {
+    /// The commit that `typed` names, in the repository or on record.
+    pub fn commit(&self, typed: &str) -> Result<Told> {
+        let mut commit = lookup::commit(self.docket, self.snapshot, typed)?;
+        if let Some(repo) = self.docket.repo_if_any() {
+            commit = lookup::recorded(repo, commit.id())?;
+        }
+        let why = story_under(self.docket, self.snapshot, &commit, self.options)?;
+        let mut described = match &commit {
+            Located::InRepo(commit) => self.describe(slice::from_ref(commit))?.pop(),
+            Located::OnRecord(_) => None,
+        };
+        described.iter_mut().for_each(|it| it.learn(&why));
+        Ok(Told { why, described })
+    }
+
+    /// Gives every commit of an audited window, parents first.
+    pub fn each_commit(
+        &self,
+        (window, audit): (&Window, &Audit),
+        mut each: impl FnMut(&AuditedCommit, Told) -> Result<()>,
+    ) -> Result<()> {
+        let batches = window.scope.commits.chunks(BATCH_COMMITS);
+        for (commits, audited) in batches.zip(audit.commits.chunks(BATCH_COMMITS)) {
+            let told = stories(self.docket, self.snapshot, commits)?
+                .into_iter()
+                .zip(self.describe(commits)?);
+            for (audited, (mut why, mut described)) in audited.iter().zip(told) {
+                // The story must end on this audit's verdict, which may be stricter than a plain one.
+                (why.ok, why.problems) = (audited.ok, audited.problems.clone());
+                described.learn(&why);
+                each(
+                    audited,
+                    Told {
+                        why,
+                        described: Some(described),
+                    },
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The commits of a window whose words are wanted, with their verdicts, parents first.
+    pub fn matching(
+        &self,
+        window: Window,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<(AuditedCommit, Described)>> {
+        let Scope {
+            commits,
+            passes,
+            range,
+        } = window.scope;
+        let (mut described, mut rewritten) = (self.describe(&commits)?, Vec::new());
+        for (commit, described) in commits.iter().zip(&mut described) {
+            let record = self.snapshot.commit(&commit.id)?;
+            match record.landing() {
+                Some(landing) if landing.review.is_some() && record.rewritten.is_empty() => {
+                    described.act_through(landing.agent.as_ref());
+                }
+                _ => rewritten.push((commit.clone(), described)),
+            }
+        }
+        let (objects, rewritten): (Vec<_>, Vec<_>) = rewritten.into_iter().unzip();
+        for (why, described) in stories(self.docket, self.snapshot, &objects)?
+            .iter()
+            .zip(rewritten)
+        {
+            described.learn(why);
+        }
+        let wanted = commits
+            .into_iter()
+            .zip(described)
+            .filter(|(_, it)| is_wanted(&it.words));
+        let (commits, described): (_, Vec<_>) = wanted.unzip();
+        let audit = self.audit(&Window {
+            scope: Scope {
+                commits,
+                passes,
+                range,
+            },
+            older: None,
+        })?;
+        Ok(audit.commits.into_iter().zip(described).collect())
+    }
+
+    /// A commit's change and how many files it has, with the last line of each finding that is in it.
+    pub fn change(
+        &self,
+        told: &Told,
+        code: Code,
+    ) -> Result<(Vec<CodeFile>, usize, HashMap<Uuid, (String, u32)>)> {
+        let recorded = match &told.described {
+            Some(_) => None,
+            None => self.snapshot.commit(&told.why.commit)?.changes.pop(),
+        };
+        let entries = told.described.as_ref().map(|it| &it.entries);
+        let entries = entries.or(recorded.as_ref().map(|it| &it.entries));
+        let entries = entries.map_or(&[][..], Vec::as_slice);
+        let (mut spots, mut places) = (Vec::new(), HashMap::new());
+        for (id, spot) in self.spots(&told.why.reviews, entries)? {
+            places.extend(
+                spot.path
+                    .clone()
+                    .zip(spot.lines)
+                    .map(|(path, (_, last))| (id, (path, last))),
+            );
+            spots.push(spot);
+        }
+        Ok((
+            self.diff(entries, (&spots, Side::New), code)?,
+            entries.len(),
+            places,
+        ))
+    }
+
+    /// Where the findings that landed are in a change, as far as their lines can be followed there.
+    fn spots(&self, reviews: &[Review], entries: &[Entry]) -> Result<Vec<(Uuid, Spot)>> {
+        let Some(mut versions) = self.docket.repo_if_any().map(Versions::new) else {
+            return Ok(Vec::new());
+        };
+        let mut spots = Vec::new();
+        for review in reviews.iter().filter(|it| it.commit.is_some()) {
+            for finding in review
+                .findings
+                .iter()
+                .filter(|it| it.record.own_status != Status::Repeated)
+            {
+                let Some(lines) = lines_of(review, finding) else {
+                    continue;
+                };
+                let Some(entry) = entries.iter().find(|it| it.path == lines.path) else {
+                    continue;
+                };
+                if let Some((there, Fate::Untouched | Fate::Close)) =
+                    versions.follow(&lines, &entry.new_id)?
+                {
+                    let lines = Some((there.line, there.end_line));
+                    spots.push((
+                        finding.id,
+                        Spot {
+                            path: Some(there.path),
+                            lines,
+                        },
+                    ));
+                }
+            }
+        }
+        Ok(spots)
+    }
+
+    fn describe(&self, commits: &[CommitObject]) -> Result<Vec<Described>> {
+        let deltas = self.docket.repo()?.deltas(&Vec::from_iter(commits))?;
+        let described = commits.iter().zip(deltas).map(|(commit, delta)| {
+            let [name, message] =
+                [&commit.author_name, &commit.message].map(|it| self.censor.text(it));
+            let paths = self
+                .censor
+                .text(&Vec::from_iter(delta.change.paths()).join(" "));
+            Described {
+                id: commit.id.to_string(),
+                at: commit.committed_at,
+                words: format!("{} {name} {} {message} {paths}", commit.id, commit.author),
+                name,
+                agent: None,
+                parents: delta.change.parents,
+                message,
+                sources: Vec::new(),
+                entries: delta.change.entries,
+            }
+        });
+        Ok(described.collect())
+    }
+}
+
+impl Described {
+    fn act_through(&mut self, agent: Option<&String>) {
+        self.words
+            .extend(agent.iter().flat_map(|agent| [" ", agent]));
+        self.agent = agent.cloned();
+    }
+
+    fn learn(&mut self, why: &Why) {
+        self.act_through(why.landing.as_ref().and_then(|it| it.agent.as_ref()));
+        for source in &why.sources {
+            self.words.extend([
+                " ",
+                &source.commit,
+                " ",
+                source.subject.as_deref().unwrap_or_default(),
+            ]);
+        }
+        self.sources.clone_from(&why.sources);
+    }
+}

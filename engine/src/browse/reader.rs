@@ -1,0 +1,28 @@
+use docket_projections::Snapshot;
+
+use crate::text::Censor;
+use crate::{AuditOptions, Docket, Result};
+
+/// One reading of the record, and of the repository beside it. Git's text passes its censor.
+pub struct Reader<'a> {
+    pub docket: &'a Docket,
+    pub snapshot: &'a Snapshot<'a>,
+    pub options: &'a AuditOptions,
+    pub(super) censor: Censor,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(
+        docket: &'a Docket,
+        snapshot: &'a Snapshot<'a>,
+        options: &'a AuditOptions,
+    ) -> Result<Self> {
+        let censor = Censor::of(snapshot)?;
+        Ok(Self {
+            docket,
+            snapshot,
+            options,
+            censor,
+        })
+    }
+}

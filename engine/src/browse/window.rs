@@ -1,0 +1,104 @@
+//! The part of a range that one page audits.
+
+use std::collections::HashMap;
+
+use docket_projections::Horizon;
+
+use super::reader::Reader;
+use crate::audit::{Lines, Scope};
+use crate::git::Repo;
+use crate::{Audit, AuditedRange, Result};
+
+/// A live page takes this many commits at a time, so that it is quick in any history.
+const WINDOW_COMMITS: usize = 1000;
+
+pub struct Window {
+    pub(super) scope: Scope,
+    /// The rest of the range, if there is any.
+    pub older: Option<AuditedRange>,
+}
+
+impl Reader<'_> {
+    /// All of a range.
+    pub fn whole(&self, specs: &[String]) -> Result<Window> {
+        let scope = Scope::of(self.docket.repo()?, specs, self.options)?;
+        Ok(Window { scope, older: None })
+    }
+
+    /// The latest commits of a range that had been made by the horizon.
+    pub fn latest(&self, specs: &[String]) -> Result<Window> {
+        let repo = self.docket.repo()?;
+        let mut range = match specs.is_empty() && repo.head()?.is_none() {
+            true => AuditedRange::default(),
+            false => AuditedRange::of(repo, specs, self.options)?,
+        };
+        let time = match self.snapshot.horizon() {
+            Horizon::Time(time) => Some(time),
+            Horizon::Position(position) => Some(self.snapshot.event_at(position)?.event.at),
+            _ => None,
+        };
+        if let Some(before) = time.map(|time| format!("--min-age={}", time.timestamp().max(0))) {
+            for tip in std::mem::take(&mut range.tips) {
+                let then =
+                    repo.git
+                        .text(&["rev-list", "-1", "--first-parent", &before, &tip, "--"])?;
+                range.tips.extend(Some(then).filter(|id| !id.is_empty()));
+            }
+        }
+        if range.tips.is_empty() {
+            let scope = Scope {
+                commits: Vec::new(),
+                passes: vec![Lines::default()],
+                range,
+            };
+            return Ok(Window { scope, older: None });
+        }
+        let mut older = range.clone();
+        older.tips = cuts(repo, &range)?;
+        let has_older = !older.tips.is_empty() && !parents(repo, &older, 1)?.is_empty();
+        range
+            .excluded
+            .extend(older.tips.iter().filter(|_| has_older).cloned());
+        let mut options = self.options.clone();
+        options.since_policy = false;
+        Ok(Window {
+            scope: Scope::of(repo, &range.specs(), &options)?,
+            older: has_older.then_some(older),
+        })
+    }
+
+    pub fn audit(&self, window: &Window) -> Result<Audit> {
+        Audit::of(self.docket, self.snapshot, &window.scope, self.options)
+    }
+}
+
+/// Where each tip's own line leaves the window. A cut elsewhere would part a branch from its
+/// merge, and its commits would be judged by another policy.
+fn cuts(repo: &Repo, range: &AuditedRange) -> Result<Vec<String>> {
+    let latest = parents(repo, range, WINDOW_COMMITS)?;
+    let end_of_line = |tip: &String| {
+        let mut at = tip;
+        while let Some(parent) = latest.get(at) {
+            at = parent.as_ref()?;
+        }
+        Some(at.clone()).filter(|_| latest.len() == WINDOW_COMMITS)
+    };
+    Ok(range.tips.iter().filter_map(end_of_line).collect())
+}
+
+/// The first parent of each of the latest commits.
+fn parents(
+    repo: &Repo,
+    range: &AuditedRange,
+    limit: usize,
+) -> Result<HashMap<String, Option<String>>> {
+    let flags = ["rev-list", "--parents", &format!("--max-count={limit}")].map(str::to_owned);
+    let listed = repo
+        .git
+        .text(&[&flags, &range.specs()[..], &["--".to_owned()]].concat())?;
+    let pair = |line: &str| {
+        let mut ids = line.split(' ').map(str::to_owned);
+        Some((ids.next()?, ids.next()))
+    };
+    Ok(listed.lines().filter_map(pair).collect())
+}
