@@ -165,9 +165,9 @@ pub fn recall(stores: &Stores) {
         ),
         (
             "A briefing on a busy file",
-            &["recall", "--path", "sample/cache/tests.txt"],
+            &["recall", "--path", "sample/cache/store.py"],
         ),
-        ("A briefing on a glob", &["recall", "--path", "*.py"]),
+        ("A briefing on a glob", &["recall", "--path", "*upload.py"]),
         ("`recall --lessons`", &["recall", "--lessons"]),
     ] {
         against_bare_commit(&bare, &large, 30, work, args, "10×, 50 MB");

@@ -1,8 +1,9 @@
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use docket_engine::internal::sample::{EVENTS_MAX, add_sample_history};
+use docket_engine::internal::sample::{EVENTS_MAX, SECRET, add_sample_history};
 use docket_engine::internal::{Git, Repo, Store, short_id};
 use docket_engine::{Docket, Error, Filter, Result};
 use serde_json::json;
@@ -14,6 +15,8 @@ use crate::ui::{Text, bold, dim, id};
 
 const UPLOAD: &str = "def upload(send, data):\n    return any(send(data) for _ in range(3))\n";
 const SLOW_TEST: &str = "def test_waits_between_tries():\n    assert upload(slow_server, b\"x\")\n";
+/// A redaction reads the whole log twice and builds the views again, so a longer history has none.
+const REDACTED_EVENTS_MAX: u64 = 10_000;
 
 /// Try Docket in a scratch repository, with real commits through the real hooks
 #[derive(clap::Args)]
@@ -57,6 +60,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         .map(|events| demo.add_samples(events))
         .transpose()?;
     demo.play()?;
+    if sampled.is_some() {
+        // Git's own gc would have written one by now, and a long history is slow without it.
+        demo.quietly("git", &["commit-graph", "write", "--reachable"])?;
+    }
     let dir = demo.git.dir().to_string_lossy();
     Ok(context.result(
         &json!({ "dir": dir, "sample_events": sampled.unwrap_or(0) }),
@@ -169,7 +176,18 @@ impl Demo<'_> {
         let repo = Repo::discover(self.git.clone())?;
         let mut store = Store::at(repo.common_dir.join("docket"));
         store.progress = self.context.progress.clone();
-        add_sample_history(&repo, &store, events)
+        let added = add_sample_history(&repo, &store, events)?;
+        if events > REDACTED_EVENTS_MAX {
+            return Ok(added);
+        }
+        let secret = tempfile::tempfile().and_then(|mut file| {
+            file.write_all(SECRET.as_bytes())?;
+            file.rewind().map(|()| file)
+        });
+        let reason = "sample reason: a commit quoted the staging login";
+        let mut redact = self.command("docket", &["redact", "-m", reason]);
+        redact.stdin(secret.map_err(|error| Error::file(&env::temp_dir(), error))?);
+        run_quietly("docket", redact).map(|()| added + 1)
     }
 
     fn stage(&self, name: &str, content: &str) -> Result<()> {
@@ -217,13 +235,7 @@ impl Demo<'_> {
     }
 
     fn quietly(&self, program: &str, args: &[&str]) -> Result<()> {
-        match self.command(program, args).output() {
-            Ok(output) if output.status.success() => Ok(()),
-            Ok(output) => Err(Error::input(String::from_utf8_lossy(&output.stderr))),
-            Err(error) => Err(Error::caused_by(error)
-                .at(format!("cannot run {program}"))
-                .with_hint("install git 2.39 or later")),
-        }
+        run_quietly(program, self.command(program, args))
     }
 
     fn command(&self, program: &str, args: &[&str]) -> Command {
@@ -241,5 +253,15 @@ impl Demo<'_> {
             self.context.out.text(&Text::of(write));
             self.context.out.flush();
         }
+    }
+}
+
+fn run_quietly(program: &str, mut command: Command) -> Result<()> {
+    match command.output() {
+        Ok(output) if output.status.success() => Ok(()),
+        Ok(output) => Err(Error::input(String::from_utf8_lossy(&output.stderr))),
+        Err(error) => Err(Error::caused_by(error)
+            .at(format!("cannot run {program}"))
+            .with_hint("install git 2.39 or later")),
     }
 }

@@ -1,6 +1,6 @@
 //! Escapes: the defects that got through, the commits that may have written one, and trials on them.
 
-mod decide;
+pub mod decide;
 mod defect;
 mod record;
 mod suggest;

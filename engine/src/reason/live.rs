@@ -8,7 +8,7 @@ use super::decide::{Graph, Node};
 use crate::Result;
 
 /// The graph as it is now.
-pub(super) struct Live<'a> {
+pub struct Live<'a> {
     snapshot: &'a Snapshot<'a>,
     now: DateTime<Utc>,
 }

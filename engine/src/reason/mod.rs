@@ -9,7 +9,7 @@ pub mod dispatch;
 mod external;
 mod feedback;
 mod import;
-mod live;
+pub mod live;
 pub mod lookup;
 mod prompt;
 

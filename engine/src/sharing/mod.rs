@@ -1,6 +1,6 @@
 //! One record for a team: sync, imports of events, signatures and redaction.
 
-mod decide;
+pub mod decide;
 pub mod import;
 pub mod redact;
 pub mod remote;

@@ -1,49 +1,91 @@
 //! What happens to each sample commit. The same seed gives the same plots.
 
-use std::collections::{BTreeSet, HashMap};
-
-use chrono::{DateTime, TimeDelta, Utc};
-use docket_events::{Actor, Disposition, QuestionId, Ruling};
+use docket_events::Disposition::{Accepted, Disputed};
+use docket_events::{Actor, Disposition, Ruling};
 use fastrand::Rng;
 
-const AREAS: [&str; 8] = [
-    "api", "auth", "billing", "cache", "export", "search", "sync", "upload",
-];
-const FILES: [&str; 8] = [
-    "client", "config", "errors", "handler", "model", "retry", "store", "tests",
-];
-const VERBS: [&str; 6] = ["tidy", "speed up", "extend", "fix", "simplify", "harden"];
-/// Who writes, the agent that acts for them, and how often in 100 they dispute a finding.
-const AUTHORS: [(&str, Option<&str>, u8); 4] = [
-    ("sample-backend@example.com", None, 30),
-    ("sample-backend@example.com", Some("sample-agent-a"), 25),
-    ("sample-frontend@example.com", None, 35),
-    ("sample-platform@example.com", Some("sample-agent-b"), 75),
-];
-/// Who reviews, how often in 100 they flag a commit and are then right, and their usual time.
-const REVIEWERS: [(&str, u8, u8, u64); 2] = [
-    ("sample-model-careful", 18, 75, 21_000),
-    ("sample-model-eager", 36, 35, 7_000),
-];
-const FLAGGED_QUESTIONS: [u16; 14] = [1, 1, 2, 2, 3, 3, 3, 3, 4, 4, 4, 5, 6, 7];
+use super::code::{AREAS, Spot};
 
-pub struct Plot {
-    pub at: DateTime<Utc>,
-    pub author: Actor,
-    pub reviewer: &'static str,
-    pub review_ms: u64,
-    pub subject: String,
-    /// In git's order.
-    pub files: Vec<File>,
-    pub question: QuestionId,
-    pub course: Course,
-    pub ruling: Option<Ruling>,
+pub const LEAD: &str = "sample-lead@example.com";
+const BACKEND: Author = Author {
+    name: "Sample Backend",
+    email: "sample-backend@example.com",
+    agent: None,
+    disputes_in_100: 30,
+};
+pub const AUTHORS: [Author; 4] = [
+    BACKEND,
+    Author {
+        agent: Some("sample-agent-a"),
+        ..BACKEND
+    },
+    Author {
+        name: "Sample Frontend",
+        email: "sample-frontend@example.com",
+        ..BACKEND
+    },
+    Author {
+        name: "Sample Platform",
+        email: "sample-platform@example.com",
+        agent: Some("sample-agent-b"),
+        disputes_in_100: 75,
+    },
+];
+pub const MODELS: [Model; 2] = [
+    Model {
+        name: "sample-model-careful",
+        flags_in_100: 16,
+        right_in_100: 75,
+        usual_ms: 21_000,
+        usd_per_million: 5.0,
+    },
+    Model {
+        name: "sample-model-eager",
+        flags_in_100: 32,
+        right_in_100: 35,
+        usual_ms: 7_000,
+        usd_per_million: 1.0,
+    },
+];
+const BODIES: [&str; 4] = [
+    "The old limit was a guess. This one comes from last month's sample traffic.",
+    "A sample customer ran into this twice in one week.\n\nCallers need no change.",
+    "This prepares for the sample migration, which needs the same limits\nin every area.",
+    "Measured on the sample staging server:\n\n- the median is unchanged\n- the slowest requests take half as long",
+];
+
+#[derive(Clone, Copy)]
+pub struct Author {
+    pub name: &'static str,
+    pub email: &'static str,
+    /// The coding agent that acts for them.
+    agent: Option<&'static str>,
+    disputes_in_100: u8,
 }
 
-pub struct File {
-    pub path: String,
-    pub old: Option<String>,
-    pub new: String,
+#[derive(Clone, Copy)]
+pub struct Model {
+    pub name: &'static str,
+    flags_in_100: u8,
+    right_in_100: u8,
+    pub usual_ms: u64,
+    /// For input. Output costs five times as much.
+    pub usd_per_million: f64,
+}
+
+#[derive(Clone)]
+pub struct Plot {
+    pub author: Author,
+    pub model: Model,
+    pub message: String,
+    /// The functions that it edits. Any faults are in the first of them.
+    pub spots: Vec<Spot>,
+    /// How many faults a flagged attempt has.
+    pub faults: usize,
+    pub course: Course,
+    pub sequel: Sequel,
+    /// The author's reason for an answer, in place of the usual one.
+    pub reason: Option<&'static str>,
 }
 
 /// How a commit gets in.
@@ -56,98 +98,119 @@ pub enum Course {
     Answered(Disposition),
     Fixed,
     Reworded,
+    /// One of two faults is fixed, and the other comes back.
     RepeatedThenAnswered(Disposition),
     /// A flagged attempt is dropped for something else.
     Abandoned,
-    Ungated {
-        is_waived: bool,
-    },
+    /// A flagged attempt lands with `--no-verify`.
+    Bypassed,
+    Ungated,
+    Waived,
+    /// No hook runs.
+    Unseen,
 }
 
-pub struct Plots {
-    rng: Rng,
-    numbers: std::ops::Range<usize>,
-    from: DateTime<Utc>,
-    gap: TimeDelta,
-    contents: HashMap<String, String>,
+/// What follows its landing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sequel {
+    Nothing,
+    Approved,
+    Ruled(Ruling),
+    /// A later commit keeps its promise.
+    Kept,
+    /// Its fault does harm, and a later commit fixes that.
+    Escaped,
+    /// The same, but the escape is withdrawn.
+    Blamed,
+    Linted,
+    LintedThenAnswered,
+    ReviewedLater,
+    Trial,
 }
 
-impl Plots {
-    pub fn new(count: usize, from: DateTime<Utc>, to: DateTime<Utc>) -> Self {
-        let gap = (to - from) / i32::try_from(count.max(1)).unwrap_or(i32::MAX);
+impl Author {
+    pub fn actor(self) -> Actor {
+        let mut actor = Actor::new(self.email);
+        actor.agent = self.agent.map(str::to_owned);
+        actor
+    }
+}
+
+impl Plot {
+    pub fn draw(rng: &mut Rng, spots: Vec<Spot>) -> Self {
+        let (author, model) = (pick(rng, &AUTHORS), pick(rng, &MODELS));
+        let subjects = &spots[0].snippet.subjects;
+        let subject = &subjects[rng.usize(..subjects.len())];
+        let mut message = format!("Sample: {subject} in {}", AREAS[spots[0].area()]);
+        if rng.u8(..100) < 35 {
+            message.extend(["\n\n", pick(rng, &BODIES)]);
+        }
+        let course = course(rng, model.flags_in_100, author.disputes_in_100);
         Self {
-            rng: Rng::with_seed(1),
-            numbers: 0..count,
-            from,
-            gap,
-            contents: HashMap::new(),
+            author,
+            model,
+            message,
+            spots,
+            faults: if rng.u8(..100) < 15 { 2 } else { 1 },
+            course,
+            sequel: sequel(rng, course, model.right_in_100),
+            reason: None,
         }
     }
 
-    fn course(&mut self, flags_in_100: u8, disputes_in_100: u8) -> Course {
-        let is_disputed = self.rng.u8(..100) < disputes_in_100;
-        let answer = if is_disputed {
-            Disposition::Disputed
-        } else {
-            Disposition::Accepted
-        };
-        match (self.rng.u8(..100) < flags_in_100, self.rng.u16(..1000)) {
-            (true, ..80) => Course::RepeatedThenAnswered(answer),
-            (true, ..120) => Course::Reworded,
-            (true, ..160) => Course::Abandoned,
-            (true, roll) if is_disputed || roll < 400 => Course::Answered(answer),
-            (true, _) => Course::Fixed,
-            (false, ..80) => Course::Unsettled,
-            (false, ..88) => Course::Unreviewed,
-            (false, ..100) => Course::Interrupted,
-            (false, roll @ ..120) => Course::Ungated {
-                is_waived: roll < 114,
-            },
-            (false, _) => Course::Clean,
+    /// The same commit, with another fate.
+    pub fn going(mut self, course: Course, sequel: Sequel) -> Self {
+        (self.course, self.sequel) = (course, sequel);
+        self
+    }
+
+    /// How many faults are in what lands.
+    pub fn faults_landed(&self) -> usize {
+        match (self.course, self.sequel) {
+            (Course::Answered(_) | Course::Reworded | Course::Bypassed, _) => self.faults,
+            (Course::RepeatedThenAnswered(_), _) => 1,
+            (_, Sequel::Escaped | Sequel::Blamed) => 1,
+            (_, Sequel::Linted | Sequel::LintedThenAnswered) => 1,
+            _ => 0,
         }
     }
 }
 
-impl Iterator for Plots {
-    type Item = Plot;
+pub fn pick<T: Copy, const N: usize>(rng: &mut Rng, among: &[T; N]) -> T {
+    among[rng.usize(..N)]
+}
 
-    fn next(&mut self) -> Option<Plot> {
-        let number = self.numbers.next()?;
-        let (email, agent, disputes_in_100) = self.rng.choice(AUTHORS)?;
-        let (reviewer, flags_in_100, right_in_100, usual_ms) = self.rng.choice(REVIEWERS)?;
-        let (area, verb) = (self.rng.choice(AREAS)?, self.rng.choice(VERBS)?);
-        let names: BTreeSet<&str> = (0..self.rng.u8(1..4))
-            .filter_map(|_| self.rng.choice(FILES))
-            .collect();
-        let file = |name: &&str| {
-            let (path, new) = (
-                format!("sample/{area}/{name}.txt"),
-                format!("Sample {name}, revision {number}\n"),
-            );
-            File {
-                old: self.contents.insert(path.clone(), new.clone()),
-                path,
-                new,
-            }
-        };
-        let files = names.iter().map(file).collect();
-        let ruling = if self.rng.u8(..100) < right_in_100 {
-            Ruling::Upheld
-        } else {
-            Ruling::Overturned
-        };
-        let mut author = Actor::new(email);
-        author.agent = agent.map(str::to_owned);
-        Some(Plot {
-            at: self.from + self.gap * i32::try_from(number).ok()?,
-            author,
-            reviewer,
-            review_ms: self.rng.u64(usual_ms / 2..usual_ms * 2),
-            subject: format!("Sample: {verb} the {area} {}", names.first()?),
-            files,
-            question: QuestionId::new(self.rng.choice(FLAGGED_QUESTIONS)?)?,
-            course: self.course(flags_in_100, disputes_in_100),
-            ruling: (self.rng.u8(..100) < 75).then_some(ruling),
-        })
+fn course(rng: &mut Rng, flags_in_100: u8, disputes_in_100: u8) -> Course {
+    let is_disputed = rng.u8(..100) < disputes_in_100;
+    let answer = if is_disputed { Disputed } else { Accepted };
+    match (rng.u8(..100) < flags_in_100, rng.u16(..1000)) {
+        (true, ..70) => Course::RepeatedThenAnswered(answer),
+        (true, ..100) => Course::Reworded,
+        (true, ..140) => Course::Abandoned,
+        (true, roll) if roll < 400 || (is_disputed && roll < 850) => Course::Answered(answer),
+        (true, _) => Course::Fixed,
+        (false, ..60) => Course::Unsettled,
+        (false, ..64) => Course::Unreviewed,
+        (false, ..76) => Course::Interrupted,
+        (false, ..88) => Course::Waived,
+        (false, ..92) => Course::Ungated,
+        (false, _) => Course::Clean,
+    }
+}
+
+fn sequel(rng: &mut Rng, course: Course, right_in_100: u8) -> Sequel {
+    let ruled = Sequel::Ruled(match rng.u8(..100) < right_in_100 {
+        true => Ruling::Upheld,
+        false => Ruling::Overturned,
+    });
+    match (course, rng.u16(..1000)) {
+        (Course::Answered(_) | Course::Ungated | Course::Waived, ..30) => Sequel::Escaped,
+        (Course::Answered(Accepted), ..550) => Sequel::Kept,
+        (Course::Answered(_) | Course::RepeatedThenAnswered(_), ..720) => ruled,
+        (Course::Clean, ..3) => Sequel::Escaped,
+        (Course::Clean, ..8) => Sequel::Linted,
+        (Course::Clean, ..13) => Sequel::LintedThenAnswered,
+        (Course::Clean | Course::Fixed, ..50) => Sequel::Approved,
+        _ => Sequel::Nothing,
     }
 }
