@@ -193,7 +193,11 @@ fn a_batch_over_many_commits_records_what_one_review_at_a_time_would() {
         "    body\n\tand tab  ",
     ])
     .ok();
-    let commits = repo.git(&["rev-list", "HEAD"]).ok().stdout;
+    // A plain merge needs no review.
+    let commits = repo
+        .git(&["rev-list", "--no-merges", "--topo-order", "HEAD"])
+        .ok()
+        .stdout;
     let line = |commit| {
         json!({"type": "review", "commit": commit, "reviewer": "r", "text": CLEAN}).to_string()
             + "\n"

@@ -7,6 +7,7 @@ mod log;
 mod outputs;
 mod replay;
 mod report;
+mod sample;
 mod statistics;
 
 use serde_json::Value;

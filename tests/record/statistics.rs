@@ -10,10 +10,16 @@ use crate::support::{Repo, items, text};
 struct Review {
     started: Value,
     concluded: Value,
-    /// By id: the question, the status and the ruling.
-    findings: BTreeMap<String, [String; 3]>,
+    /// By id: the question, the status, the ruling and the path.
+    findings: BTreeMap<String, [String; 4]>,
     has_landed: bool,
     attempts: Option<usize>,
+}
+
+impl Review {
+    fn is(&self, purpose: &str) -> bool {
+        self.started["data"]["purpose"] == purpose
+    }
 }
 
 fn reviews(export: &[Value]) -> Vec<Review> {
@@ -22,6 +28,12 @@ fn reviews(export: &[Value]) -> Vec<Review> {
         let data = &event["data"];
         let id = data["review"].as_str().unwrap_or(text(&event["id"]));
         let review = reviews.entry(id.to_owned()).or_default();
+        if event["type"] == "findings_followed" {
+            assert_eq!(data["follow_up"], "fixed");
+            for id in items(&data["findings"]) {
+                review.findings.get_mut(text(id)).unwrap()[1] = "fixed".to_owned();
+            }
+        }
         let mut set = |field: usize, word: &str| {
             review.findings.get_mut(text(&data["finding"])).unwrap()[field] =
                 text(&data[word]).to_owned()
@@ -32,20 +44,31 @@ fn reviews(export: &[Value]) -> Vec<Review> {
             "finding_ruled" => set(2, "ruling"),
             "review_started" => review.started = event.clone(),
             "review_concluded" => review.concluded = data.clone(),
-            "finding_raised" => drop(review.findings.insert(
-                text(&event["id"]).to_owned(),
-                [text(&data["question"]), "open", ""].map(str::to_owned),
-            )),
+            "finding_raised" => drop(
+                review.findings.insert(
+                    text(&event["id"]).to_owned(),
+                    [
+                        data["question"].as_str().unwrap_or(""),
+                        "open",
+                        "",
+                        data["path"].as_str().unwrap_or(""),
+                    ]
+                    .map(str::to_owned),
+                ),
+            ),
             "commit_landed" => {
                 (review.has_landed, review.attempts) =
-                    (true, Some(items(&data["attempts"]).len() + 1))
+                    (true, Some(items(&data["attempts"]).len() + 1));
+                for bypassed in items(&data["same_diff"]) {
+                    reviews.get_mut(text(bypassed)).unwrap().has_landed = true;
+                }
             }
             _ => {}
         }
     }
     reviews
         .into_values()
-        .filter(|review| !review.concluded.is_null())
+        .filter(|review| !review.concluded.is_null() && !review.is("plan") && !review.is("trial"))
         .collect()
 }
 
@@ -61,6 +84,7 @@ fn values(review: &Review, dimension: &str) -> Vec<Value> {
         )
     };
     match dimension {
+        "question" if review.is("check") && !review.findings.is_empty() => vec![Value::Null],
         "question" => items(&data["asked"]).to_vec(),
         "path" => items(&data["change"]["entries"])
             .iter()
@@ -95,12 +119,16 @@ fn check_rate(rate: &Value, count: usize, n: usize) {
     }
 }
 
-fn check(figures: &Value, reviews: &[&Review], question: &Value) {
-    assert_eq!(figures["reviews"], reviews.len());
+fn check(figures: &Value, reviews: &[&Review], group: &Value) {
+    let (checks, proper): (Vec<&Review>, Vec<_>) = reviews.iter().partition(|it| it.is("check"));
+    assert_eq!(
+        [&figures["reviews"], &figures["checks"]],
+        [proper.len(), checks.len()]
+    );
     for (outcome, count) in figures["outcomes"].as_object().unwrap() {
         assert_eq!(
             *count,
-            reviews
+            proper
                 .iter()
                 .filter(|review| review.concluded["outcome"] == *outcome)
                 .count()
@@ -110,10 +138,13 @@ fn check(figures: &Value, reviews: &[&Review], question: &Value) {
         review
             .findings
             .values()
-            .map(|finding| (finding, review.has_landed))
+            .map(|finding| (finding, review.has_landed || !review.is("gate")))
     });
     let findings: Vec<_> = findings
-        .filter(|(finding, _)| question.is_null() || *question == finding[0])
+        .filter(|(finding, _)| group["question"].is_null() || group["question"] == finding[0])
+        .filter(|(finding, _)| {
+            group["path"].is_null() || finding[3].is_empty() || group["path"] == finding[3]
+        })
         .collect();
     let with = |field: usize, word: &str| {
         findings
@@ -147,9 +178,10 @@ fn check(figures: &Value, reviews: &[&Review], question: &Value) {
         .filter_map(|review| review.concluded["duration_ms"].as_u64())
         .collect();
     times.sort_unstable();
+    let median = |last: usize| (times[last / 2] + times[last.div_ceil(2)]) as f64 / 2.0;
     assert_eq!(
         figures["median_review_ms"],
-        (times[times.len() / 2] + times[(times.len() - 1) / 2]) as f64 / 2.0
+        json!(times.len().checked_sub(1).map(median))
     );
     let attempts: Vec<usize> = reviews
         .iter()
@@ -210,7 +242,7 @@ fn every_figure_equals_an_independent_count_of_the_sample_history() {
                         .all(|by| values(review, by).contains(&group[by]))
                 })
                 .collect();
-            check(group, &members, &group["question"]);
+            check(group, &members, group);
             memberships += members.len();
         }
         let expected = counted.iter().map(|review| {

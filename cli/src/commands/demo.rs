@@ -17,6 +17,13 @@ const UPLOAD: &str = "def upload(send, data):\n    return any(send(data) for _ i
 const SLOW_TEST: &str = "def test_waits_between_tries():\n    assert upload(slow_server, b\"x\")\n";
 /// A redaction reads the whole log twice and builds the views again, so a longer history has none.
 const REDACTED_EVENTS_MAX: u64 = 10_000;
+const UNPREDICTABLE: &str = "./sample-codemod && git commit -am 'Sample: move the jobs'";
+/// What the sample's agent asks to run. With no hooks yet, the last is paused once and then let through.
+const AGENT_LINES: [&str; 3] = [
+    "git commit --no-verify -am 'Sample: move the jobs'",
+    UNPREDICTABLE,
+    UNPREDICTABLE,
+];
 
 /// Try Docket in a scratch repository, with real commits through the real hooks
 #[derive(clap::Args)]
@@ -176,18 +183,32 @@ impl Demo<'_> {
         let repo = Repo::discover(self.git.clone())?;
         let mut store = Store::at(repo.common_dir.join("docket"));
         store.progress = self.context.progress.clone();
-        let added = add_sample_history(&repo, &store, events)?;
-        if events > REDACTED_EVENTS_MAX {
-            return Ok(added);
+        add_sample_history(&repo, &store, events)?;
+        for line in AGENT_LINES {
+            let call = json!({
+                "session_id": "sample-run", "cwd": self.git.dir(), "hook_event_name": "PreToolUse",
+                "tool_name": "Bash", "tool_input": { "command": line },
+            });
+            let mut hook = self.fed(&["hook", "agent", "claude"], &call.to_string())?;
+            hook.env("DOCKET_AGENT", "sample-agent-a");
+            run_quietly("docket", hook)?;
         }
-        let secret = tempfile::tempfile().and_then(|mut file| {
-            file.write_all(SECRET.as_bytes())?;
+        if events <= REDACTED_EVENTS_MAX {
+            let reason = "sample reason: a commit quoted the staging login";
+            run_quietly("docket", self.fed(&["redact", "-m", reason], SECRET)?)?;
+        }
+        Ok(store.log.head()?.events)
+    }
+
+    /// A `docket` command with `input` on its standard input.
+    fn fed(&self, args: &[&str], input: &str) -> Result<Command> {
+        let file = tempfile::tempfile().and_then(|mut file| {
+            file.write_all(input.as_bytes())?;
             file.rewind().map(|()| file)
         });
-        let reason = "sample reason: a commit quoted the staging login";
-        let mut redact = self.command("docket", &["redact", "-m", reason]);
-        redact.stdin(secret.map_err(|error| Error::file(&env::temp_dir(), error))?);
-        run_quietly("docket", redact).map(|()| added + 1)
+        let mut command = self.command("docket", args);
+        command.stdin(file.map_err(|error| Error::file(&env::temp_dir(), error))?);
+        Ok(command)
     }
 
     fn stage(&self, name: &str, content: &str) -> Result<()> {

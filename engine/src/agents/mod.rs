@@ -1,6 +1,6 @@
 //! The gate at a coding agent's tool call.
 
-pub mod decide;
+mod decide;
 mod intent;
 mod post_tool;
 mod pre_tool;

@@ -31,15 +31,14 @@ const PERIOD: TimeDelta = TimeDelta::days(180);
 const TICK_MAX: TimeDelta = TimeDelta::seconds(20);
 
 /// Gives a repository with no commit a branch `main` of sample commits, and about `events` events
-/// about them. Returns how many events that came to.
-pub fn add_sample_history(repo: &Repo, store: &Store, events: u64) -> Result<u64> {
-    let told = store.write_stream(&Actor::new(plot::LEAD), |_, sink| {
+/// about them.
+pub fn add_sample_history(repo: &Repo, store: &Store, events: u64) -> Result<()> {
+    store.write_stream(&Actor::new(plot::LEAD), |_, sink| {
         let task = Task::begin(&*store.progress, "inventing sample history", Some(events));
-        invent(repo, events, sink, &task)?;
-        Ok(sink.events)
+        invent(repo, events, sink, &task)
     })?;
     repo.git.run(&["reset", "-q", "--hard", "main"])?;
-    Ok(told + signature::sign(repo, store)?)
+    signature::sign(repo, store)
 }
 
 fn invent(repo: &Repo, events: u64, sink: &mut Sink, task: &Task) -> Result<()> {

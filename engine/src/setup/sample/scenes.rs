@@ -1,32 +1,25 @@
 //! The scenes that chance alone would leave out of a short history, and when each is played.
 
-use std::path::PathBuf;
-
 use docket_events::Disposition::{Accepted, Disputed};
-use docket_events::{AgentRule, Rewrite};
+use docket_events::Rewrite;
 
 use super::attempts::{Says, reviewer};
 use super::beliefs::{self, Beliefs, Question, Then};
 use super::code::{Patch, SECRET};
 use super::plot::{AUTHORS, Course, Plot, Sequel};
-use super::record::stored;
 use super::story::{Made, Story};
 use crate::Result;
-use crate::agents::decide::Command;
-use crate::agents::protocol::{Action, ToolCall};
-use crate::git::CommitObject;
+use crate::git::{CommitObject, TreeId};
 use crate::history::decide::ImportedHistory;
 use crate::review::decide::begin_and_conclude;
 use crate::review::plan;
-use crate::setup::agents::Agent;
 
 /// Every history plays all the scenes within this many events of its end.
 const LAST_ROUND_EVENTS: u64 = 1200;
 /// Squashes and merges are slow to audit, so a long history has no more rounds before that.
 const EARLIER_ROUNDS_MAX: u64 = 10;
-/// "This is a sample answer: the test in test_store.py already covers this case (see line 12)."
-const HEBREW: &str =
-    "זוהי תשובה לדוגמה: הבדיקה בקובץ test_store.py כבר מכסה את המקרה הזה (ראו שורה 12).";
+/// "This is a sample answer: the code in jobs.py already handles this case (see line 12)."
+const HEBREW: &str = "זוהי תשובה לדוגמה: הקוד בקובץ jobs.py כבר מטפל במקרה הזה (ראו שורה 12).";
 const PLAN: &str = "Sample plan: move the jobs to one queue\n\n1. Add the queue beside the old one.\n\
     2. Move one area a day, and watch the backlog.\n3. Remove the old queue after a quiet week.";
 
@@ -107,7 +100,7 @@ impl Story<'_> {
         );
         let object = CommitObject {
             id: commit.id.clone(),
-            tree: crate::git::TreeId::new(""),
+            tree: TreeId::new(""),
             parents: Vec::new(),
             author_name: author.name.to_owned(),
             author: author.email.to_owned(),
@@ -142,7 +135,7 @@ impl Story<'_> {
             Scene::Commit(course, sequel) => plot = plot.going(course, sequel),
             Scene::Agent => {
                 (plot.author, plot.course) = (AUTHORS[3], Course::Unseen);
-                self.prepare_as_agent(&plot)?;
+                self.review_plan(&plot);
             }
             Scene::RightToLeft => (plot.reason, plot.faults) = (Some(HEBREW), 1),
             Scene::Leak => {
@@ -154,7 +147,7 @@ impl Story<'_> {
         self.tell(plot).map(drop)
     }
 
-    fn prepare_as_agent(&mut self, plot: &Plot) -> Result<()> {
+    fn review_plan(&mut self, plot: &Plot) {
         let actor = plot.author.actor();
         let started = plan::start(
             PLAN,
@@ -164,31 +157,5 @@ impl Story<'_> {
         );
         let replies = self.reply(&started, (plot, &Patch::default()), Says::Pass);
         self.push(&actor, begin_and_conclude(started, replies).events());
-        let call = ToolCall {
-            agent: Agent::Claude,
-            run: Some("sample-run".to_owned()),
-            dir: PathBuf::new(),
-            action: Action::Start,
-        };
-        let head = self.main.first().map(|it| it.id.clone());
-        let command = |line| Command {
-            call: &call,
-            line,
-            worktree: String::new(),
-            head: head.clone(),
-        };
-        let skipping = command("git commit --no-verify -am 'Sample: move the jobs'");
-        let refused = skipping.refuse(AgentRule::SkipsHooks, "--no-verify".to_owned(), None);
-        self.push(&actor, [refused.event]);
-        // It is paused the first time, and let through the second.
-        for _ in 0..2 {
-            let why = "sample cause: an earlier command may change the files".to_owned();
-            let unseen = command("./sample-codemod && git commit -aF sample-message.txt");
-            self.push(
-                &actor,
-                [unseen.unpredictable(why, &stored(&self.drafts, 0)?).event],
-            );
-        }
-        Ok(())
     }
 }

@@ -14,15 +14,14 @@ use crate::{Error, Result};
 /// In git's folder. `gpg.ssh.allowedSignersFile` can name it, to check the signature.
 const SIGNERS_FILE: &str = "sample_allowed_signers";
 
-/// Signs the log as it stands, unless `ssh-keygen` is missing or cannot. Returns how many events that adds.
-pub fn sign(repo: &Repo, store: &Store) -> Result<u64> {
+/// Signs the log as it stands, unless `ssh-keygen` is missing or cannot.
+pub fn sign(repo: &Repo, store: &Store) -> Result<()> {
     let tips = store.read(Horizon::Now, |snapshot| Ok(snapshot.chain_tips()?))?;
     let sign = |statement: &str| with_new_key(repo, statement).map_err(Error::caused_by);
     let Some(Ok(signed)) = tips.first().map(|tip| signature(&tip.event, sign)) else {
-        return Ok(0);
+        return Ok(());
     };
-    store.append(&Actor::new(LEAD), [signed])?;
-    Ok(1)
+    store.append(&Actor::new(LEAD), [signed])
 }
 
 fn with_new_key(repo: &Repo, statement: &str) -> io::Result<String> {
