@@ -1,8 +1,9 @@
+use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
-use docket_engine::internal::sample::{EVENTS_MAX, add_sample_history};
+use docket_engine::internal::sample::{EVENTS_MAX, SECRET, add_sample_history};
 use docket_engine::internal::{Git, Repo, Store, short_id};
 use docket_engine::{Docket, Error, Filter, Result};
 use serde_json::json;
@@ -14,6 +15,15 @@ use crate::ui::{Text, bold, dim, id};
 
 const UPLOAD: &str = "def upload(send, data):\n    return any(send(data) for _ in range(3))\n";
 const SLOW_TEST: &str = "def test_waits_between_tries():\n    assert upload(slow_server, b\"x\")\n";
+/// A redaction reads the whole log twice and builds the views again, so a longer history has none.
+const REDACTED_EVENTS_MAX: u64 = 10_000;
+const UNPREDICTABLE: &str = "./sample-codemod && git commit -am 'Sample: move the jobs'";
+/// What the sample's agent asks to run. With no hooks yet, the last is paused once and then let through.
+const AGENT_LINES: [&str; 3] = [
+    "git commit --no-verify -am 'Sample: move the jobs'",
+    UNPREDICTABLE,
+    UNPREDICTABLE,
+];
 
 /// Try Docket in a scratch repository, with real commits through the real hooks
 #[derive(clap::Args)]
@@ -57,6 +67,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         .map(|events| demo.add_samples(events))
         .transpose()?;
     demo.play()?;
+    if sampled.is_some() {
+        // Git's own gc would have written one by now, and a long history is slow without it.
+        demo.quietly("git", &["commit-graph", "write", "--reachable"])?;
+    }
     let dir = demo.git.dir().to_string_lossy();
     Ok(context.result(
         &json!({ "dir": dir, "sample_events": sampled.unwrap_or(0) }),
@@ -169,7 +183,32 @@ impl Demo<'_> {
         let repo = Repo::discover(self.git.clone())?;
         let mut store = Store::at(repo.common_dir.join("docket"));
         store.progress = self.context.progress.clone();
-        add_sample_history(&repo, &store, events)
+        add_sample_history(&repo, &store, events)?;
+        for line in AGENT_LINES {
+            let call = json!({
+                "session_id": "sample-run", "cwd": self.git.dir(), "hook_event_name": "PreToolUse",
+                "tool_name": "Bash", "tool_input": { "command": line },
+            });
+            let mut hook = self.fed(&["hook", "agent", "claude"], &call.to_string())?;
+            hook.env("DOCKET_AGENT", "sample-agent-a");
+            run_quietly("docket", hook)?;
+        }
+        if events <= REDACTED_EVENTS_MAX {
+            let reason = "sample reason: a commit quoted the staging login";
+            run_quietly("docket", self.fed(&["redact", "-m", reason], SECRET)?)?;
+        }
+        Ok(store.log.head()?.events)
+    }
+
+    /// A `docket` command with `input` on its standard input.
+    fn fed(&self, args: &[&str], input: &str) -> Result<Command> {
+        let file = tempfile::tempfile().and_then(|mut file| {
+            file.write_all(input.as_bytes())?;
+            file.rewind().map(|()| file)
+        });
+        let mut command = self.command("docket", args);
+        command.stdin(file.map_err(|error| Error::file(&env::temp_dir(), error))?);
+        Ok(command)
     }
 
     fn stage(&self, name: &str, content: &str) -> Result<()> {
@@ -217,13 +256,7 @@ impl Demo<'_> {
     }
 
     fn quietly(&self, program: &str, args: &[&str]) -> Result<()> {
-        match self.command(program, args).output() {
-            Ok(output) if output.status.success() => Ok(()),
-            Ok(output) => Err(Error::input(String::from_utf8_lossy(&output.stderr))),
-            Err(error) => Err(Error::caused_by(error)
-                .at(format!("cannot run {program}"))
-                .with_hint("install git 2.39 or later")),
-        }
+        run_quietly(program, self.command(program, args))
     }
 
     fn command(&self, program: &str, args: &[&str]) -> Command {
@@ -241,5 +274,15 @@ impl Demo<'_> {
             self.context.out.text(&Text::of(write));
             self.context.out.flush();
         }
+    }
+}
+
+fn run_quietly(program: &str, mut command: Command) -> Result<()> {
+    match command.output() {
+        Ok(output) if output.status.success() => Ok(()),
+        Ok(output) => Err(Error::input(String::from_utf8_lossy(&output.stderr))),
+        Err(error) => Err(Error::caused_by(error)
+            .at(format!("cannot run {program}"))
+            .with_hint("install git 2.39 or later")),
     }
 }
