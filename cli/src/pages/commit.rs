@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use docket_engine::browse::{Code, CodeFile, CodeLine, Described, Told};
+use docket_engine::browse::{Code, CodeFile, CodeLine, Described, Diff, Told};
 use docket_engine::{AuditedCommit, PullRequest, Result, Review, Why};
 use docket_events::Coverage;
 
@@ -115,20 +115,23 @@ pub fn list_page(list: &List) -> Result<Page> {
 }
 
 pub fn page(site: &Site, told: &Told) -> Result<Page> {
-    let (why, (files, all_files, places)) = (&told.why, site.reader.change(told, site.code)?);
+    let (
+        why,
+        Diff {
+            files,
+            more_files,
+            places,
+        },
+    ) = (&told.why, site.reader.change(told, site.code)?);
     let findings = why
         .reviews
         .iter()
         .flat_map(|review| review.findings.iter().map(move |it| (review, it)));
-    let renamed = files
-        .iter()
-        .filter(|it| it.change.starts_with("renamed"))
-        .count();
     let mut page = Whole {
         site,
         why,
         commit: told.described.as_ref(),
-        more_files: all_files.saturating_sub(files.len() + renamed) as u64,
+        more_files,
         files,
         beside: HashMap::new(),
         general: Vec::new(),

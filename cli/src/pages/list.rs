@@ -27,7 +27,7 @@ pub struct List<'a> {
 
 #[derive(Default)]
 pub struct Row {
-    /// In the form of a query.
+    /// In the form of a query, which needs no escaping.
     pub tags: String,
     pub words: String,
     pub html: String,

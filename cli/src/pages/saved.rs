@@ -33,6 +33,7 @@ pub struct Saved {
 struct Missing;
 
 type Pages = Vec<(Address, Page)>;
+type Maker<'a> = &'a dyn Fn(&Address) -> Result<Page>;
 
 /// With no `range`, the audit is of all of `HEAD` and the figures are of the whole log.
 pub fn save(reader: &Reader, range: &[String], code: Code) -> Result<Saved> {
@@ -114,7 +115,7 @@ pub fn save(reader: &Reader, range: &[String], code: Code) -> Result<Saved> {
 
 fn lists(site: &Site, commits: &List, calls: &[(Uuid, ReasonVerdict)]) -> Result<Pages> {
     let searched = search::SEARCHED.map(|(page, _)| List::empty(site, &Address::parse(page)));
-    let makers: [(_, &dyn Fn(&Address) -> Result<Page>); 8] = [
+    let makers: [(_, Maker); 8] = [
         ("inbox", &|address| counted::inbox(site, address)),
         ("commits", &|_| commit::list_page(commits)),
         ("findings", &|address| counted::findings_page(site, address)),

@@ -13,7 +13,7 @@ use crate::review::patch::TextPatch;
 use crate::review::shown::Decoded;
 
 const CHANGE_LINES_MAX: usize = 3000;
-const CHANGE_FILES_MAX: usize = 300;
+pub const CHANGE_FILES_MAX: usize = 300;
 const FILE_BYTES_MAX: usize = 4 << 20;
 /// Of a finding's own lines, or of the change if the finding names no line.
 const FINDING_LINES_MAX: usize = 30;

@@ -8,7 +8,7 @@ use docket_events::{Entry, Status};
 use docket_projections::Review;
 use uuid::Uuid;
 
-use super::code::{Code, CodeFile, Spot};
+use super::code::{CHANGE_FILES_MAX, Code, CodeFile, Spot};
 use super::excerpt::Side;
 use super::reader::Reader;
 use super::window::Window;
@@ -40,6 +40,14 @@ pub struct Described {
 pub struct Told {
     pub why: Why,
     pub described: Option<Described>,
+}
+
+/// A commit's change.
+pub struct Diff {
+    pub files: Vec<CodeFile>,
+    pub more_files: u64,
+    /// The path and the last line of each finding that is in it.
+    pub places: HashMap<Uuid, (String, u32)>,
 }
 
 impl Reader<'_> {
@@ -129,12 +137,7 @@ impl Reader<'_> {
         Ok(audit.commits.into_iter().zip(described).collect())
     }
 
-    /// A commit's change and how many files it has, with the last line of each finding that is in it.
-    pub fn change(
-        &self,
-        told: &Told,
-        code: Code,
-    ) -> Result<(Vec<CodeFile>, usize, HashMap<Uuid, (String, u32)>)> {
+    pub fn change(&self, told: &Told, code: Code) -> Result<Diff> {
         let recorded = match &told.described {
             Some(_) => None,
             None => self.snapshot.commit(&told.why.commit)?.changes.pop(),
@@ -152,11 +155,13 @@ impl Reader<'_> {
             );
             spots.push(spot);
         }
-        Ok((
-            self.diff(entries, (&spots, Side::New), code)?,
-            entries.len(),
+        let files = self.diff(entries, (&spots, Side::New), code)?;
+        let more_files = entries.len().saturating_sub(CHANGE_FILES_MAX) as u64;
+        Ok(Diff {
+            files,
+            more_files,
             places,
-        ))
+        })
     }
 
     /// Where the findings that landed are in a change, as far as their lines can be followed there.

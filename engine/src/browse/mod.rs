@@ -8,7 +8,7 @@ mod reader;
 mod window;
 
 pub use code::{Code, CodeFile, Unshown};
-pub use commits::{Described, Told};
+pub use commits::{Described, Diff, Told};
 pub use excerpt::{CodeLine, Hunk};
 pub use moments::{Changes, Moment, STEPS_MAX};
 pub use reader::Reader;

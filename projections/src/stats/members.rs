@@ -165,10 +165,12 @@ impl Member<'_> {
                 for (number, hash) in self.questions(own_findings) {
                     let question = (number, if key == "wording" { hash } else { 0 });
                     give(
-                        (number > 0)
-                            .then(|| wording_tag(question))
-                            .unwrap_or_default()
-                            .as_bytes(),
+                        if number > 0 {
+                            wording_tag(question)
+                        } else {
+                            String::new()
+                        }
+                        .as_bytes(),
                     );
                 }
             }
