@@ -8,6 +8,7 @@
 mod bulk;
 mod interactive;
 mod measure;
+mod pages;
 mod reviews;
 mod stores;
 mod sync;
@@ -22,6 +23,7 @@ const SECTIONS: &[(&str, Section)] = &[
     ("stats", interactive::stats),
     ("audit", interactive::audit),
     ("recall", interactive::recall),
+    ("pages", pages::pages),
     ("reason", interactive::reason),
     ("agent", interactive::agent),
     ("waiting", reviews::waiting),

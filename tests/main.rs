@@ -12,6 +12,7 @@ mod install;
 mod library;
 mod manual;
 mod models;
+mod pages;
 mod policy;
 mod pulls;
 mod reason;

@@ -50,6 +50,8 @@ function tendFilters(form) {
     field.addEventListener("change", () => {
       sessionStorage.setItem("focus", field.name);
       location.assign(changed(field.name, field.value));
+      // Back may bring this very page out of the browser's memory.
+      addEventListener("pageshow", () => Object.assign(field, { value: params.get(field.name) ?? "" }));
     });
   }
   form.addEventListener("submit", (event) => event.preventDefault());

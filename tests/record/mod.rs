@@ -6,7 +6,6 @@ mod external;
 mod log;
 mod outputs;
 mod replay;
-mod report;
 mod sample;
 mod statistics;
 

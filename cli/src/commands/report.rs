@@ -39,8 +39,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     };
     let saved = docket.read(|snapshot| {
         save(
-            &Reader::new(&docket, snapshot, &options)?,
-            &args.range,
+            &Reader::new(&docket, snapshot, &args.range, &options)?,
             code,
         )
     })?;

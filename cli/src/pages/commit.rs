@@ -73,15 +73,11 @@ pub fn row(site: &Site, audited: &AuditedCommit, commit: &Described) -> Result<R
 
 /// The live list. `below` in the address is what is left of the range after the pages before.
 pub fn list<'a>(site: &'a Site<'a>, address: &Address) -> Result<List<'a>> {
-    let below = address
-        .get("below")
-        .map(|specs| Vec::from_iter(specs.split_whitespace().map(str::to_owned)));
-    let window = site.reader.latest(below.as_deref().unwrap_or(site.range))?;
-    let older = window.older.as_ref().map(|older| {
-        address
-            .with("below", older.specs().join(" "))
-            .with("from", 0)
-    });
+    let window = site.reader.latest(address.get("below"))?;
+    let older = window
+        .older
+        .as_ref()
+        .map(|older| address.with("below", older).without("from"));
     let mut commits = site
         .reader
         .matching(window, |words| is_found(address, words))?;

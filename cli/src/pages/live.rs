@@ -81,8 +81,12 @@ impl Live {
             .map(|typed| Vec::from_iter(typed.split_whitespace().map(str::to_owned)));
         let document = docket.read(|snapshot| {
             let site = &Site {
-                reader: &Reader::new(&docket, snapshot, &self.options)?,
-                range: range.as_deref().unwrap_or(&self.range),
+                reader: &Reader::new(
+                    &docket,
+                    snapshot,
+                    range.as_deref().unwrap_or(&self.range),
+                    &self.options,
+                )?,
                 counted: Request::default(),
                 code: Code::Whole,
                 served: Some(&served),
@@ -129,9 +133,12 @@ fn page(site: &Site, address: &Address, draft: &str) -> Result<Page> {
     match address.page.as_str() {
         "" | "overview" => {
             let audited = reader
-                .latest(site.range)
+                .latest(address.get("below"))
                 .and_then(|window| Ok((reader.audit(&window)?, window.older)));
-            let older = audited.as_ref().ok().and_then(|(_, older)| older.as_ref());
+            let older = audited
+                .as_ref()
+                .ok()
+                .and_then(|(_, older)| older.as_deref());
             overview::overview(
                 site,
                 audited

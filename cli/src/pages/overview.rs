@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use askama::Template;
 use chrono::TimeDelta;
 use docket_engine::internal::mask;
-use docket_engine::{Audit, AuditedCommit, AuditedRange, Result};
+use docket_engine::{Audit, AuditedCommit, Result};
 use docket_events::log::Head;
 use docket_events::{Coverage, Event};
 use docket_projections::stats::{Dimension, Figures, Stats};
@@ -27,7 +27,7 @@ const FAILURES_ON_SCREEN: usize = 5;
 struct Overview<'a> {
     site: &'a Site<'a>,
     audit: Result<&'a Audit, String>,
-    older: Option<&'a AuditedRange>,
+    older: Option<&'a str>,
     stats: &'a Stats,
     all: Slice<'a>,
     period: Dimension,
@@ -37,11 +37,7 @@ struct Overview<'a> {
 }
 
 /// `audit` is an error where the range cannot be audited, since the figures still stand.
-pub fn overview(
-    site: &Site,
-    audit: Result<&Audit, String>,
-    older: Option<&AuditedRange>,
-) -> Result<Page> {
+pub fn overview(site: &Site, audit: Result<&Audit, String>, older: Option<&str>) -> Result<Page> {
     let (snapshot, mut request) = (site.reader.snapshot, site.counted.clone());
     let span = TimeDelta::microseconds(snapshot.span_us(&request)?);
     let period = match (span.num_days(), span.num_weeks()) {
@@ -77,36 +73,41 @@ pub fn overview(
 }
 
 impl Overview<'_> {
-    /// The command that gives the same verdict.
-    fn command(&self, audit: &Audit) -> String {
-        let (options, mut words) = (
-            self.site.reader.options,
-            vec!["docket".to_owned(), "audit".to_owned()],
+    /// The command that audits the whole range in the same way.
+    fn command(&self) -> String {
+        let (options, range) = (self.site.reader.options, self.site.reader.range);
+        let mut words = vec!["docket", "audit"];
+        words.extend(
+            range
+                .iter()
+                .map(String::as_str)
+                .chain(range.is_empty().then_some("HEAD")),
         );
-        let is_as_typed = self.older.is_none() && self.site.as_of().is_none();
-        words.extend(match self.site.range {
-            _ if !is_as_typed => audit.range.specs(),
-            [] => vec!["HEAD".to_owned()],
-            typed => typed.to_vec(),
-        });
         let flags = [
             ("--strict", options.strict),
-            ("--since-policy", options.since_policy && is_as_typed),
+            ("--since-policy", options.since_policy),
             ("--signed", options.signed),
         ];
         words.extend(
             flags
-                .iter()
-                .filter(|(_, is_on)| *is_on)
-                .map(|(flag, _)| (*flag).to_owned()),
+                .into_iter()
+                .filter_map(|(flag, is_on)| is_on.then_some(flag)),
         );
-        words.extend(
-            options
-                .reviewer
-                .iter()
-                .flat_map(|name| ["--reviewer".to_owned(), mask(name).into_owned()]),
-        );
-        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+        let reviewer = options.reviewer.as_deref().map(mask);
+        words.extend(reviewer.iter().flat_map(|name| ["--reviewer", name]));
+        shlex::try_join(words).unwrap_or_default()
+    }
+
+    /// What the latest commits, if any, have left to this page.
+    fn below(&self) -> Option<&str> {
+        self.site.served?.get("below")
+    }
+
+    /// A list of the commits that this page audits.
+    fn commits(&self, address: &str) -> Address {
+        let address = Address::parse(address);
+        self.below()
+            .map_or_else(|| address.clone(), |below| address.with("below", below))
     }
 
     fn size(&self, audit: &Audit) -> u64 {
@@ -130,23 +131,15 @@ impl Overview<'_> {
                 None => *passing.entry(commit.coverage).or_default() += 1,
             }
         }
-        let mut failing = shares(&failing, "cause", &Address::parse("commits"));
+        let mut failing = shares(&failing, "cause", &self.commits("commits"));
         for (index, share) in failing.iter_mut().enumerate() {
             (share.name, share.class) = (
                 format!("fails: {}", share.name),
                 format!("failure-{}", index % 4),
             );
         }
-        let passing = shares(
-            &passing,
-            "coverage",
-            &Address::parse("commits?audit=passes"),
-        );
+        let passing = shares(&passing, "coverage", &self.commits("commits?audit=passes"));
         passing.into_iter().chain(failing).collect()
-    }
-
-    fn older_address(&self, older: &AuditedRange) -> Address {
-        Address::parse("overview").with("range", older.specs().join(" "))
     }
 
     fn median(&self) -> String {

@@ -35,13 +35,12 @@ struct Missing;
 type Pages = Vec<(Address, Page)>;
 type Maker<'a> = &'a dyn Fn(&Address) -> Result<Page>;
 
-/// With no `range`, the audit is of all of `HEAD` and the figures are of the whole log.
-pub fn save(reader: &Reader, range: &[String], code: Code) -> Result<Saved> {
-    let window = reader.whole(range)?;
+/// With no range, the audit is of all of `HEAD` and the figures are of the whole log.
+pub fn save(reader: &Reader, code: Code) -> Result<Saved> {
+    let window = reader.whole()?;
     let audit = reader.audit(&window)?;
     let mut site = Site {
         reader,
-        range,
         counted: Request::default(),
         code,
         served: None,
@@ -86,7 +85,7 @@ pub fn save(reader: &Reader, range: &[String], code: Code) -> Result<Saved> {
             add_commit(&site, &told, &mut pages)?;
         }
     }
-    let calls = match range.is_empty() && !reader.options.since_policy {
+    let calls = match reader.range.is_empty() && !reader.options.since_policy {
         true => reader.snapshot.call_verdicts()?,
         false => {
             site.counted.only = Some(reviews);

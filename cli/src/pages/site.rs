@@ -15,8 +15,6 @@ use crate::render::count;
 
 pub struct Site<'a> {
     pub reader: &'a Reader<'a>,
-    /// The commits that are audited, as they were typed.
-    pub range: &'a [String],
     /// Which reviews the figures count.
     pub counted: Request,
     pub code: Code,

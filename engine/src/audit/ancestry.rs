@@ -1,6 +1,6 @@
 //! The history that an audit is of, and where in it a rewritten commit may have gone.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use docket_projections::Snapshot;
 
@@ -13,30 +13,51 @@ const BRANCH_COMMITS_MAX: usize = 4000;
 const CANDIDATES_MAX: usize = 100;
 const PATHS_MAX: usize = 100;
 
+/// Git is asked this many times about one commit. After that, listing the whole history costs less.
+const QUESTIONS_MAX: usize = 16;
+
 pub struct Ancestry {
     tips: Vec<CommitId>,
+    asked: HashMap<String, bool>,
     /// The tips and all their ancestors.
-    commits: HashSet<String>,
+    all: Option<HashSet<String>>,
 }
 
 impl Ancestry {
     /// With no tips, it is that of `HEAD`.
-    pub fn read(repo: &Repo, tips: &[CommitId]) -> Result<Self> {
+    pub fn of(repo: &Repo, tips: &[CommitId]) -> Result<Self> {
         let tips = match tips {
             [] => Vec::from_iter(repo.head()?),
             tips => tips.to_vec(),
         };
-        let commits = repo.ids_changing(&tips, None, &[])?.into_iter().collect();
-        Ok(Self { tips, commits })
+        Ok(Self {
+            tips,
+            asked: HashMap::new(),
+            all: None,
+        })
     }
 
-    pub fn contains(&self, commit: &str) -> bool {
-        self.commits.contains(commit)
+    pub fn contains(&mut self, repo: &Repo, commit: &str) -> Result<bool> {
+        if let Some(known) = self.asked.get(commit) {
+            return Ok(*known);
+        } else if let Some(all) = &self.all {
+            return Ok(all.contains(commit));
+        } else if (self.asked.len() + 1) * self.tips.len() > QUESTIONS_MAX {
+            let all = repo
+                .ids_changing(&self.tips, None, &[])?
+                .into_iter()
+                .collect();
+            return Ok(self.all.insert(all).contains(commit));
+        }
+        let found = repo.objects.recorded_commit(commit)?;
+        let is_held =
+            found.is_some_and(|it| self.tips.iter().any(|tip| repo.is_ancestor(&it.id, tip)));
+        Ok(*self.asked.entry(commit.to_owned()).or_insert(is_held))
     }
 
     /// The commits that change a file of `commit`, since its branch left this history.
     pub fn near(
-        &self,
+        &mut self,
         repo: &Repo,
         snapshot: &Snapshot,
         commit: &CommitId,
@@ -51,17 +72,19 @@ impl Ancestry {
                     .unwrap_or_default(),
             )
         };
-        let mut fork = Some(commit.to_string());
-        for _ in 0..BRANCH_COMMITS_MAX {
-            let Some(id) = fork.as_ref().filter(|id| !self.contains(id)) else {
+        let (mut next, mut fork) = (Some(commit.to_string()), None);
+        for _ in 0..=BRANCH_COMMITS_MAX {
+            let Some(id) = next else { break };
+            if self.contains(repo, &id)? {
+                fork = Some(id);
                 break;
-            };
-            fork = match repo.objects.recorded_commit(id)? {
+            }
+            next = match repo.objects.recorded_commit(&id)? {
                 Some(found) => found.parents.first().map(CommitId::to_string),
-                None => change(id)?.parents.into_iter().next(),
+                None => change(&id)?.parents.into_iter().next(),
             };
         }
-        let (fork, change) = (fork.filter(|id| self.contains(id)), change(commit)?);
+        let change = change(commit)?;
         let paths = Vec::from_iter(change.paths().take(PATHS_MAX));
         let mut ids = repo.ids_changing(&self.tips, fork.as_deref(), &paths)?;
         if ids.len() > 2 * CANDIDATES_MAX {

@@ -42,9 +42,10 @@ impl Assessor<'_> {
             return Ok(true);
         }
         if let (None, Some(repo)) = (&self.ancestry, self.repo) {
-            self.ancestry = Some(Ancestry::read(repo, &self.lines.tips)?);
+            self.ancestry = Some(Ancestry::of(repo, &self.lines.tips)?);
         }
-        Ok(self.ancestry.as_ref().is_some_and(|it| it.contains(commit)))
+        let ancestry = self.ancestry.as_mut().zip(self.repo);
+        ancestry.map_or(Ok(false), |(it, repo)| it.contains(repo, commit))
     }
 
     /// Whether the history has `commit`, or one that is made from it by no looser a tie than this.
@@ -56,7 +57,7 @@ impl Assessor<'_> {
         if let Some(known) = self.held.get(&sought) {
             return Ok(*known);
         }
-        let near = self.ancestry.as_ref().zip(self.repo);
+        let near = self.ancestry.as_mut().zip(self.repo);
         let near = near.map(|(ancestry, repo)| ancestry.near(repo, self.snapshot, commit));
         let mut is_held = false;
         for id in near.transpose()?.unwrap_or_default() {

@@ -37,7 +37,7 @@ impl Scope {
         let into = options.into.as_deref();
         let into = into.map(|name| repo.branch_tip(name)).transpose()?;
         let specs = narrowed(repo, specs, into.as_ref(), options)?;
-        let (mut commits, mut range) = (whole_range(repo, &specs)?, resolved(repo, &specs)?);
+        let (mut commits, mut range) = (repo.whole_range(&specs)?, resolved(repo, &specs)?);
         if options.since.or(options.until).is_some() {
             let (since, until) = (
                 options.since.unwrap_or(DateTime::<Utc>::MIN_UTC),
@@ -129,17 +129,6 @@ pub fn passes(repo: &Repo, own: Lines, into: Option<&str>) -> Result<Vec<Lines>>
         .into_iter()
         .chain(edits_policy.then_some(own))
         .collect())
-}
-
-/// The commits of a range, unless the clone might be hiding some.
-fn whole_range(repo: &Repo, specs: &[String]) -> Result<Vec<CommitObject>> {
-    if repo.is_shallow {
-        return Err(Error::input(
-            "this is a shallow clone, so commits of the range may be missing",
-        )
-        .with_hint("run `git fetch --unshallow`, or check out with `fetch-depth: 0`"));
-    }
-    repo.range(specs)
 }
 
 /// The commits' own lines, unless the trunk or `HEAD` has merged them.

@@ -19,7 +19,7 @@ use super::range::judge;
 use super::scope::lines_where_landed;
 use super::sources::{Source, ancestors, reviews_of};
 use super::trail::Tracker;
-use crate::git::{CommitObject, Repo};
+use crate::git::{CommitId, CommitObject, Repo};
 use crate::lookup::{self, Located};
 use crate::review::policy::InForce;
 use crate::{Docket, Result};
@@ -147,15 +147,20 @@ fn story_of_line(
 }
 
 pub fn story(docket: &Docket, snapshot: &Snapshot, commit: &Located) -> Result<Why> {
-    story_under(docket, snapshot, commit, &AuditOptions::default())
+    story_under(
+        docket,
+        snapshot,
+        commit,
+        (Vec::new(), &AuditOptions::default()),
+    )
 }
 
-/// The story, ending on the verdict of an audit with these options.
+/// The story, ending on the verdict of an audit of the history of `tips`, or else of `HEAD`.
 pub fn story_under(
     docket: &Docket,
     snapshot: &Snapshot,
     commit: &Located,
-    options: &AuditOptions,
+    (tips, options): (Vec<CommitId>, &AuditOptions),
 ) -> Result<Why> {
     let mut lines = Lines::default();
     // Finding the merge that brought it costs a walk of the history, so only a policy is worth it.
@@ -163,8 +168,8 @@ pub fn story_under(
         && InForce::read(repo, "HEAD")?.file.has_policy()
     {
         lines = lines_where_landed(repo, slice::from_ref(commit))?;
-        lines.tips.clear();
     }
+    lines.tips = tips;
     let mut assessor = Assessor::new(snapshot, docket.repo_if_any(), &lines)?;
     let (assessment, object) = match commit {
         Located::InRepo(commit) => (assessor.one(commit)?, Some(&**commit)),
@@ -187,10 +192,14 @@ pub fn story_under(
 }
 
 /// The story of each of these commits of the repository.
-pub fn stories(docket: &Docket, snapshot: &Snapshot, commits: &[CommitObject]) -> Result<Vec<Why>> {
-    let lines = Lines::of(commits);
-    let mut for_sources = Assessor::new(snapshot, docket.repo_if_any(), &lines)?;
-    let mut assessor = Assessor::new(snapshot, docket.repo_if_any(), &lines)?;
+pub fn stories(
+    docket: &Docket,
+    snapshot: &Snapshot,
+    commits: &[CommitObject],
+    lines: &Lines,
+) -> Result<Vec<Why>> {
+    let mut for_sources = Assessor::new(snapshot, docket.repo_if_any(), lines)?;
+    let mut assessor = Assessor::new(snapshot, docket.repo_if_any(), lines)?;
     assessor.each(commits, |commit, assessment| {
         tell(snapshot, &mut for_sources, assessment, Some(commit))
     })

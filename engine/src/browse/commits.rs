@@ -12,8 +12,8 @@ use super::code::{CHANGE_FILES_MAX, Code, CodeFile, Spot};
 use super::excerpt::Side;
 use super::reader::Reader;
 use super::window::Window;
-use crate::audit::{Scope, stories, story_under};
-use crate::git::CommitObject;
+use crate::audit::{Lines, Scope, stories, story_under};
+use crate::git::{CommitId, CommitObject};
 use crate::lookup::{self, Located};
 use crate::review::line_map::Fate;
 use crate::review::versions::{Versions, lines_of};
@@ -57,7 +57,13 @@ impl Reader<'_> {
         if let Some(repo) = self.docket.repo_if_any() {
             commit = lookup::recorded(repo, commit.id())?;
         }
-        let why = story_under(self.docket, self.snapshot, &commit, self.options)?;
+        let tips = if self.range.is_empty() {
+            Vec::new()
+        } else {
+            self.range_then()?.tips
+        };
+        let audit = (tips.iter().map(CommitId::new).collect(), self.options);
+        let why = story_under(self.docket, self.snapshot, &commit, audit)?;
         let mut described = match &commit {
             Located::InRepo(commit) => self.describe(slice::from_ref(commit))?.pop(),
             Located::OnRecord(_) => None,
@@ -74,7 +80,8 @@ impl Reader<'_> {
     ) -> Result<()> {
         let batches = window.scope.commits.chunks(BATCH_COMMITS);
         for (commits, audited) in batches.zip(audit.commits.chunks(BATCH_COMMITS)) {
-            let told = stories(self.docket, self.snapshot, commits)?
+            let told = self
+                .stories(commits, &window.scope.passes)?
                 .into_iter()
                 .zip(self.describe(commits)?);
             for (audited, (mut why, mut described)) in audited.iter().zip(told) {
@@ -115,10 +122,7 @@ impl Reader<'_> {
             }
         }
         let (objects, rewritten): (Vec<_>, Vec<_>) = rewritten.into_iter().unzip();
-        for (why, described) in stories(self.docket, self.snapshot, &objects)?
-            .iter()
-            .zip(rewritten)
-        {
+        for (why, described) in self.stories(&objects, &passes)?.iter().zip(rewritten) {
             described.learn(why);
         }
         let wanted = commits
@@ -197,6 +201,11 @@ impl Reader<'_> {
             }
         }
         Ok(spots)
+    }
+
+    fn stories(&self, commits: &[CommitObject], passes: &[Lines]) -> Result<Vec<Why>> {
+        let told = |lines| stories(self.docket, self.snapshot, commits, lines);
+        passes.first().map_or(Ok(Vec::new()), told)
     }
 
     fn describe(&self, commits: &[CommitObject]) -> Result<Vec<Described>> {

@@ -7,6 +7,8 @@ use crate::{AuditOptions, Docket, Result};
 pub struct Reader<'a> {
     pub docket: &'a Docket,
     pub snapshot: &'a Snapshot<'a>,
+    /// The commits that are audited, as they were typed. None stands for `HEAD`.
+    pub range: &'a [String],
     pub options: &'a AuditOptions,
     pub(super) censor: Censor,
 }
@@ -15,12 +17,14 @@ impl<'a> Reader<'a> {
     pub fn new(
         docket: &'a Docket,
         snapshot: &'a Snapshot<'a>,
+        range: &'a [String],
         options: &'a AuditOptions,
     ) -> Result<Self> {
         let censor = Censor::of(snapshot)?;
         Ok(Self {
             docket,
             snapshot,
+            range,
             options,
             censor,
         })

@@ -6,7 +6,7 @@ use docket_projections::Horizon;
 
 use super::reader::Reader;
 use crate::audit::{Lines, Scope};
-use crate::git::Repo;
+use crate::git::{CommitId, Repo};
 use crate::{Audit, AuditedRange, Result};
 
 /// A live page takes this many commits at a time, so that it is quick in any history.
@@ -14,23 +14,59 @@ const WINDOW_COMMITS: usize = 1000;
 
 pub struct Window {
     pub(super) scope: Scope,
-    /// The rest of the range, if there is any.
-    pub older: Option<AuditedRange>,
+    /// The tips of the rest of the range, with spaces between, if there is any.
+    pub older: Option<String>,
 }
 
 impl Reader<'_> {
-    /// All of a range.
-    pub fn whole(&self, specs: &[String]) -> Result<Window> {
-        let scope = Scope::of(self.docket.repo()?, specs, self.options)?;
+    /// All of the range.
+    pub fn whole(&self) -> Result<Window> {
+        let scope = Scope::of(self.docket.repo()?, self.range, self.options)?;
         Ok(Window { scope, older: None })
     }
 
-    /// The latest commits of a range that had been made by the horizon.
-    pub fn latest(&self, specs: &[String]) -> Result<Window> {
+    /// The latest commits of the range, or of what an earlier window left `below` itself.
+    pub fn latest(&self, below: Option<&str>) -> Result<Window> {
+        let (repo, mut range) = (self.docket.repo()?, self.range_then()?);
+        let tips = Vec::from_iter(range.tips.iter().map(CommitId::new));
+        if let Some(below) = below {
+            let id = |typed| Ok(repo.objects.require_commit(typed)?.id.to_string());
+            range.tips = below.split_whitespace().map(id).collect::<Result<_>>()?;
+        }
+        if range.tips.is_empty() {
+            let scope = Scope {
+                commits: Vec::new(),
+                passes: Vec::new(),
+                range,
+            };
+            return Ok(Window { scope, older: None });
+        }
+        let mut older = range.clone();
+        older.tips = cuts(repo, &range)?;
+        let has_older = !older.tips.is_empty() && !parents(repo, &older, 1)?.is_empty();
+        range
+            .excluded
+            .extend(older.tips.iter().filter(|_| has_older).cloned());
+        let commits = repo.whole_range(&range.specs())?;
+        let mut lines = Lines::of(&commits);
+        // A fix counts wherever in the range it is, as it does in an audit of the whole.
+        lines.tips = tips;
+        Ok(Window {
+            scope: Scope {
+                commits,
+                passes: vec![lines],
+                range,
+            },
+            older: has_older.then(|| older.tips.join(" ")),
+        })
+    }
+
+    /// The range, less the commits that were made after the horizon.
+    pub(super) fn range_then(&self) -> Result<AuditedRange> {
         let repo = self.docket.repo()?;
-        let mut range = match specs.is_empty() && repo.head()?.is_none() {
+        let mut range = match self.range.is_empty() && repo.head()?.is_none() {
             true => AuditedRange::default(),
-            false => AuditedRange::of(repo, specs, self.options)?,
+            false => AuditedRange::of(repo, self.range, self.options)?,
         };
         let time = match self.snapshot.horizon() {
             Horizon::Time(time) => Some(time),
@@ -45,26 +81,7 @@ impl Reader<'_> {
                 range.tips.extend(Some(then).filter(|id| !id.is_empty()));
             }
         }
-        if range.tips.is_empty() {
-            let scope = Scope {
-                commits: Vec::new(),
-                passes: vec![Lines::default()],
-                range,
-            };
-            return Ok(Window { scope, older: None });
-        }
-        let mut older = range.clone();
-        older.tips = cuts(repo, &range)?;
-        let has_older = !older.tips.is_empty() && !parents(repo, &older, 1)?.is_empty();
-        range
-            .excluded
-            .extend(older.tips.iter().filter(|_| has_older).cloned());
-        let mut options = self.options.clone();
-        options.since_policy = false;
-        Ok(Window {
-            scope: Scope::of(repo, &range.specs(), &options)?,
-            older: has_older.then_some(older),
-        })
+        Ok(range)
     }
 
     pub fn audit(&self, window: &Window) -> Result<Audit> {

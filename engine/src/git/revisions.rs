@@ -19,6 +19,17 @@ impl Repo {
         self.range_with(&[], specs)
     }
 
+    /// The commits of a range, unless the clone might be hiding some.
+    pub fn whole_range(&self, specs: &[String]) -> Result<Vec<CommitObject>> {
+        if self.is_shallow {
+            return Err(Error::input(
+                "this is a shallow clone, so commits of the range may be missing",
+            )
+            .with_hint("run `git fetch --unshallow`, or check out with `fetch-depth: 0`"));
+        }
+        self.range(specs)
+    }
+
     /// Fails as [`Repo::range`] would, without walking the history.
     pub fn check_range(&self, specs: &[String]) -> Result<()> {
         self.range_with(&["--no-walk", "--max-count=0"], specs)

@@ -16,7 +16,7 @@ use uuid::Uuid;
 pub use attempt::Attempt;
 pub use check::{Checked, Difference, check};
 
-use crate::audit::{Why, stories, story};
+use crate::audit::{Lines, Why, stories, story};
 use crate::git::is_range;
 use crate::lookup::{self, Located};
 use crate::reason::lookup::{Named, find_belief_id, find_named, is_belief_id};
@@ -217,7 +217,7 @@ fn history(docket: &Docket, snapshot: &Snapshot, targets: &[String]) -> Result<H
     let mut history = History::default();
     if targets.iter().any(|target| is_range(target)) {
         for commits in docket.repo()?.range(targets)?.chunks(BATCH_COMMITS) {
-            stories(docket, snapshot, commits)?
+            stories(docket, snapshot, commits, &Lines::of(commits))?
                 .iter()
                 .try_for_each(|why| history.add_commit(snapshot, why))?;
         }
