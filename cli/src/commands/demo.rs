@@ -83,6 +83,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
                 ));
             }
             say!(text, "The repository is yours to play in: ", id(&dir));
+            text.say("To see its record in a browser, run `docket serve` there.");
             text.say("To gate one of your own, run `docket init` in it.");
         },
     ))
