@@ -139,6 +139,15 @@ impl Docket {
         Ok(reviews)
     }
 
+    /// Opens the same store again, for another thread.
+    pub(crate) fn twin(&self, horizon: Horizon) -> impl FnOnce() -> Self + Send {
+        let (store, dir) = (self.store.dir(), self.git.dir());
+        move || Self {
+            horizon,
+            ..Self::open_store(store, dir)
+        }
+    }
+
     pub(crate) fn warn(&self, message: &str) {
         self.store.progress.warn(message);
     }

@@ -231,7 +231,7 @@ fn a_long_history_is_audited_in_parts_that_leave_out_no_failure() {
         found.extend(failure.captures_iter(&page).map(|it| it[1].to_owned()));
         (next, parts) = (older.captures(&page).map(|it| it[1].to_owned()), parts + 1);
     }
-    assert_eq!((parts, found), (2, failing));
+    assert_eq!((parts > 4, found), (true, failing));
     let root = audit["commits"][0]["commit"].as_str().unwrap();
     served
         .page(&format!("search?q={}", &root[..8]))

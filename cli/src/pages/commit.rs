@@ -3,19 +3,20 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use docket_engine::browse::{Code, CodeFile, CodeLine, Described, Diff, Told};
+use docket_engine::browse::{Code, CodeFile, CodeLine, Described, Diff, Reader, Told, Work};
 use docket_engine::{AuditedCommit, PullRequest, Result, Review, Why};
 use docket_events::Coverage;
 
 use super::address::{Address, encoded};
 use super::counted::EscapeRow;
 use super::finding::Card;
-use super::list::{List, Menu, Row, is_found};
+use super::list::{List, Menu, PAGE_ROWS, Row, is_found};
 use super::site::{Page, Site, html};
 use crate::render::{self, listed, review, why};
 use crate::ui::{Span, Text};
 
 const FINDINGS_MAX: usize = 200;
+const TAGS: [&str; 3] = ["audit", "coverage", "cause"];
 
 #[derive(Template)]
 #[template(path = "commit_row.html")]
@@ -50,12 +51,12 @@ pub fn cause(commit: &AuditedCommit) -> Option<String> {
 
 fn tags(commit: &AuditedCommit) -> Vec<(String, String)> {
     let audit = if commit.ok { "passes" } else { "fails" }.to_owned();
-    let tags = [
-        ("audit", audit),
-        ("coverage", commit.coverage.to_string()),
-        ("cause", cause(commit).unwrap_or_default()),
+    let values = [
+        audit,
+        commit.coverage.to_string(),
+        cause(commit).unwrap_or_default(),
     ];
-    tags.map(|(key, value)| (key.to_owned(), value)).into()
+    TAGS.map(str::to_owned).into_iter().zip(values).collect()
 }
 
 pub fn row(site: &Site, audited: &AuditedCommit, commit: &Described) -> Result<Row> {
@@ -71,27 +72,71 @@ pub fn row(site: &Site, audited: &AuditedCommit, commit: &Described) -> Result<R
     })
 }
 
-/// The live list. `below` in the address is what is left of the range after the pages before.
-pub fn list<'a>(site: &'a Site<'a>, address: &Address) -> Result<List<'a>> {
-    let window = site.reader.latest(address.get("below"))?;
-    let older = window
+/// The commits of one window that a live list has.
+#[derive(Default)]
+pub struct Found {
+    commits: Vec<Described>,
+    /// At least of those on the page that was asked for.
+    verdicts: HashMap<String, AuditedCommit>,
+    older: Option<String>,
+}
+
+/// `below` in the address is what is left of the range after the pages before.
+pub fn find(reader: &Reader, address: &Address) -> Result<Found> {
+    // Only an audit can tell what a squash was made from, or which commits have a tag.
+    let needs_audit = address
+        .get("q")
+        .is_none_or(|words| words.split_whitespace().any(is_like_id))
+        || TAGS.iter().any(|key| address.get(key).is_some());
+    let window = reader.latest(
+        address.get("below"),
+        if needs_audit {
+            Work::Audit
+        } else {
+            Work::Search
+        },
+    )?;
+    let (mut commits, older) = (reader.described(&window)?, window.older.clone());
+    commits.retain(|it| needs_audit || is_found(address, &it.words));
+    let from = address.number("from").unwrap_or(0).min(commits.len());
+    let judged = if needs_audit {
+        0..commits.len()
+    } else {
+        from..commits.len().min(from + PAGE_ROWS)
+    };
+    let verdicts = reader.judge(window, &mut commits[judged])?;
+    let has_tags = |it: &AuditedCommit| {
+        tags(it)
+            .iter()
+            .all(|(key, value)| address.get(key).is_none_or(|it| it == value))
+    };
+    commits.retain(|it| verdicts.get(&it.id).is_none_or(has_tags));
+    Ok(Found {
+        commits,
+        verdicts,
+        older,
+    })
+}
+
+fn is_like_id(word: &str) -> bool {
+    word.len() >= 4 && word.bytes().all(|digit| digit.is_ascii_hexdigit())
+}
+
+pub fn list<'a>(site: &'a Site<'a>, address: &Address, found: &Found) -> Result<List<'a>> {
+    let mut list = List::empty(site, address).fill(
+        &found.commits,
+        |commit| {
+            Ok(found
+                .verdicts
+                .get(&commit.id)
+                .map(|it| (commit.words.clone(), it)))
+        },
+        |commit, audited| row(site, audited, commit),
+    )?;
+    let older = found
         .older
         .as_ref()
         .map(|older| address.with("below", older).without("from"));
-    let mut commits = site
-        .reader
-        .matching(window, |words| is_found(address, words))?;
-    commits.retain(|(audited, _)| {
-        tags(audited)
-            .iter()
-            .all(|(key, value)| address.get(key).is_none_or(|it| it == value))
-    });
-    commits.reverse();
-    let mut list = List::empty(site, address).fill(
-        &commits,
-        |(_, commit)| Ok(Some((commit.words.clone(), ()))),
-        |(audited, commit), ()| row(site, audited, commit),
-    )?;
     list.next = list.next.take().or(older);
     Ok(list)
 }
@@ -102,9 +147,7 @@ pub fn list_page(list: &List) -> Result<Page> {
         Menu::of("coverage", "Coverage", Coverage::ALL),
     ];
     let note = match list.site.is_live() {
-        true => {
-            "The commits that are audited, latest first. A long history is counted about a thousand at a time."
-        }
+        true => "The commits that are audited, latest first. A long history is counted in parts.",
         false => "The commits that are audited, latest first.",
     };
     list.page("Commits", note, &menus)

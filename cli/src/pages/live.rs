@@ -2,7 +2,7 @@
 
 use askama::Template;
 use chrono::Utc;
-use docket_engine::browse::{Code, Reader};
+use docket_engine::browse::{Code, Reader, Work};
 use docket_engine::internal::{
     Named, find_belief_history, find_commit, find_event, find_named, rule,
 };
@@ -11,7 +11,6 @@ use docket_projections::stats::{Dimension, Request};
 use docket_projections::{Horizon, Stored};
 
 use super::address::Address;
-use super::list::List;
 use super::shell::{Document, document};
 use super::site::{Page, Site, html};
 use super::{commit, counted, finding, overview, reason, replay, search, statistics};
@@ -132,15 +131,18 @@ fn page(site: &Site, address: &Address, draft: &str) -> Result<Page> {
     let id = address.get("id").unwrap_or_default().trim();
     match address.page.as_str() {
         "" | "overview" => {
-            let audited = reader
-                .latest(address.get("below"))
-                .and_then(|window| Ok((reader.audit(&window)?, window.older)));
+            let audit = |reader: &Reader| {
+                let window = reader.latest(address.get("below"), Work::Audit)?;
+                Ok((reader.audit(&window)?, window.older))
+            };
+            let (audited, trends) = reader.beside(audit, || overview::trends(site));
             let older = audited
                 .as_ref()
                 .ok()
                 .and_then(|(_, older)| older.as_deref());
             overview::overview(
                 site,
+                &trends?,
                 audited
                     .as_ref()
                     .map(|(audit, _)| audit)
@@ -148,7 +150,11 @@ fn page(site: &Site, address: &Address, draft: &str) -> Result<Page> {
                 older,
             )
         }
-        "commits" => commit::list_page(&commit::list(site, address)?),
+        "commits" => commit::list_page(&commit::list(
+            site,
+            address,
+            &commit::find(reader, address)?,
+        )?),
         "commit" => commit::page(site, &reader.commit(id)?),
         "inbox" => counted::inbox(site, address),
         "findings" => counted::findings_page(site, address),
@@ -255,14 +261,20 @@ fn search_page(site: &Site, words: &str) -> Result<Page> {
     }));
     let [commits, findings, escapes, calls] =
         search::SEARCHED.map(|(page, _)| Address::parse(page).with("q", words));
-    let lists = [
-        match site.reader.docket.repo_if_any() {
-            Some(_) => commit::list(site, &commits)?,
-            None => List::empty(site, &commits),
-        },
-        counted::findings(site, &findings)?,
-        counted::escapes(site, &escapes)?,
-        reason::list(site, &calls, &snapshot.call_verdicts()?)?,
-    ];
+    let has_repo = site.reader.docket.repo_if_any().is_some();
+    let find = |reader: &Reader| has_repo.then(|| commit::find(reader, &commits)).transpose();
+    let (found, others) = site.reader.beside(find, || {
+        let calls = reason::list(site, &calls, &snapshot.call_verdicts()?)?;
+        Result::<_>::Ok([
+            counted::findings(site, &findings)?,
+            counted::escapes(site, &escapes)?,
+            calls,
+        ])
+    });
+    let lists = Vec::from_iter(
+        [commit::list(site, &commits, &found?.unwrap_or_default())?]
+            .into_iter()
+            .chain(others?),
+    );
     search::page(site, &named, &lists)
 }

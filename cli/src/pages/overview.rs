@@ -36,8 +36,8 @@ struct Overview<'a> {
     tips: Vec<Event>,
 }
 
-/// `audit` is an error where the range cannot be audited, since the figures still stand.
-pub fn overview(site: &Site, audit: Result<&Audit, String>, older: Option<&str>) -> Result<Page> {
+/// The figures, by day, week or month.
+pub fn trends(site: &Site) -> Result<Stats> {
     let (snapshot, mut request) = (site.reader.snapshot, site.counted.clone());
     let span = TimeDelta::microseconds(snapshot.span_us(&request)?);
     let period = match (span.num_days(), span.num_weeks()) {
@@ -46,7 +46,20 @@ pub fn overview(site: &Site, audit: Result<&Audit, String>, older: Option<&str>)
         _ => Dimension::Month,
     };
     request.by = vec![period];
-    let stats = &snapshot.stats(&request)?;
+    Ok(snapshot.stats(&request)?)
+}
+
+/// `audit` is an error where the range cannot be audited, since the figures still stand.
+pub fn overview(
+    site: &Site,
+    stats: &Stats,
+    audit: Result<&Audit, String>,
+    older: Option<&str>,
+) -> Result<Page> {
+    let (snapshot, period) = (
+        site.reader.snapshot,
+        stats.by.first().copied().unwrap_or(Dimension::Day),
+    );
     let tips = if site.is_live() {
         Vec::new()
     } else {

@@ -103,7 +103,12 @@ pub fn save(reader: &Reader, code: Code) -> Result<Saved> {
     };
     let mut all = lists(&site, &commits, &calls)?;
     all.append(&mut pages);
-    let html = document(&site, &overview::overview(&site, Ok(&audit), None)?, &all)?.html;
+    let html = document(
+        &site,
+        &overview::overview(&site, &overview::trends(&site)?, Ok(&audit), None)?,
+        &all,
+    )?
+    .html;
     let listed = chosen.len();
     Ok(Saved {
         html,

@@ -163,10 +163,9 @@ fn judge_on_two_cores(
         Horizon::Now => Horizon::Position(snapshot.head()?.events),
         earlier => earlier,
     };
-    let (store, dir) = (docket.store.dir(), docket.repo()?.git.dir());
+    let open = docket.twin(horizon);
     let judge_newer = || {
-        let mut twin = Docket::open_store(store, dir);
-        twin.horizon = horizon;
+        let twin = open();
         twin.repo()?;
         twin.read(|snapshot| judge_each(&twin, snapshot, newer, lines, options))
     };

@@ -1,5 +1,6 @@
 //! Looks for the commits that one is the same patch as, and proves each match.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
@@ -27,7 +28,13 @@ impl Assessor<'_> {
         }
         self.measure(commit, in_git)?;
         let (repo, id) = (self.repo, CommitId::new(&commit.record.id));
-        let has_landed = |other: &str| repo.is_some_and(|repo| repo.is_ancestor(other, &id));
+        let recent = LazyCell::new(|| {
+            repo.map(|repo| repo.recent_ancestors(&id))
+                .unwrap_or_default()
+        });
+        let has_landed = |other: &str| {
+            recent.contains(other) || repo.is_some_and(|repo| repo.is_ancestor(other, &id))
+        };
         // Changes that add no line all sum to nothing, so that likeness is not worth a mention.
         let has_lines = commit.change.line_sum.bytes().any(|digit| digit != b'0');
         let mut tried = HashSet::new();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::slice;
 
 use chrono::{DateTime, Utc};
-use docket_events::{Entry, Status};
+use docket_events::{Coverage, Entry, Status};
 use docket_projections::Review;
 use uuid::Uuid;
 
@@ -12,7 +12,7 @@ use super::code::{CHANGE_FILES_MAX, Code, CodeFile, Spot};
 use super::excerpt::Side;
 use super::reader::Reader;
 use super::window::Window;
-use crate::audit::{Lines, Scope, stories, story_under};
+use crate::audit::{Lines, stories, story_under};
 use crate::git::{CommitId, CommitObject};
 use crate::lookup::{self, Located};
 use crate::review::line_map::Fate;
@@ -34,6 +34,7 @@ pub struct Described {
     /// All that a search looks in.
     pub words: String,
     entries: Vec<Entry>,
+    is_rewritten: bool,
 }
 
 /// A commit's story, and its description if the repository has it.
@@ -100,45 +101,55 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// The commits of a window whose words are wanted, with their verdicts, parents first.
-    pub fn matching(
+    /// The commits of a window, latest first, without their sources.
+    pub fn described(&self, window: &Window) -> Result<Vec<Described>> {
+        let mut described = self.describe(&window.scope.commits)?;
+        for commit in &mut described {
+            let record = self.snapshot.commit(&commit.id)?;
+            commit.agent = record.landing().and_then(|it| it.agent.clone());
+            commit
+                .words
+                .extend(commit.agent.iter().flat_map(|agent| [" ", agent]));
+            commit.is_rewritten = !record.rewritten.is_empty();
+        }
+        described.reverse();
+        Ok(described)
+    }
+
+    /// The verdicts on some commits of a window, by id. Each of those learns its sources.
+    pub fn judge(
         &self,
         window: Window,
-        is_wanted: impl Fn(&str) -> bool,
-    ) -> Result<Vec<(AuditedCommit, Described)>> {
-        let Scope {
-            commits,
-            passes,
-            range,
-        } = window.scope;
-        let (mut described, mut rewritten) = (self.describe(&commits)?, Vec::new());
-        for (commit, described) in commits.iter().zip(&mut described) {
-            let record = self.snapshot.commit(&commit.id)?;
-            match record.landing() {
-                Some(landing) if landing.review.is_some() && record.rewritten.is_empty() => {
-                    described.act_through(landing.agent.as_ref());
-                }
-                _ => rewritten.push((commit.clone(), described)),
-            }
+        some: &mut [Described],
+    ) -> Result<HashMap<String, AuditedCommit>> {
+        let (mut scope, mut by_id) = (
+            window.scope,
+            HashMap::<_, _>::from_iter(some.iter_mut().map(|it| (it.id.clone(), it))),
+        );
+        scope.commits.retain(|it| by_id.contains_key(&*it.id));
+        let audit = Audit::of(self.docket, self.snapshot, &scope, self.options)?;
+        let mut verdicts = audit.commits.iter();
+        scope.commits.retain(|commit| {
+            let has_sources = |it: &AuditedCommit| {
+                matches!(
+                    it.coverage,
+                    Coverage::Carried | Coverage::Changed | Coverage::Waived
+                )
+            };
+            verdicts.next().is_some_and(has_sources)
+                || by_id.get(&*commit.id).is_some_and(|it| it.is_rewritten)
+        });
+        for why in self.stories(&scope.commits, &scope.passes)? {
+            by_id
+                .get_mut(&why.commit)
+                .into_iter()
+                .for_each(|it| it.learn(&why));
         }
-        let (objects, rewritten): (Vec<_>, Vec<_>) = rewritten.into_iter().unzip();
-        for (why, described) in self.stories(&objects, &passes)?.iter().zip(rewritten) {
-            described.learn(why);
-        }
-        let wanted = commits
+        Ok(audit
+            .commits
             .into_iter()
-            .zip(described)
-            .filter(|(_, it)| is_wanted(&it.words));
-        let (commits, described): (_, Vec<_>) = wanted.unzip();
-        let audit = self.audit(&Window {
-            scope: Scope {
-                commits,
-                passes,
-                range,
-            },
-            older: None,
-        })?;
-        Ok(audit.commits.into_iter().zip(described).collect())
+            .map(|it| (it.commit.clone(), it))
+            .collect())
     }
 
     pub fn change(&self, told: &Told, code: Code) -> Result<Diff> {
@@ -205,7 +216,10 @@ impl Reader<'_> {
 
     fn stories(&self, commits: &[CommitObject], passes: &[Lines]) -> Result<Vec<Why>> {
         let told = |lines| stories(self.docket, self.snapshot, commits, lines);
-        passes.first().map_or(Ok(Vec::new()), told)
+        passes
+            .first()
+            .filter(|_| !commits.is_empty())
+            .map_or(Ok(Vec::new()), told)
     }
 
     fn describe(&self, commits: &[CommitObject]) -> Result<Vec<Described>> {
@@ -226,6 +240,7 @@ impl Reader<'_> {
                 message,
                 sources: Vec::new(),
                 entries: delta.change.entries,
+                is_rewritten: false,
             }
         });
         Ok(described.collect())
@@ -233,22 +248,10 @@ impl Reader<'_> {
 }
 
 impl Described {
-    fn act_through(&mut self, agent: Option<&String>) {
-        self.words
-            .extend(agent.iter().flat_map(|agent| [" ", agent]));
-        self.agent = agent.cloned();
-    }
-
     fn learn(&mut self, why: &Why) {
-        self.act_through(why.landing.as_ref().and_then(|it| it.agent.as_ref()));
-        for source in &why.sources {
-            self.words.extend([
-                " ",
-                &source.commit,
-                " ",
-                source.subject.as_deref().unwrap_or_default(),
-            ]);
-        }
+        self.agent = why.landing.as_ref().and_then(|it| it.agent.clone());
+        let words = why.sources.iter().map(|it| &it.commit).chain(&self.agent);
+        self.words.extend(words.flat_map(|word| [" ", word]));
         self.sources.clone_from(&why.sources);
     }
 }

@@ -12,4 +12,4 @@ pub use commits::{Described, Diff, Told};
 pub use excerpt::{CodeLine, Hunk};
 pub use moments::{Changes, Moment, STEPS_MAX};
 pub use reader::Reader;
-pub use window::Window;
+pub use window::{Window, Work};

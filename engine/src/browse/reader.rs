@@ -1,6 +1,7 @@
 use docket_projections::Snapshot;
 
 use crate::text::Censor;
+use crate::threads::both;
 use crate::{AuditOptions, Docket, Result};
 
 /// One reading of the record, and of the repository beside it. Git's text passes its censor.
@@ -28,5 +29,23 @@ impl<'a> Reader<'a> {
             options,
             censor,
         })
+    }
+
+    /// Does `other` on the second core, with a reading of its own, while `here` is done on this one.
+    pub fn beside<A: Send, B>(
+        &self,
+        other: impl Fn(&Reader) -> Result<A> + Send,
+        here: impl FnOnce() -> B,
+    ) -> (Result<A>, B) {
+        let (open, range, options) = (
+            self.docket.twin(self.docket.horizon),
+            self.range,
+            self.options,
+        );
+        let read = move || {
+            let twin = open();
+            twin.read(|snapshot| other(&Reader::new(&twin, snapshot, range, options)?))
+        };
+        both(read, here)
     }
 }

@@ -9,8 +9,17 @@ use crate::audit::{Lines, Scope};
 use crate::git::{CommitId, Repo};
 use crate::{Audit, AuditedRange, Result};
 
-/// A live page takes this many commits at a time, so that it is quick in any history.
-const WINDOW_COMMITS: usize = 1000;
+/// A live page audits a range of up to this many commits whole, and searches this many at a time.
+const MANY_COMMITS: usize = 1000;
+/// It audits a longer range this many at a time, so that it is quick in any history.
+const FEW_COMMITS: usize = 200;
+
+/// What is to be done with the commits of a window.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Work {
+    Audit,
+    Search,
+}
 
 pub struct Window {
     pub(super) scope: Scope,
@@ -26,7 +35,7 @@ impl Reader<'_> {
     }
 
     /// The latest commits of the range, or of what an earlier window left `below` itself.
-    pub fn latest(&self, below: Option<&str>) -> Result<Window> {
+    pub fn latest(&self, below: Option<&str>, work: Work) -> Result<Window> {
         let (repo, mut range) = (self.docket.repo()?, self.range_then()?);
         let tips = Vec::from_iter(range.tips.iter().map(CommitId::new));
         if let Some(below) = below {
@@ -41,8 +50,18 @@ impl Reader<'_> {
             };
             return Ok(Window { scope, older: None });
         }
-        let mut older = range.clone();
-        older.tips = cuts(repo, &range)?;
+        let (mut latest, mut older) = (parents(repo, &range, MANY_COMMITS + 1)?, range.clone());
+        let size = match work == Work::Search || (latest.len() <= MANY_COMMITS && below.is_none()) {
+            true => MANY_COMMITS,
+            false => FEW_COMMITS,
+        };
+        let is_long = latest.len() > size;
+        latest.truncate(size);
+        older.tips = if is_long {
+            cuts(&range.tips, latest)
+        } else {
+            Vec::new()
+        };
         let has_older = !older.tips.is_empty() && !parents(repo, &older, 1)?.is_empty();
         range
             .excluded
@@ -91,16 +110,15 @@ impl Reader<'_> {
 
 /// Where each tip's own line leaves the window. A cut elsewhere would part a branch from its
 /// merge, and its commits would be judged by another policy.
-fn cuts(repo: &Repo, range: &AuditedRange) -> Result<Vec<String>> {
-    let latest = parents(repo, range, WINDOW_COMMITS)?;
-    let end_of_line = |tip: &String| {
-        let mut at = tip;
+fn cuts(tips: &[String], latest: Vec<(String, Option<String>)>) -> Vec<String> {
+    let latest = HashMap::<_, _>::from_iter(latest);
+    let end_of_line = |mut at| {
         while let Some(parent) = latest.get(at) {
             at = parent.as_ref()?;
         }
-        Some(at.clone()).filter(|_| latest.len() == WINDOW_COMMITS)
+        Some(String::clone(at))
     };
-    Ok(range.tips.iter().filter_map(end_of_line).collect())
+    tips.iter().filter_map(end_of_line).collect()
 }
 
 /// The first parent of each of the latest commits.
@@ -108,7 +126,7 @@ fn parents(
     repo: &Repo,
     range: &AuditedRange,
     limit: usize,
-) -> Result<HashMap<String, Option<String>>> {
+) -> Result<Vec<(String, Option<String>)>> {
     let flags = ["rev-list", "--parents", &format!("--max-count={limit}")].map(str::to_owned);
     let listed = repo
         .git

@@ -133,4 +133,20 @@ impl Repo {
         ];
         self.git.run(&args).is_ok()
     }
+
+    /// The last few hundred ancestors of a commit, which spare as many questions to git.
+    pub fn recent_ancestors(&self, commit: &CommitId) -> std::collections::HashSet<String> {
+        let listed = self.git.text(&[
+            "rev-list",
+            "--max-count=500",
+            "--end-of-options",
+            commit,
+            "--",
+        ]);
+        listed
+            .unwrap_or_default()
+            .lines()
+            .map(str::to_owned)
+            .collect()
+    }
 }

@@ -12,7 +12,9 @@ use std::ops::RangeInclusive;
 
 use chrono::{DateTime, Utc};
 use docket_events::{Body, Status};
+use rusqlite::params;
 use serde::Serialize;
+use uuid::Uuid;
 
 pub use dimension::Dimension;
 pub use figures::{Figures, Rate};
@@ -20,8 +22,8 @@ pub use grouping::Group;
 pub use members::{Counted, Member, NONE, Tags};
 pub(crate) use tally::Tally;
 
-use crate::statements::{u64_in, unpack};
-use crate::{Escape, Filter, Finding, Mention, Result, Snapshot, collected};
+use crate::statements::{Statements, u64_in, unpack};
+use crate::{Escape, Filter, Finding, Horizon, Mention, Result, Snapshot, collected};
 use grouping::Grouping;
 
 /// What to count, and how to group it.
@@ -35,10 +37,20 @@ pub struct Request {
 }
 
 impl Request {
-    fn admits(&self, position: u64) -> bool {
-        self.only
+    fn counts(&self, tally: &Tally, position: u64) -> bool {
+        let is_named = self
+            .only
             .as_ref()
-            .is_none_or(|only| only.contains(&position))
+            .is_none_or(|only| only.contains(&position));
+        is_named && self.period_us().contains(&tally.at_us)
+    }
+
+    /// The positions that it may admit.
+    fn positions(&self) -> RangeInclusive<u64> {
+        let Some(only) = &self.only else {
+            return 0..=i64::MAX.cast_unsigned();
+        };
+        only.iter().copied().min().unwrap_or(1)..=only.iter().copied().max().unwrap_or(0)
     }
 
     fn period_us(&self) -> RangeInclusive<i64> {
@@ -85,39 +97,57 @@ impl Snapshot<'_> {
         Ok(stats)
     }
 
-    /// The time from the first review that is counted to the last.
+    /// The time from the first review that may be counted to the last.
     pub fn span_us(&self, request: &Request) -> Result<i64> {
-        let (mut first, mut last) = (i64::MAX, i64::MIN);
-        let sql = "SELECT position, at FROM tally_rows WHERE position <= ? AND at <= ?";
-        let mut select = self.connection.prepare(sql)?;
-        let mut rows = select.query([self.horizon.last_position(), self.horizon.last_time_us()])?;
-        while let Some(row) = rows.next()? {
-            if request.admits(u64_in(row, 0)?) {
-                let at: i64 = row.get(1)?;
-                (first, last) = (first.min(at), last.max(at));
-            }
-        }
-        Ok(last.saturating_sub(first).max(0))
+        let sql = "SELECT ifnull(max(at) - min(at), 0) FROM tally_rows
+                   WHERE position BETWEEN ?3 AND min(?1, ?4) AND at <= ?2";
+        let span = self
+            .connection
+            .value(sql, self.bounds(request.positions()))?;
+        Ok(span.unwrap_or(0))
     }
 
     /// Gives the tally of each review that is counted, and the position of its start.
     fn each_tally(&self, request: &Request, mut each: impl FnMut(&Tally, u64)) -> Result<()> {
-        // Only a review that changed after the horizon has to be folded again.
+        self.tallies(request.positions(), |tally, position| {
+            if request.counts(tally, position) {
+                each(tally, position);
+            }
+        })
+    }
+
+    fn tallies(
+        &self,
+        positions: RangeInclusive<u64>,
+        mut each: impl FnMut(&Tally, u64),
+    ) -> Result<()> {
         let sql = "SELECT tally, position, last_position <= ?1 AND last_at <= ?2 FROM tally_rows
-                   WHERE position <= ?1 AND at <= ?2";
-        let (mut select, period_us) = (self.connection.prepare(sql)?, request.period_us());
-        let mut rows = select.query([self.horizon.last_position(), self.horizon.last_time_us()])?;
+                   WHERE position BETWEEN ?3 AND min(?1, ?4) AND at <= ?2";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let mut rows = select.query(self.bounds(positions))?;
         while let Some(row) = rows.next()? {
-            let (tally, position): (Tally, _) = (unpack(row, 0)?, u64_in(row, 1)?);
-            if !request.admits(position) || !period_us.contains(&tally.at_us) {
-                continue;
-            } else if row.get(2)? {
-                each(&tally, position);
+            let position = u64_in(row, 1)?;
+            // Only a review that changed after the horizon has to be folded again.
+            if self.horizon == Horizon::Now || row.get(2)? {
+                each(&unpack(row, 0)?, position);
             } else if let Some(review) = self.review(self.event_at(position)?.event.id)? {
                 Tally::of(&review).inspect(|tally| each(tally, position));
             }
         }
         Ok(())
+    }
+
+    fn bounds(&self, positions: RangeInclusive<u64>) -> [i64; 4] {
+        let (first, last) = (
+            positions.start().cast_signed(),
+            positions.end().cast_signed(),
+        );
+        [
+            self.horizon.last_position(),
+            self.horizon.last_time_us(),
+            first,
+            last,
+        ]
     }
 
     /// An escape counts with the reviews that it got past or, if there were none, by its own time.
@@ -128,24 +158,49 @@ impl Snapshot<'_> {
         mut each: impl FnMut(&Escape, Option<&Finding>, (&Tally, u64)),
     ) -> Result<()> {
         for escape in &collected(|each| self.escapes(&Filter::default(), each))? {
-            let mut reviews = Vec::new();
-            for id in &escape.reviews {
-                reviews.extend(self.review(*id)?);
-            }
-            let linked = reviews.iter().find_map(|it| it.finding(escape.finding?));
-            let tallies = reviews
-                .iter()
-                .filter_map(|it| Some((Tally::of(it)?, it.record.position)));
-            let unreviewed = reviews
-                .is_empty()
-                .then(|| (Tally::of_unreviewed(escape), 0));
-            for (tally, position) in tallies.chain(unreviewed) {
-                if request.admits(position) && request.period_us().contains(&tally.at_us) {
-                    each(escape, linked, (&tally, position));
+            let raised = escape
+                .finding
+                .map(|id| self.position_in("finding_rows", id))
+                .transpose()?;
+            let linked = raised
+                .flatten()
+                .map(|at| self.finding_at(at))
+                .transpose()?
+                .flatten();
+            let mut give = |tally: &Tally, position| {
+                if request.counts(tally, position) {
+                    each(escape, linked.as_ref(), (tally, position));
                 }
+            };
+            let mut is_reviewed = false;
+            for id in &escape.reviews {
+                if let Some(start) = self.position_in("review_rows", *id)? {
+                    is_reviewed = true;
+                    self.tallies(start..=start, &mut give)?;
+                }
+            }
+            if !is_reviewed {
+                give(&Tally::of_unreviewed(escape), 0);
             }
         }
         Ok(())
+    }
+
+    /// Where a review or a finding begins, if that is within the horizon.
+    fn position_in(&self, table: &str, id: Uuid) -> Result<Option<u64>> {
+        let sql = format!(
+            "SELECT position FROM mentions CROSS JOIN {table} USING (position)
+             WHERE topic = ? AND key = ? AND id = ? AND +position <= ? AND at <= ?"
+        );
+        let (mention, horizon) = (Mention::id(id), self.horizon);
+        let values = params![
+            mention.topic as i64,
+            mention.key,
+            id.to_string(),
+            horizon.last_position(),
+            horizon.last_time_us()
+        ];
+        Ok(self.connection.value(&sql, values)?.map(i64::cast_unsigned))
     }
 
     fn count_message_only(&self, period_us: RangeInclusive<i64>) -> Result<BTreeMap<Status, u64>> {
