@@ -218,6 +218,7 @@ function showSaved() {
   if (address === "missing") explainMissing(params.get("id") ?? "");
   main.focus({ preventScroll: true });
   tend();
+  scrollTo(0, Number(history.state));
 }
 
 const searchBox = /** @type {HTMLInputElement} */ (all("search input", document)[0]);
@@ -227,16 +228,16 @@ if (isSaved) {
     event.preventDefault();
     location.hash = `search?${new URLSearchParams({ q: searchBox.value })}`;
   });
-  // A page that is new to the history starts at its top. The browser puts back where any other was.
-  addEventListener("hashchange", () => {
-    showSaved();
-    if (!history.state) scrollTo(0, 0);
-    history.replaceState("seen", "");
-  });
-  history.replaceState("seen", "");
+  // The browser would scroll back before the page is there.
+  history.scrollRestoration = "manual";
+  for (const kind of ["click", "scrollend"]) addEventListener(kind, () => history.replaceState(scrollY, ""));
+  addEventListener("hashchange", showSaved);
   showSaved();
 } else {
   addEventListener("popstate", showStep);
+  // After a ruling, the reader is where they were.
+  addEventListener("submit", () => sessionStorage.setItem("scrolled", String(scrollY)));
+  if (all("[role=status]").length > 0) scrollTo(0, Number(sessionStorage.getItem("scrolled")));
   tend();
 }
 

@@ -47,7 +47,7 @@ fn served() {
     browser.click("textarea", "");
     browser.write("I read it");
     browser.click("button", "overturn");
-    browser.sees("is disputed, and ruled overturned");
+    browser.sees("is now disputed, and ruled overturned");
     browser.sees("None");
     let ruled = visit.repo.rows(&["findings", "-n", "1"]);
     assert_eq!(column(&ruled, "ruling_reason"), ["I read it"]);
@@ -150,7 +150,10 @@ impl Visit {
         }
         browser.call("Emulation.setEmulatedMedia", json!({"media": "screen"}));
         browser.click("#verdict a", " of ");
-        browser.sees(&format!("1–{0} of {0}", failing.len()));
+        browser.until(&format!(
+            "document.querySelectorAll('.list .fails').length >= {}",
+            failing.len()
+        ));
         browser.click("a.title", "");
         browser.sees("It fails the audit");
     }
@@ -213,6 +216,10 @@ impl Visit {
         browser.sees(&acted_on);
         browser.click("a[rel=next]", "");
         browser.sees("51–");
+        browser.click(".rows li:nth-child(40) a", "");
+        browser.sees("Replay its history");
+        browser.evaluate("history.back()");
+        browser.until("scrollY > 1500");
 
         let narrowed = self.repo.rows(&[
             "findings",

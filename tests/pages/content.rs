@@ -96,6 +96,10 @@ fn a_finding_follows_its_line_into_a_squash_and_says_when_its_code_is_gone() {
         .page(&format!("search?q={}", &source[..7]))
         .says(&format!("commit?id={}", repo.head()));
 
+    served
+        .page("search?q=add+more")
+        .says(&format!("commit?id={}", repo.head()));
+
     repo.sh("git branch -qD topic; rm -f .git/ORIG_HEAD; git reflog expire --expire=now --all; git gc -q --prune=now").ok();
     served
         .page(&format!("finding?id={id}"))
@@ -105,6 +109,62 @@ fn a_finding_follows_its_line_into_a_squash_and_says_when_its_code_is_gone() {
         .says("This commit is no longer in the repository")
         .says("zebra");
     report(&repo, &[]).says(&format!(r#"<noscript id="commit?id={source}""#));
+}
+
+#[test]
+fn a_finding_in_a_moved_or_deleted_file_or_past_its_end_has_the_right_code() {
+    let repo = Repo::gated();
+    repo.stage("gone.py", numbered("gone"));
+    repo.commit("old.py", numbered("line"), "Begin");
+    repo.sh("git mv old.py new.py; git rm -q gone.py").ok();
+    repo.stage(
+        "new.py",
+        numbered("line").replace("line_30_\n", "edited\r\n"),
+    );
+    let places = ["new.py:30", "old.py:30", "gone.py:35", "new.py:999"];
+    let lines = (1..)
+        .zip(places)
+        .map(|(number, place)| format!("J{number}: FAIL - {place} is odd\n"));
+    repo.reviewer_says(&(String::from_iter(lines) + "FLAGS (4)"));
+    repo.try_commit(&["Move"]).exits(1);
+    let served = Served::start(&repo, &[]);
+    let wanted = [
+        "line_30_",
+        "renamed from old.py",
+        "gone_35_",
+        "a line that the file does not have",
+    ];
+    assert_eq!(repo.findings("id").len(), wanted.len());
+    for (id, words) in repo.findings("id").iter().zip(wanted) {
+        let page = served.page(&format!("finding?id={id}")).says(words);
+        assert_eq!(page.stdout.contains("edited␍"), !words.starts_with("gone"));
+    }
+}
+
+#[test]
+fn a_commit_that_cannot_be_judged_is_not_said_to_pass() {
+    let repo = Repo::gated();
+    let ids = ["a", "b", "c"].map(|name| repo.commit(name, name, "Add one"));
+    let shallow = repo.folder("shallow").with("DOCKET_DIR", repo.store());
+    shallow
+        .git(&[
+            "clone",
+            "-q",
+            "--depth=2",
+            &format!("file://{}", repo.dir.display()),
+            ".",
+        ])
+        .ok();
+    let served = Served::start(&shallow, &[]);
+    served.page("").says("Nothing was audited").says("shallow");
+    served
+        .ask("GET", &format!("commit?id={}", ids[1]), "")
+        .exits(404)
+        .says("shallow");
+    served
+        .page(&format!("commit?id={}", ids[0]))
+        .says("no policy is applied")
+        .never_says("It passes");
 }
 
 #[test]
@@ -145,7 +205,7 @@ fn what_was_redacted_or_masked_is_not_printed_from_git() {
         "-m",
         secret,
         "--author",
-        &format!("{secret} <a@example.com>"),
+        &format!("{secret} <{secret}@example.com>"),
     ])
     .ok();
     let id = dispute(&repo, &content, &format!("it says {secret}"), "no");
@@ -231,7 +291,12 @@ fn a_long_history_is_audited_in_parts_that_leave_out_no_failure() {
         found.extend(failure.captures_iter(&page).map(|it| it[1].to_owned()));
         (next, parts) = (older.captures(&page).map(|it| it[1].to_owned()), parts + 1);
     }
+    let count = failing.len();
     assert_eq!((parts > 4, found), (true, failing));
+    served
+        .page("overview?whole=yes")
+        .says(&format!(">{count} of 1,"));
+    served.page("commits?audit=fails").says("data-unfinished");
     let root = audit["commits"][0]["commit"].as_str().unwrap();
     served
         .page(&format!("search?q={}", &root[..8]))

@@ -90,6 +90,8 @@ fn a_form_follows_the_rules_of_the_commands_and_a_refusal_keeps_the_reason() {
         .ask("POST", "record", &form("fixed", "so"))
         .exits(422);
     assert_eq!(repo.rows(&["findings", "--unruled"]).len(), 1);
+    let page = served.page("inbox").stdout;
+    let seen = &page.split_once(r#"name="seen" value=""#).unwrap().1[..64];
 
     let done = served
         .ask("POST", "record", &form("upheld", "one%0D%0Atwo"))
@@ -100,6 +102,12 @@ fn a_form_follows_the_rules_of_the_commands_and_a_refusal_keeps_the_reason() {
         ["upheld lead@example.com one\ntwo"]
     );
     assert!(repo.rows(&["findings", "--unruled"]).is_empty());
+    let stale = served.ask(
+        "POST",
+        "record",
+        &format!("{}&seen={seen}", form("overturned", "so")),
+    );
+    stale.exits(403).says("has changed since");
     assert_eq!(
         repo.rows(&[
             "findings",

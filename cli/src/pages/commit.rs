@@ -87,7 +87,7 @@ pub fn find(reader: &Reader, address: &Address) -> Result<Found> {
     let needs_audit = address
         .get("q")
         .is_none_or(|words| words.split_whitespace().any(is_like_id))
-        || TAGS.iter().any(|key| address.get(key).is_some());
+        || has_tag(address);
     let window = reader.latest(
         address.get("below"),
         if needs_audit {
@@ -97,6 +97,7 @@ pub fn find(reader: &Reader, address: &Address) -> Result<Found> {
         },
     )?;
     let (mut commits, older) = (reader.described(&window)?, window.older.clone());
+    let needs_audit = needs_audit || (older.is_none() && address.get("below").is_none());
     commits.retain(|it| needs_audit || is_found(address, &it.words));
     let from = address.number("from").unwrap_or(0).min(commits.len());
     let judged = if needs_audit {
@@ -118,6 +119,10 @@ pub fn find(reader: &Reader, address: &Address) -> Result<Found> {
     })
 }
 
+fn has_tag(address: &Address) -> bool {
+    TAGS.iter().any(|key| address.get(key).is_some())
+}
+
 fn is_like_id(word: &str) -> bool {
     word.len() >= 4 && word.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
@@ -137,6 +142,7 @@ pub fn list<'a>(site: &'a Site<'a>, address: &Address, found: &Found) -> Result<
         .older
         .as_ref()
         .map(|older| address.with("below", older).without("from"));
+    list.is_search |= older.is_some() && has_tag(address);
     list.next = list.next.take().or(older);
     Ok(list)
 }
@@ -208,6 +214,10 @@ impl<'a> Whole<'a> {
         place
             .and_then(|place| self.beside.get(&place))
             .map_or(&[], Vec::as_slice)
+    }
+
+    fn is_to_come(&self) -> bool {
+        self.site.as_of().is_some() && self.commit.is_some_and(|it| it.at > self.site.now)
     }
 
     /// The message after its first line.

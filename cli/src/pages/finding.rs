@@ -3,7 +3,7 @@
 use askama::Template;
 use docket_engine::browse::{CodeFile, Unshown};
 use docket_engine::{Finding, Result};
-use docket_events::{Body, ReviewStarted, Status, Via};
+use docket_events::{Body, Digest, ReviewStarted, Status, Via};
 
 use super::site::{Page, Site};
 use crate::render::count;
@@ -73,6 +73,31 @@ pub fn words(it: &Finding) -> String {
         it.reviewer,
         it.text
     )
+}
+
+/// What a form carries, so that nobody overrules a word that they have not seen.
+pub fn standing(finding: &Finding) -> Digest {
+    Digest::of(format!(
+        "{:?}",
+        (
+            finding.status,
+            &finding.reason,
+            finding.ruling,
+            &finding.ruling_reason
+        )
+    ))
+}
+
+impl Context {
+    /// Whether there is code, but none that the finding points to.
+    fn has_no_line(&self) -> bool {
+        let mut lines = self
+            .files
+            .iter()
+            .flat_map(|file| file.hunks.iter().flatten())
+            .peekable();
+        lines.peek().is_some() && lines.all(|line| !line.is_flagged)
+    }
 }
 
 impl<'a> Card<'a> {

@@ -23,6 +23,8 @@ pub struct List<'a> {
     /// How many rows there are, before any search.
     pub total: usize,
     pub next: Option<Address>,
+    /// Whether rows are found bit by bit, so that their number is not known.
+    pub is_search: bool,
 }
 
 #[derive(Default)]
@@ -99,6 +101,7 @@ impl<'a> List<'a> {
             rows: Vec::new(),
             total: 0,
             next: None,
+            is_search: address.get("q").is_some(),
         }
     }
 
@@ -150,12 +153,8 @@ impl<'a> List<'a> {
         self.address.number("from").unwrap_or(0)
     }
 
-    fn is_search(&self) -> bool {
-        self.address.get("q").is_some()
-    }
-
     fn previous(&self) -> Option<Address> {
-        let from = Some(self.from()).filter(|from| *from > 0 && !self.is_search())?;
+        let from = Some(self.from()).filter(|from| *from > 0 && !self.is_search)?;
         Some(
             self.address
                 .with("from", from.saturating_sub(self.page_rows)),
@@ -166,8 +165,7 @@ impl<'a> List<'a> {
         let number = |number: usize| self.site.number(number as u64);
         match self.rows.len() {
             0 if self.next.is_none() => "None".to_owned(),
-            found if self.is_search() => format!("{} found", number(found)),
-            0 => "None of these".to_owned(),
+            found if self.is_search => format!("{} found", number(found)),
             rows => format!(
                 "{}–{} of {}",
                 number(self.from() + 1),

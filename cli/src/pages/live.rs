@@ -4,7 +4,7 @@ use askama::Template;
 use chrono::Utc;
 use docket_engine::browse::{Code, Reader, Work};
 use docket_engine::internal::{
-    Named, find_belief_history, find_commit, find_event, find_named, rule,
+    Named, find_belief_history, find_commit, find_event, find_finding, find_named, rule,
 };
 use docket_engine::{AuditOptions, Docket, Error, Finding, Result};
 use docket_projections::stats::{Dimension, Request};
@@ -48,7 +48,16 @@ impl Live {
         let [id, word, reason, back] =
             ["id", "word", "reason", "back"].map(|key| form.get(key).unwrap_or_default());
         let (docket, reason) = (Docket::open(".")?, reason.replace("\r\n", "\n"));
+        let now = docket.read(|snapshot| Ok(find_finding(snapshot, id)?.1));
+        let is_stale = now
+            .ok()
+            .zip(form.get("seen"))
+            .is_some_and(|(now, seen)| finding::standing(&now).to_string() != seen);
         let recorded = match (word.parse(), word.parse()) {
+            _ if is_stale => Err(Error::refused(
+                "this finding has changed since your page was loaded, so nothing was recorded",
+            )
+            .with_hint("read it again, and then send your reason once more")),
             (Ok(ruling), _) => rule(&docket, id, ruling, &reason),
             (_, Ok(disposition)) => docket.respond(id, disposition, &reason),
             _ => Err(Error::input(format!(
@@ -132,7 +141,10 @@ fn page(site: &Site, address: &Address, draft: &str) -> Result<Page> {
     match address.page.as_str() {
         "" | "overview" => {
             let audit = |reader: &Reader| {
-                let window = reader.latest(address.get("below"), Work::Audit)?;
+                let window = match address.get("whole") {
+                    Some(_) => reader.latest(None, Work::AuditAll)?,
+                    None => reader.latest(address.get("below"), Work::Audit)?,
+                };
                 Ok((reader.audit(&window)?, window.older))
             };
             let (audited, trends) = reader.beside(audit, || overview::trends(site));

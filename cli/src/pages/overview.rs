@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use askama::Template;
 use chrono::TimeDelta;
-use docket_engine::internal::mask;
 use docket_engine::{Audit, AuditedCommit, Result};
 use docket_events::log::Head;
 use docket_events::{Coverage, Event};
@@ -86,31 +85,6 @@ pub fn overview(
 }
 
 impl Overview<'_> {
-    /// The command that audits the whole range in the same way.
-    fn command(&self) -> String {
-        let (options, range) = (self.site.reader.options, self.site.reader.range);
-        let mut words = vec!["docket", "audit"];
-        words.extend(
-            range
-                .iter()
-                .map(String::as_str)
-                .chain(range.is_empty().then_some("HEAD")),
-        );
-        let flags = [
-            ("--strict", options.strict),
-            ("--since-policy", options.since_policy),
-            ("--signed", options.signed),
-        ];
-        words.extend(
-            flags
-                .into_iter()
-                .filter_map(|(flag, is_on)| is_on.then_some(flag)),
-        );
-        let reviewer = options.reviewer.as_deref().map(mask);
-        words.extend(reviewer.iter().flat_map(|name| ["--reviewer", name]));
-        shlex::try_join(words).unwrap_or_default()
-    }
-
     /// What the latest commits, if any, have left to this page.
     fn below(&self) -> Option<&str> {
         self.site.served?.get("below")

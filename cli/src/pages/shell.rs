@@ -16,7 +16,7 @@ const SECTIONS: [(&str, &str); 7] = [
     ("commits", "Commits"),
     ("findings", "Findings"),
     ("escapes", "Escapes"),
-    ("statistics", "Statistics"),
+    ("statistics?by=question", "Statistics"),
     ("calls", "Reason calls"),
 ];
 

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use askama::Template;
 use chrono::{DateTime, Utc};
 use docket_engine::browse::{Code, Reader};
-use docket_engine::internal::{short_commit, short_id};
+use docket_engine::internal::{mask, short_commit, short_id};
 use docket_engine::{Error, Result};
 use docket_projections::stats::Request;
 
@@ -58,6 +58,31 @@ impl Site<'_> {
         ["at", "range"]
             .into_iter()
             .filter_map(|key| Some((key, self.served?.get(key)?)))
+    }
+
+    /// The command that audits the whole range in the same way.
+    pub fn command(&self) -> String {
+        let (options, range) = (self.reader.options, self.reader.range);
+        let mut words = vec!["docket", "audit"];
+        words.extend(
+            range
+                .iter()
+                .map(String::as_str)
+                .chain(range.is_empty().then_some("HEAD")),
+        );
+        let flags = [
+            ("--strict", options.strict),
+            ("--since-policy", options.since_policy),
+            ("--signed", options.signed),
+        ];
+        words.extend(
+            flags
+                .into_iter()
+                .filter_map(|(flag, is_on)| is_on.then_some(flag)),
+        );
+        let reviewer = options.reviewer.as_deref().map(mask);
+        words.extend(reviewer.iter().flat_map(|name| ["--reviewer", name]));
+        shlex::try_join(words).unwrap_or_default()
     }
 
     /// The `href` of a view.

@@ -15,6 +15,7 @@ use super::signed::{by_signers, judge_signed};
 use crate::git::{BlobId, CommitObject};
 use crate::review::policy::InForce;
 use crate::sharing::Signers;
+use crate::text::Censor;
 use crate::threads::both;
 use crate::{Docket, Result};
 
@@ -190,7 +191,7 @@ pub fn judge_each(
         done += 1;
         task.reach(done);
         Ok(AuditedCommit::of(
-            (commit, censor.subject(&commit.message)),
+            (commit, &censor),
             &assessment,
             options,
             commits.len() == 1,
@@ -200,7 +201,7 @@ pub fn judge_each(
 
 impl AuditedCommit {
     fn of(
-        (commit, subject): (&CommitObject, String),
+        (commit, censor): (&CommitObject, &Censor),
         assessment: &Assessment,
         options: &AuditOptions,
         is_lone: bool,
@@ -228,8 +229,8 @@ impl AuditedCommit {
         };
         Self {
             commit: commit.id.to_string(),
-            subject,
-            author: commit.author.clone(),
+            subject: censor.subject(&commit.message),
+            author: censor.name(&commit.author),
             coverage: assessment.coverage,
             ok: problems.is_empty(),
             reviewers: names(

@@ -218,7 +218,7 @@ fn tell(
         subject: object
             .map(|commit| assessor.censor.subject(&commit.message))
             .or_else(|| assessment.subject()),
-        author: assessment.author().map(str::to_owned),
+        author: assessment.author().map(|it| assessor.censor.name(it)),
         coverage: assessment.coverage,
         ok: problems.is_empty(),
         problems,

@@ -71,20 +71,55 @@ impl Reader<'_> {
         reviewed: &Change,
         code: Code,
     ) -> Result<Vec<CodeFile>> {
-        let mut entries = reviewed.entries.clone();
-        if let Some(path) = &finding.path {
-            entries.retain(|entry| entry.path == *path);
-            // A linter may flag a file that the commit did not change.
-            if entries.is_empty() {
-                entries.extend(self.unchanged(finding.commit.as_deref(), path)?);
-            }
-        }
         let code = if code == Code::Whole {
             Code::AroundFindings
         } else {
             code
         };
-        self.diff(&entries, (&[Spot::of(finding)], Side::New), code)
+        let Some(path) = &finding.path else {
+            return self.diff(&reviewed.entries, (&[Spot::of(finding)], Side::New), code);
+        };
+        let own = reviewed.entries.iter().find(|entry| entry.path == *path);
+        let is_gone = own.is_some_and(|it| BlobId::new(&it.new_id).is_absent());
+        let may_move = is_gone || own.is_some_and(|it| BlobId::new(&it.old_id).is_absent());
+        let renames = self.renames(if may_move { &reviewed.entries } else { &[] })?;
+        let entries = match renames
+            .into_iter()
+            .find(|(from, to)| [&from.path, &to.path].contains(&path))
+        {
+            Some((from, to)) => vec![from.clone(), to.clone()],
+            None if own.is_some() => Vec::from_iter(own.cloned()),
+            // A linter may flag a file that the commit did not change.
+            None => Vec::from_iter(self.unchanged(finding.commit.as_deref(), path)?),
+        };
+        let (path, side) = (
+            entries.last().map(|it| it.path.clone()),
+            if is_gone { Side::Old } else { Side::New },
+        );
+        let at = |lines| {
+            self.diff(
+                &entries,
+                (
+                    &[Spot {
+                        path: path.clone(),
+                        lines,
+                    }],
+                    side,
+                ),
+                code,
+            )
+        };
+        let files = at(Spot::of(finding).lines)?;
+        match files.iter().all(|file| file.hunks.is_empty()) {
+            true => at(None),
+            false => Ok(files),
+        }
+    }
+
+    fn renames<'e>(&self, entries: &'e [Entry]) -> Result<Vec<(&'e Entry, &'e Entry)>> {
+        self.docket
+            .repo_if_any()
+            .map_or(Ok(Vec::new()), |repo| repo.renames(entries))
     }
 
     /// The first files of a change, with as much of their code as is allowed.
@@ -98,10 +133,7 @@ impl Reader<'_> {
             entries.get(..CHANGE_FILES_MAX).unwrap_or(entries),
             Vec::new(),
         );
-        let renames = match self.docket.repo_if_any() {
-            Some(repo) => repo.renames(entries)?,
-            None => Vec::new(),
-        };
+        let renames = self.renames(entries)?;
         let moved_from =
             HashMap::<_, _>::from_iter(renames.iter().map(|(from, to)| (&to.path, *from)));
         let mut room = match code {
@@ -222,7 +254,12 @@ fn content(repo: Option<&Repo>, id: &str) -> Result<Option<Content>> {
 fn change(before: &Entry, after: &Entry) -> String {
     let (old, new) = (&before.old_mode, &after.new_mode);
     if BlobId::new(&before.old_id).is_absent() {
-        return "added".to_owned();
+        let link = if new == "120000" {
+            ", a symbolic link"
+        } else {
+            ""
+        };
+        return format!("added{link}");
     } else if BlobId::new(&after.new_id).is_absent() {
         return "deleted".to_owned();
     }

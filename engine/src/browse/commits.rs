@@ -54,10 +54,7 @@ pub struct Diff {
 impl Reader<'_> {
     /// The commit that `typed` names, in the repository or on record.
     pub fn commit(&self, typed: &str) -> Result<Told> {
-        let mut commit = lookup::commit(self.docket, self.snapshot, typed)?;
-        if let Some(repo) = self.docket.repo_if_any() {
-            commit = lookup::recorded(repo, commit.id())?;
-        }
+        let commit = lookup::commit(self.docket, self.snapshot, typed)?;
         let tips = if self.range.is_empty() {
             Vec::new()
         } else {
@@ -225,15 +222,15 @@ impl Reader<'_> {
     fn describe(&self, commits: &[CommitObject]) -> Result<Vec<Described>> {
         let deltas = self.docket.repo()?.deltas(&Vec::from_iter(commits))?;
         let described = commits.iter().zip(deltas).map(|(commit, delta)| {
-            let [name, message] =
-                [&commit.author_name, &commit.message].map(|it| self.censor.text(it));
+            let [name, email, message] = [&commit.author_name, &commit.author, &commit.message]
+                .map(|it| self.censor.text(it));
             let paths = self
                 .censor
                 .text(&Vec::from_iter(delta.change.paths()).join(" "));
             Described {
                 id: commit.id.to_string(),
                 at: commit.committed_at,
-                words: format!("{} {name} {} {message} {paths}", commit.id, commit.author),
+                words: format!("{} {name} {email} {message} {paths}", commit.id),
                 name,
                 agent: None,
                 parents: delta.change.parents,
@@ -250,7 +247,11 @@ impl Reader<'_> {
 impl Described {
     fn learn(&mut self, why: &Why) {
         self.agent = why.landing.as_ref().and_then(|it| it.agent.clone());
-        let words = why.sources.iter().map(|it| &it.commit).chain(&self.agent);
+        let words = why
+            .sources
+            .iter()
+            .flat_map(|it| [&it.commit].into_iter().chain(&it.subject))
+            .chain(&self.agent);
         self.words.extend(words.flat_map(|word| [" ", word]));
         self.sources.clone_from(&why.sources);
     }

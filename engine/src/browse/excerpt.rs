@@ -60,14 +60,14 @@ pub fn hunks(patch: &TextPatch, shown: [&str; 2], wanted: Wanted) -> (Vec<Hunk>,
             (*is_kept, *wanted.room) = (true, *wanted.room - 1);
         }
     }
-    let [old, new] = shown.map(|text| Vec::from_iter(text.lines()));
+    let [old, new] = shown.map(|text| Vec::from_iter(text.split_inclusive('\n')));
     let line = |(row, _): &((Option<u32>, Option<u32>), bool)| {
         let text = row.1.map(|at| (&new, at)).or(row.0.map(|at| (&old, at)));
         let text = text.and_then(|(lines, number)| lines.get(number as usize - 1));
         CodeLine {
             old: row.0,
             new: row.1,
-            text: clipped(text.unwrap_or(&"")),
+            text: visible(text.unwrap_or(&""), is_edit(row)),
             is_flagged: is_flagged(row),
         }
     };
@@ -98,10 +98,36 @@ fn aligned(patch: &TextPatch) -> Vec<(Option<u32>, Option<u32>)> {
     rows
 }
 
-fn clipped(line: &str) -> String {
+/// An edited line shows how it ends, since that may be all that changed.
+fn visible(line: &str, is_edited: bool) -> String {
+    let (line, ending) = match (line.strip_suffix("\r\n"), line.strip_suffix('\n')) {
+        (Some(line), _) => (line, "␍"),
+        (_, Some(line)) => (line, ""),
+        _ => (line, " (no newline at the end of the file)"),
+    };
     match line.char_indices().nth(LINE_CHARS_MAX) {
         Some((end, _)) => format!("{}…", line.split_at(end).0),
-        None => line.to_owned(),
+        None => [line, if is_edited { ending } else { "" }].concat(),
+    }
+}
+
+impl CodeLine {
+    /// Its text in runs, and whether each reads from right to left. Set apart, such words keep their
+    /// order, and do not drag the code around them along.
+    pub fn runs(&self) -> Vec<(&str, bool)> {
+        let is_rtl = |c| matches!(c, '\u{590}'..='\u{8ff}' | '\u{fb1d}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}' | '\u{10800}'..='\u{10fff}' | '\u{1e800}'..='\u{1efff}');
+        let (mut runs, mut rest) = (Vec::new(), self.text.as_str());
+        while let Some(start) = rest.find(is_rtl) {
+            let (code, words) = rest.split_at(start);
+            let words = words
+                .split(|c: char| !is_rtl(c) && !c.is_numeric() && !" ,.-?!".contains(c))
+                .next();
+            let words = words.unwrap_or_default().trim_end_matches(|c| !is_rtl(c));
+            runs.extend([(code, false), (words, true)]);
+            rest = rest.split_at(start + words.len()).1;
+        }
+        runs.push((rest, false));
+        runs
     }
 }
 
@@ -135,6 +161,20 @@ mod tests {
             .iter()
             .map(|hunk| String::from_iter(hunk.iter().map(line)));
         (Vec::from_iter(hunks).join(" "), is_cut)
+    }
+
+    #[test]
+    fn right_to_left_words_stand_apart_from_the_code_around_them() {
+        let line = CodeLine {
+            old: None,
+            new: None,
+            text: r#"x = "אב, 2 גד" + 1"#.to_owned(),
+            is_flagged: false,
+        };
+        assert_eq!(
+            line.runs(),
+            [("x = \"", false), ("אב, 2 גד", true), ("\" + 1", false)]
+        );
     }
 
     #[test]

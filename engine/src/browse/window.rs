@@ -18,6 +18,8 @@ const FEW_COMMITS: usize = 200;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Work {
     Audit,
+    /// However long it takes.
+    AuditAll,
     Search,
 }
 
@@ -55,7 +57,7 @@ impl Reader<'_> {
             true => MANY_COMMITS,
             false => FEW_COMMITS,
         };
-        let is_long = latest.len() > size;
+        let is_long = latest.len() > size && work != Work::AuditAll;
         latest.truncate(size);
         older.tips = if is_long {
             cuts(&range.tips, latest)

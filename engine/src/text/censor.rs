@@ -22,7 +22,12 @@ impl Censor {
     }
 
     pub fn text(&self, text: &str) -> String {
-        mask(self.0.erase(text).as_deref().unwrap_or(text)).into_owned()
+        mask(&self.name(text)).into_owned()
+    }
+
+    /// An address or a path, which is not masked.
+    pub fn name(&self, name: &str) -> String {
+        self.0.erase(name).unwrap_or_else(|| name.to_owned())
     }
 
     /// The first line of a commit's message. A secret may go on past its end.
