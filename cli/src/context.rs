@@ -1,12 +1,15 @@
 //! What every command is given.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use docket_engine::internal::{Progress, redact};
+use docket_engine::internal::{Progress, Store, redact};
 use docket_engine::{Docket, Result};
 use serde::Serialize;
 
 use crate::ui::{Output, Terminal, Text};
+
+/// The store that this process has opened, if any.
+pub static STORE: OnceLock<Store> = OnceLock::new();
 
 /// How a command ended, when it did not end in an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,6 +61,12 @@ impl Context {
 pub fn open(progress: Arc<dyn Progress>) -> Result<Docket> {
     let mut docket = Docket::open(".")?;
     docket.store.progress = progress;
+    STORE.get_or_init(|| {
+        docket
+            .repo_if_any()
+            .inspect(|repo| docket.store.share_as(repo));
+        docket.store.clone()
+    });
     redact::resume(&docket);
     Ok(docket)
 }

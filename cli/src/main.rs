@@ -62,6 +62,7 @@ fn main() -> ExitCode {
     docket_engine::internal::catch_signals();
     let context = Context::new(cli.json);
     let done = run(cli, &context);
+    context::STORE.get().inspect(|store| store.hand_back());
     match context.out.finish().and(done) {
         Ok(Exit::Done) => ExitCode::SUCCESS,
         Ok(Exit::Failed) => ExitCode::from(1),

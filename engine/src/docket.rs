@@ -102,7 +102,7 @@ impl Docket {
         &self,
         decide: impl FnMut(&Snapshot) -> Result<(Events, T)>,
     ) -> Result<T> {
-        let (actor, writer) = (self.actor()?, self.store.log.lock()?);
+        let (actor, writer) = (self.actor()?, self.store.lock()?);
         self.store.write(writer, actor, decide, |_| CatchUp::Now)
     }
 

@@ -104,6 +104,14 @@ impl Error {
         cause.is_some_and(ViewError::is_corruption)
     }
 
+    /// Whether the views' file cannot be used, though the log may be sound.
+    pub(crate) fn is_view_failure(&self) -> bool {
+        let cause = self.source.as_ref().and_then(|cause| cause.downcast_ref());
+        cause.is_some_and(|it: &ViewError| {
+            matches!(it, ViewError::Sqlite(_) | ViewError::Io(_)) && !it.is_corruption()
+        })
+    }
+
     fn wrapping(kind: ErrorKind, cause: Cause) -> Self {
         let mut error = Self::new(kind, &cause);
         error.source = Some(AssertUnwindSafe(cause));

@@ -53,6 +53,12 @@ impl ViewError {
         Self::Internal(cause.into())
     }
 
+    /// Whether this user may not use the file.
+    pub(crate) fn is_denial(&self) -> bool {
+        use ErrorCode::{CannotOpen, PermissionDenied, ReadOnly};
+        matches!(self, Self::Sqlite(it) if matches!(it.sqlite_error_code(), Some(CannotOpen | PermissionDenied | ReadOnly)))
+    }
+
     /// Whether rebuilding the views from the log would cure this.
     pub fn is_corruption(&self) -> bool {
         match self {

@@ -52,4 +52,4 @@ pub use sql::{Cell, QUERY_SECONDS_MAX};
 pub use step::Step;
 pub use stored::Stored;
 pub use usage::Usage;
-pub use views::Views;
+pub use views::{Builder, Finished, Views};

@@ -7,52 +7,91 @@ use std::time::Duration;
 
 use docket_events::log::Head;
 use docket_events::{Body, Digest};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
+use rusqlite::{Connection, MAIN_DB, OpenFlags, Transaction, TransactionBehavior};
 
 use crate::{Horizon, Result, Snapshot, Stored, ViewError, apply, snapshot};
 
 const LIVE: &str = "views.sqlite";
-const DRAFT: &str = "views.draft";
 const SCHEMA: &str = include_str!("schema.sql");
 const INDEXES: &str = include_str!("indexes.sql");
 /// Raise this when a fold changes while the schema and the event types do not.
 const FOLD_VERSION: &str = "1";
 const BUSY_WAIT: Duration = Duration::from_secs(60);
+/// The write-ahead log outlives a process, which spares most commits four syncs. Whoever opens the
+/// views must read all of it, so it is folded into them at this size.
+const WAL_BYTES_MAX: u64 = 1 << 20;
 
 /// A connection to the views. Whoever writes through it must hold the log's lock.
 #[derive(Debug)]
 pub struct Views {
     pub(crate) connection: Connection,
-    dir: PathBuf,
-    kind: Kind,
+    /// Empty for spare views.
+    path: PathBuf,
+    /// Whether its file has to be cleared away if it is left unpublished.
+    is_draft: bool,
 }
 
-#[derive(Debug, PartialEq)]
-enum Kind {
-    Live,
-    /// Its file has to be cleared away if it is left unfinished.
-    Draft,
+/// Who builds new views, which decides the name of their file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Builder {
+    /// Whoever holds the log's lock.
+    Writer,
+    /// Whoever holds the lock on rebuilding, while appends go on.
+    Rebuild,
+}
+
+impl Builder {
+    fn draft(self, dir: &Path) -> PathBuf {
+        dir.join(if self == Self::Writer {
+            "views.draft"
+        } else {
+            "views.rebuild"
+        })
+    }
 }
 
 impl Views {
-    /// Opens the views in a store. `None` if they are missing, corrupt or another release's.
+    /// Opens the views in a store. `None` if they are missing, corrupt, another release's, or not
+    /// this user's to write.
     pub fn open(dir: &Path) -> Result<Option<Self>> {
-        if !dir.join(LIVE).try_exists()? {
+        let views = match Self::open_as(dir, "") {
+            Err(error) if error.is_denial() => None,
+            opened => opened?,
+        };
+        Ok(views.filter(|it| it.connection.is_readonly(MAIN_DB) == Ok(false)))
+    }
+
+    /// The same, even if they cannot be written. `None` for any fault.
+    pub fn open_to_read(dir: &Path) -> Option<Self> {
+        // SQLite reads a database whose write-ahead log it can neither find nor make only as immutable.
+        let opened = Self::open_as(dir, "").or_else(|_| Self::open_as(dir, "?immutable=1"));
+        opened.ok().flatten()
+    }
+
+    fn open_as(dir: &Path, parameters: &str) -> Result<Option<Self>> {
+        let path = std::path::absolute(dir)?.join(LIVE);
+        if !path.try_exists()? {
             return Ok(None);
         }
         // SQLite finds its write-ahead log by name, so the file must not be swapped meanwhile.
         let swap_guard = File::open(dir)?;
         swap_guard.lock_shared()?;
-        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE
+            | OpenFlags::SQLITE_OPEN_NO_MUTEX
+            | OpenFlags::SQLITE_OPEN_URI;
+        let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
         let opened = (|| {
-            let connection = Connection::open_with_flags(dir.join(LIVE), flags)?;
+            let connection =
+                Connection::open_with_flags(format!("file:{name}{parameters}"), flags)?;
             connection.busy_timeout(BUSY_WAIT)?;
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
             let held: i32 =
                 connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
             connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8192")?;
             Ok::<_, ViewError>(
-                (held == fingerprint()).then(|| Self::new(connection, dir, Kind::Live)),
+                (held == fingerprint()).then(|| Self::new(connection, path.clone(), false)),
             )
         })();
         match opened {
@@ -61,18 +100,21 @@ impl Views {
         }
     }
 
-    /// Views of an empty log, held in memory.
+    /// Views of an empty log, apart from any store. What does not fit in memory goes to a temporary file.
     pub fn empty() -> Result<Self> {
-        let views = Self::new(Connection::open_in_memory()?, Path::new(""), Kind::Live);
+        let views = Self::new(Connection::open("")?, PathBuf::new(), false);
         views.create_tables()?;
         views.connection.execute_batch(INDEXES)?;
         Ok(views)
     }
 
     /// Starts new views beside the live ones. They vanish unless they are published.
-    pub fn draft(dir: &Path) -> Result<Self> {
-        remove(&dir.join(DRAFT))?;
-        let views = Self::new(Connection::open(dir.join(DRAFT))?, dir, Kind::Draft);
+    pub fn draft(dir: &Path, builder: Builder) -> Result<Self> {
+        let path = std::path::absolute(builder.draft(dir))?;
+        remove(&path)?;
+        // SQLite would make the file for its owner alone to write, whatever the umask.
+        File::create_new(&path)?;
+        let views = Self::new(Connection::open(&path)?, path, true);
         views.connection.execute_batch(
             "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF",
         )?;
@@ -80,23 +122,16 @@ impl Views {
         Ok(views)
     }
 
-    /// Puts a finished draft in the place of the live views.
-    pub fn publish(mut self) -> Result<()> {
+    /// Does the slow part of publishing a draft, which takes no more events after this.
+    pub fn finish(mut self) -> Result<Finished> {
         self.connection
             .execute_batch("PRAGMA cache_size = -32768")?;
         self.connection.execute_batch(INDEXES)?;
         self.connection.execute_batch("PRAGMA journal_mode = WAL")?;
         let finished = std::mem::replace(&mut self.connection, Connection::open_in_memory()?);
         finished.close().map_err(|(_, error)| error)?;
-        File::open(self.dir.join(DRAFT))?.sync_all()?;
-
-        let swap_guard = File::open(&self.dir)?;
-        swap_guard.lock()?;
-        // The old file goes first: without its write-ahead log it would be silently wrong.
-        for suffix in ["", "-wal", "-shm"] {
-            remove(&self.dir.join(format!("{LIVE}{suffix}")))?;
-        }
-        Ok(fs::rename(self.dir.join(DRAFT), self.dir.join(LIVE))?)
+        File::open(&self.path)?.sync_all()?;
+        Ok(Finished(self))
     }
 
     /// How much of the log these views hold.
@@ -119,19 +154,31 @@ impl Views {
         Ok(transaction.commit()?)
     }
 
+    /// Empties a long write-ahead log, unless someone is reading it. The next writer tries again.
+    pub fn tidy(&self) -> Result<()> {
+        let wal = fs::metadata(self.path.with_file_name(format!("{LIVE}-wal")));
+        if wal.is_ok_and(|wal| wal.len() > WAL_BYTES_MAX) {
+            self.connection.busy_timeout(Duration::ZERO)?;
+            self.connection
+                .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
+            self.connection.busy_timeout(BUSY_WAIT)?;
+        }
+        Ok(())
+    }
+
     /// One consistent reading of the record, as far as `horizon`.
     pub fn snapshot(&self, horizon: Horizon) -> Result<Snapshot<'_>> {
         Snapshot::begin(&self.connection, horizon)
     }
 
-    fn new(connection: Connection, dir: &Path, kind: Kind) -> Self {
+    fn new(connection: Connection, path: PathBuf, is_draft: bool) -> Self {
         connection.set_prepared_statement_cache_capacity(64);
         // Without this, SQLite compiles a statement again whenever a bound of its range changes.
         let _ = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true);
         Self {
             connection,
-            dir: dir.to_owned(),
-            kind,
+            path,
+            is_draft,
         }
     }
 
@@ -147,11 +194,35 @@ impl Views {
     }
 }
 
+/// A draft that is ready to be the live views.
+#[derive(Debug)]
+pub struct Finished(Views);
+
+impl Finished {
+    /// Puts it in their place. The caller holds the log's lock.
+    ///
+    /// Freeing the old file takes a while, and happens only when what is returned is dropped.
+    pub fn publish(self) -> Result<Option<File>> {
+        let (draft, live) = (&self.0.path, self.0.path.with_file_name(LIVE));
+        let swap_guard = File::open(live.with_file_name(""))?;
+        swap_guard.lock()?;
+        let old = File::open(&live).ok();
+        // The old file goes first: without its write-ahead log it would be silently wrong.
+        for suffix in ["", "-wal", "-shm"] {
+            remove(&live.with_file_name(format!("{LIVE}{suffix}")))?;
+        }
+        fs::rename(draft, &live)?;
+        // A killed writer's draft may hold a secret that has since been redacted.
+        remove(&Builder::Writer.draft(&live.with_file_name("")))?;
+        Ok(old)
+    }
+}
+
 impl Drop for Views {
     fn drop(&mut self) {
-        if self.kind == Kind::Draft {
+        if self.is_draft {
             // On a full disk the draft must not keep the room; the next one retries a failure.
-            let _ = remove(&self.dir.join(DRAFT));
+            let _ = remove(&self.path);
         }
     }
 }

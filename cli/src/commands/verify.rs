@@ -104,10 +104,7 @@ fn verified(args: &Args, context: &Context) -> Result<(Head, Vec<Uncovered>)> {
             let _task = Task::begin(&*context.progress, "verifying", None);
             verify_export(open_input(file)?, |_| {})?
         }
-        None => context.open()?.store.with_writer(|writer| {
-            let task = Task::begin(&*context.progress, "verifying", Some(writer.head().events));
-            Ok(writer.verify(|position| task.reach(position))?)
-        })?,
+        None => context.open()?.store.verify()?,
     };
     if args.signed && args.file.is_none() {
         let docket = context.open()?;

@@ -77,7 +77,7 @@ pub fn gate(docket: &Docket, proposal: Proposal, requester: &Requester) -> Resul
     let make = |asked, lock: &_| Run { docket, reviewer }.change(asked, delta, &file, lock);
     let (obtained, lock) = obtain(docket, requester, asked, make)?;
 
-    let (actor, writer) = (docket.actor()?, docket.store.log.lock()?);
+    let (actor, writer) = (docket.actor()?, docket.store.lock()?);
     let mut promises = Vec::new();
     let decide = |snapshot: &Snapshot| {
         // A reminder is not worth a commit.

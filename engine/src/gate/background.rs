@@ -97,12 +97,9 @@ pub(super) fn review(
 
 /// Waits until no worker runs, and keeps any from starting, so that `docket.jobs` holds for both.
 pub fn take_over(docket: &Docket, commits: &[CommitObject]) -> Result<File> {
-    let lock = lock_file(docket)?;
-    if lock.try_lock().is_err() {
-        docket.warn("waiting for the reviews that are under way");
-        lock.lock()
-            .map_err(|error| docket.store.unwritable(error))?;
-    }
+    let lock = docket
+        .store
+        .wait_for("background.lock", "the reviews that are under way")?;
     let queued = names(docket, QUEUE);
     let mut taken = commits
         .iter()

@@ -49,8 +49,8 @@ pub fn record_landing(
         rewrites::link(repo, commit, via, &sources)
     });
     // Opening the log takes about as long as asking git.
-    let log = &docket.store.log;
-    let (writer, (delta, actor)) = both(|| log.lock(), || (repo.delta(commit), docket.actor()));
+    let store = &docket.store;
+    let (writer, (delta, actor)) = both(|| store.lock(), || (repo.delta(commit), docket.actor()));
     let (writer, delta, actor) = (writer?, delta?, actor?);
     let as_allowed = allowed.filter(|allowed| allowed.diff == delta.change.diff);
     let decide = |snapshot: &Snapshot| {

@@ -49,7 +49,7 @@ pub fn obtain(
     let (lock, standing) = match free {
         Some(lock) => (lock, at_first),
         None => {
-            let _task = docket.task("waiting for the same review in another process", None);
+            docket.warn("waiting for the same review in another process");
             (docket.store.lock_key(&asked.key)?, standing()?)
         }
     };

@@ -195,10 +195,7 @@ fn store(docket: &Docket) -> Result<String> {
     if !dir.exists() {
         return Ok("nothing is recorded yet".to_owned());
     }
-    let task = docket.task("verifying the log", Some(docket.store.log.head()?.events));
-    let head = docket
-        .store
-        .with_writer(|writer| Ok(writer.verify(|done| task.reach(done))?))?;
+    let head = docket.store.verify()?;
     Ok(format!(
         "{} verified in {}",
         count(head.events, "event"),

@@ -25,7 +25,7 @@ pub fn import_reissuing(docket: &Docket, input: impl Read) -> Result<(Imported, 
     docket_events::log::verify_export(&mut spool, |_| {})?;
     let tips = docket
         .store
-        .with_writer(|writer| Ok(writer.chains().clone()))?;
+        .with_writer(|writer| Ok(writer.chains()?.clone()))?;
     let mut sound = docket.store.scratch_file()?;
     let drafts = docket.read(|snapshot| {
         let (mut drafts, mut forked) = (Vec::new(), HashSet::new());

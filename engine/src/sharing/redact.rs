@@ -206,12 +206,13 @@ pub(super) struct ErasureLock {
 
 impl ErasureLock {
     pub fn lock(docket: &Docket) -> Result<Self> {
-        let erasure = Self::open(docket)?;
-        erasure
-            .lock
-            .lock()
-            .map_err(|error| docket.store.unwritable(error))?;
-        Ok(erasure)
+        let lock = docket
+            .store
+            .wait_for("erasing.lock", "a redaction that is under way")?;
+        Ok(Self {
+            lock,
+            dir: docket.store.dir().to_owned(),
+        })
     }
 
     fn open(docket: &Docket) -> Result<Self> {

@@ -1,9 +1,10 @@
 //! Feeds the log to the views.
 
+use std::fs::File;
 use std::sync::mpsc;
 
-use docket_events::log::Writer;
-use docket_projections::{Stored, Views};
+use docket_events::log::{Reader, Writer};
+use docket_projections::{Builder, Difference, Horizon, Stored, Views};
 
 use super::Store;
 use crate::progress::Task;
@@ -23,13 +24,38 @@ pub(super) enum ExistingViews {
     Discard,
 }
 
+/// The log, under its lock or not.
+pub(super) enum Source<'a> {
+    Writer(&'a mut Writer),
+    Reader(Box<Reader<'a>>),
+}
+
 impl Store {
-    /// The live views, holding exactly what the log holds.
+    /// Views that hold exactly what the log holds. If the store's own cannot be brought there, these
+    /// are made for the occasion, since the views must never cost an event.
     pub(super) fn current_views(
         &self,
         writer: &mut Writer,
         existing: ExistingViews,
     ) -> Result<Views> {
+        match self.live_views(writer, existing) {
+            Err(error) if error.is_view_failure() => {
+                self.progress.warn(&format!(
+                    "the views cannot be kept, so this reads the whole log: {error}"
+                ));
+                self.spare_views(Source::Writer(writer))
+            }
+            live => live,
+        }
+    }
+
+    pub(super) fn spare_views(&self, source: Source) -> Result<Views> {
+        let views = Views::empty()?;
+        self.feed(source, &views)?;
+        Ok(views)
+    }
+
+    pub(super) fn live_views(&self, writer: &mut Writer, existing: ExistingViews) -> Result<Views> {
         match Views::open(self.dir())?.filter(|_| existing == ExistingViews::Keep) {
             Some(views) => self.catch_up(writer, views),
             None => self.replace_views(writer),
@@ -48,7 +74,8 @@ impl Store {
         // Building anew is quicker than adding more than is already there.
         let behind = head.events.saturating_sub(held.events);
         if behind > 0 && behind <= held.events.max(CHUNK_EVENTS_MAX as u64) {
-            self.feed(writer, &views)?;
+            self.feed(Source::Writer(writer), &views)?;
+            views.tidy()?;
         }
         if views.head()? == head {
             return Ok(views);
@@ -57,24 +84,59 @@ impl Store {
         self.replace_views(writer)
     }
 
-    /// A fresh fold of the whole log, beside the live views.
-    pub(super) fn draft_views(&self, writer: &mut Writer) -> Result<Views> {
-        let draft = Views::draft(self.dir())?;
-        self.feed(writer, &draft)?;
-        Ok(draft)
+    /// Makes the views anew from the log, and returns how many events that took. Appends go on meanwhile.
+    pub fn rebuild(&self) -> Result<u64> {
+        let (_alone, draft) = self.fresh_draft()?;
+        let (finished, mut writer) = (draft.finish()?, self.lock()?);
+        let old = finished.publish()?;
+        let events = self
+            .live_views(&mut writer, ExistingViews::Keep)?
+            .head()?
+            .events;
+        drop((writer, old));
+        Ok(events)
+    }
+
+    /// Where the live views differ from a fresh fold of the log.
+    pub fn check_views(&self) -> Result<(u64, Vec<Difference>)> {
+        let (_alone, rebuilt) = self.fresh_draft()?;
+        let mut writer = self.lock()?;
+        let live = self.live_views(&mut writer, ExistingViews::Keep)?;
+        self.feed(Source::Writer(&mut writer), &rebuilt)?;
+        let pinned = live.snapshot(Horizon::Now)?;
+        let events = pinned.head()?.events;
+        drop(writer);
+        Ok((events, live.differences(&rebuilt)?))
+    }
+
+    /// A fold of nearly all of the log, and the lock that keeps others from its file.
+    fn fresh_draft(&self) -> Result<(File, Views)> {
+        let alone = self.wait_for("rebuild.lock", "another rebuild of the views")?;
+        let draft = Views::draft(self.dir(), Builder::Rebuild)?;
+        loop {
+            self.with_reader(|reader| self.feed(Source::Reader(reader.into()), &draft))?;
+            if self.log.head()?.events <= draft.head()?.events + FEW_EVENTS {
+                return Ok((alone, draft));
+            }
+        }
     }
 
     fn replace_views(&self, writer: &mut Writer) -> Result<Views> {
-        self.draft_views(writer)?.publish()?;
+        let draft = Views::draft(self.dir(), Builder::Writer)?;
+        self.feed(Source::Writer(writer), &draft)?;
+        draft.finish()?.publish()?;
         Views::open(self.dir())?
             .ok_or_else(|| Error::bug("the views that were just built do not open"))
     }
 
-    fn feed(&self, writer: &mut Writer, views: &Views) -> Result<()> {
-        let after = views.head()?.events;
-        let behind = writer.head().events.saturating_sub(after);
+    fn feed(&self, source: Source, views: &Views) -> Result<()> {
+        let (after, head) = match &source {
+            Source::Writer(writer) => (views.head()?.events, writer.head()),
+            Source::Reader(reader) => (views.head()?.events, reader.head()),
+        };
+        let behind = head.events.saturating_sub(after);
         if behind <= FEW_EVENTS {
-            return read_chunks(writer, after, |chunk| Ok(views.apply(&chunk)?));
+            return read_chunks(source, after, |chunk| Ok(views.apply(&chunk)?));
         }
         let task = Task::begin(&*self.progress, "building the views", Some(behind));
         views.enlarge_cache()?;
@@ -87,19 +149,19 @@ impl Store {
                 views.apply(&chunk)
             })
         };
-        let (read, applied) = both(|| read_chunks(writer, after, send), apply);
+        let (read, applied) = both(|| read_chunks(source, after, send), apply);
         applied?;
         read
     }
 }
 
 fn read_chunks(
-    writer: &mut Writer,
+    source: Source,
     after: u64,
     mut take: impl FnMut(Vec<Stored>) -> Result<()>,
 ) -> Result<()> {
     let (mut chunk, mut bytes) = (Vec::new(), 0);
-    writer.scan(after, |position, line| {
+    let each = |position, line: String| {
         bytes += line.len();
         chunk.push(Stored::parse(position, line)?);
         if chunk.len() == CHUNK_EVENTS_MAX || bytes >= CHUNK_BYTES_MAX {
@@ -107,7 +169,11 @@ fn read_chunks(
             take(std::mem::take(&mut chunk))?;
         }
         Ok::<_, Error>(())
-    })?;
+    };
+    match source {
+        Source::Writer(writer) => writer.scan(after, each)?,
+        Source::Reader(reader) => drop(reader.scan(after, each)?),
+    }
     if chunk.is_empty() {
         Ok(())
     } else {

@@ -3,60 +3,27 @@
 use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::ops::ControlFlow;
 
-use docket_events::Event;
-use docket_events::log::{Head, LogError};
-
 use super::Store;
 use crate::{Error, Result};
-
-/// How much is read from the log each time that the lock is taken.
-const SLICE_BYTES: usize = 32 << 20;
-
-/// Why a scan of one slice ended early.
-enum Halt {
-    SliceFull,
-    Failed(LogError),
-}
-
-impl From<LogError> for Halt {
-    fn from(error: LogError) -> Self {
-        Self::Failed(error)
-    }
-}
 
 impl Store {
     /// Passes on each stored line. On damage, that is every sound line before it.
     pub fn export(&self, mut each: impl FnMut(&str) -> ControlFlow<()>) -> Result<()> {
-        let (mut reached, mut end) = (Head::default(), None);
-        loop {
-            let mut writer = self.log.lock()?;
-            let end = *end.get_or_insert(writer.head());
-            let (mut lines, mut bytes) = (Vec::new(), 0);
-            let scanned = writer.scan(reached.events, |position, line| {
-                if position > end.events || bytes > SLICE_BYTES {
-                    return Err(Halt::SliceFull);
+        let mut is_enough = false;
+        let exported = self.with_reader(|reader| {
+            reader.scan(0, |_, line| {
+                is_enough = each(&line).is_break();
+                if is_enough {
+                    Err(Error::input("nobody reads on"))
+                } else {
+                    Ok(())
                 }
-                bytes += line.len();
-                lines.push(line);
-                Ok(())
-            });
-            drop(writer);
-            for line in lines {
-                if each(&line).is_break() {
-                    return Ok(());
-                }
-                reached = reached.after(
-                    &Event::parse(line)
-                        .map(|event| event.hash)
-                        .unwrap_or_default(),
-                );
-            }
-            match scanned {
-                Err(Halt::Failed(error)) => return Err(error.into()),
-                _ if reached == end => return Ok(()),
-                Err(Halt::SliceFull) if reached.events < end.events => {}
-                _ => return Err(LogError::Diverged { events: end.events }.into()),
-            }
+            })
+        });
+        if is_enough {
+            Ok(())
+        } else {
+            exported.map(drop)
         }
     }
 

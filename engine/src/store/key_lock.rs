@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use docket_events::Digest;
+use docket_events::log::open_to_lock;
 
 use super::Store;
 use crate::{Error, Result};
@@ -46,7 +47,7 @@ impl Store {
         let path = dir.join(key.to_string());
         let take = || loop {
             fs::create_dir_all(&dir)?;
-            let file = File::create(&path)?;
+            let file = open_to_lock(&path)?;
             if !lock(&file)? {
                 return Ok(None);
             }

@@ -3,7 +3,9 @@
 mod catch_up;
 mod exchange;
 mod key_lock;
+mod owners;
 mod stream;
+mod waiting;
 
 use std::fs::{self, File};
 use std::io;
@@ -11,17 +13,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use docket_events::Actor;
-use docket_events::log::{Draft, Log, Writer};
-use docket_projections::{Difference, Horizon, Snapshot, Views};
+use docket_events::log::{Draft, Head, Log, Writer, open_to_lock};
+use docket_projections::{Horizon, Snapshot, Views};
 use uuid::Uuid;
 
 pub use key_lock::KeyLock;
 pub use stream::Sink;
 
-use crate::progress::{Progress, Silent};
+use crate::progress::{Progress, Silent, Task};
 use crate::text::mask;
 use crate::{Error, Result};
-use catch_up::ExistingViews;
+use catch_up::{ExistingViews, Source};
 
 /// One store directory. It holds nothing open between calls.
 #[derive(Clone)]
@@ -58,7 +60,7 @@ impl Store {
     /// A file in the store, made along with the store's folder, to take a lock on.
     pub fn lock_file(&self, name: &str) -> io::Result<File> {
         fs::create_dir_all(self.dir())?;
-        File::create(self.dir().join(name))
+        open_to_lock(&self.dir().join(name))
     }
 
     /// A file without a name, so that a killed process leaves nothing behind.
@@ -79,32 +81,28 @@ impl Store {
         horizon: Horizon,
         mut query: impl FnMut(&Snapshot) -> Result<T>,
     ) -> Result<T> {
-        let mut attempt = |existing| {
+        once_more_if_corrupt(&mut |existing| {
             let head = self.log.head()?;
-            if existing == ExistingViews::Keep
-                && let Some(views) = self.open_or_empty(head.events)?
-            {
+            if let Some(views) = self.views_if_any(existing, head)? {
                 let snapshot = views.snapshot(horizon)?;
                 if snapshot.head()? == head {
                     return query(&snapshot);
                 }
             }
-            let mut writer = self.log.lock()?;
-            let views = self.current_views(&mut writer, existing)?;
+            let (views, writer) = self.caught_up_views(existing)?;
             let snapshot = views.snapshot(horizon)?;
             // The first read pins the snapshot, so it cannot hold half of a later batch.
             snapshot.head()?;
             drop(writer);
             query(&snapshot)
-        };
-        once_more_if_corrupt(&mut attempt)
+        })
     }
 
     /// Queries the store in `dir` from any thread, without waiting for the log.
     ///
     /// `None` if the views are behind or anything goes wrong, which [`Self::read`] then deals with.
     pub(crate) fn peek<T>(dir: &Path, query: impl FnOnce(&Snapshot) -> Result<T>) -> Option<T> {
-        let views = Views::open(dir).ok()??;
+        let views = Views::open_to_read(dir)?;
         let snapshot = views.snapshot(Horizon::Now).ok()?;
         let is_current = snapshot.head().ok()? == Self::at(dir).log.head().ok()?;
         is_current.then(|| query(&snapshot).ok())?
@@ -112,8 +110,28 @@ impl Store {
 
     /// Views that are up to date, for a caller that needs the connection itself.
     pub fn views(&self) -> Result<Views> {
-        self.read(Horizon::Now, |_| Ok(()))?;
-        Views::open(self.dir())?.map_or_else(|| Ok(Views::empty()?), Ok)
+        once_more_if_corrupt(&mut |existing| {
+            let head = self.log.head()?;
+            match self.views_if_any(existing, head)? {
+                Some(views) if views.head()? == head => Ok(views),
+                _ => Ok(self.caught_up_views(existing)?.0),
+            }
+        })
+    }
+
+    /// Checks every event, every chain and `HEAD`, while appends go on.
+    pub fn verify(&self) -> Result<Head> {
+        self.with_reader(|reader| {
+            let task = Task::begin(
+                &*self.progress,
+                "verifying the log",
+                Some(reader.head().events),
+            );
+            reader.scan(0, |position, _| {
+                task.reach(position);
+                Ok(())
+            })
+        })
     }
 
     /// Decides on the current record and appends the result. `catch_up` is asked about that result.
@@ -146,7 +164,7 @@ impl Store {
 
     /// Works on the log itself, then brings the views up to date with whatever that added.
     pub fn with_writer<T>(&self, work: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
-        let mut writer = self.log.lock()?;
+        let mut writer = self.lock()?;
         let before = writer.head();
         let done = work(&mut writer)?;
         if writer.head() != before {
@@ -155,25 +173,23 @@ impl Store {
         Ok(done)
     }
 
-    /// Makes the views anew from the log, and returns how many events that took.
-    pub fn rebuild(&self) -> Result<u64> {
-        let mut writer = self.log.lock()?;
-        self.draft_views(&mut writer)?.publish()?;
-        Ok(writer.head().events)
+    fn views_if_any(&self, existing: ExistingViews, head: Head) -> Result<Option<Views>> {
+        Ok(match (existing, head.events) {
+            (ExistingViews::Discard, _) => None,
+            (_, 0) if !self.dir().join("views.sqlite").exists() => Some(Views::empty()?),
+            _ => Views::open_to_read(self.dir()),
+        })
     }
 
-    /// Where the live views differ from a fresh fold of the log.
-    pub fn check_views(&self) -> Result<(u64, Vec<Difference>)> {
-        let mut writer = self.log.lock()?;
-        let live = self.current_views(&mut writer, ExistingViews::Keep)?;
-        let rebuilt = self.draft_views(&mut writer)?;
-        Ok((writer.head().events, live.differences(&rebuilt)?))
-    }
-
-    fn open_or_empty(&self, events: u64) -> Result<Option<Views>> {
-        match Views::open(self.dir())? {
-            None if events == 0 => Ok(Some(Views::empty()?)),
-            opened => Ok(opened),
+    /// Views that are up to date, and the lock that keeps them so if the store can be written.
+    fn caught_up_views(&self, existing: ExistingViews) -> Result<(Views, Option<Writer>)> {
+        match self.log.lock_telling(&|holder| self.tell_of(holder)) {
+            Ok(mut writer) => Ok((self.current_views(&mut writer, existing)?, Some(writer))),
+            Err(error) if error.is_read_only() => Ok((
+                self.with_reader(|reader| self.spare_views(Source::Reader(reader.into())))?,
+                None,
+            )),
+            Err(error) => Err(error.into()),
         }
     }
 
@@ -182,7 +198,7 @@ impl Store {
         let followed = match open {
             Some(views) => self.catch_up(writer, views).map(drop),
             None => {
-                once_more_if_corrupt(&mut |existing| self.current_views(writer, existing)).map(drop)
+                once_more_if_corrupt(&mut |existing| self.live_views(writer, existing)).map(drop)
             }
         };
         if let Err(error) = followed {

@@ -8,9 +8,12 @@ use super::chains::Chains;
 use super::scan::Volumes;
 use super::volume::{Seal, Volume, VolumeDir};
 use super::{Log, LogError, VOLUME_BYTES, head, origin};
+use crate::envelope::Envelope;
 
 /// An append smaller than this reaches sled as a single batch.
 const PENDING_BYTES: usize = 256 << 10;
+/// With more chains than this, a seal is partial, so that an append costs the same with any number.
+const SEALED_TIPS_MAX: usize = 64;
 
 pub(super) struct Append<'a> {
     log: &'a Log,
@@ -19,6 +22,8 @@ pub(super) struct Append<'a> {
     pub origin: Uuid,
     /// The caller extends these with each event, then pushes its line.
     pub chains: Chains,
+    /// The seal that it follows.
+    before: Seal,
     volume_bytes: u64,
     pending: Vec<(u64, String)>,
     pending_bytes: usize,
@@ -27,12 +32,19 @@ pub(super) struct Append<'a> {
 }
 
 impl<'a> Append<'a> {
-    pub fn begin(log: &'a Log, volumes: &'a mut Volumes, seal: Seal, origin: Uuid) -> Self {
+    /// `all` has every tip. A partial seal's are enough for the store's own events.
+    pub fn begin(
+        log: &'a Log,
+        volumes: &'a mut Volumes,
+        (seal, all): (&Seal, Option<Chains>),
+        origin: Uuid,
+    ) -> Self {
         Self {
             log,
             volumes,
             origin,
-            chains: seal.chains,
+            chains: all.unwrap_or_else(|| seal.chains.clone()),
+            before: seal.clone(),
             volume_bytes: seal.volume_bytes,
             pending: Vec::new(),
             pending_bytes: 0,
@@ -68,14 +80,37 @@ impl<'a> Append<'a> {
         let (Some(volume), false) = (&mut self.volumes.newest, self.pending.is_empty()) else {
             return Ok(None);
         };
-        let seal = Seal {
-            chains: mem::take(&mut self.chains),
-            volume_bytes: self.volume_bytes,
+        let is_partial = self.before.is_partial || self.chains.tips.len() > SEALED_TIPS_MAX;
+        let last = self
+            .pending
+            .last()
+            .and_then(|(_, line)| Some(Envelope::read(line).ok()?.fields.origin));
+        let is_kept = |(origin, _): &(&Uuid, _)| {
+            !is_partial || [Some(self.origin), last].contains(&Some(**origin))
         };
+        let tips = self
+            .chains
+            .tips
+            .iter()
+            .filter(is_kept)
+            .map(|(origin, tip)| (*origin, *tip))
+            .collect();
+        let seal = Seal {
+            chains: Chains {
+                tips,
+                ..self.chains
+            },
+            volume_bytes: self.volume_bytes,
+            is_partial,
+        };
+        if seal.format() > self.before.format() {
+            // An older release must be turned away before it can take this seal for a whole one.
+            head::write(&self.log.dir, self.before.chains.head, seal.format())?;
+        }
         self.has_written = true;
         volume.commit(mem::take(&mut self.pending), &seal)?;
         volume.sync()?;
-        head::write(&self.log.dir, seal.chains.head)?;
+        head::write(&self.log.dir, seal.chains.head, seal.format())?;
         Ok(Some(seal))
     }
 

@@ -22,7 +22,7 @@ pub enum LogError {
     #[error("{} gave no answer in {waited_s} seconds", path.display())]
     Stalled { path: PathBuf, waited_s: u64 },
     /// A later release wrote the store.
-    #[error("the store has format {found}, and this release reads only format {known}")]
+    #[error("the store has format {found}, and this release reads none above format {known}")]
     NewerFormat { found: u64, known: u64 },
     /// `HEAD` cannot say how long the log is.
     #[error("{} is missing or garbled, so the log cannot be checked", path.display())]
@@ -97,6 +97,12 @@ impl LogError {
                 | Self::EventTooLarge { .. }
                 | Self::Unrecordable { .. }
         )
+    }
+
+    /// Whether this user may not write to the store, or nobody may.
+    pub fn is_read_only(&self) -> bool {
+        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        matches!(self, Self::Io { source, .. } if matches!(source.kind(), PermissionDenied | ReadOnlyFilesystem))
     }
 
     /// What the user can do about it.

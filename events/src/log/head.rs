@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::error::At;
 use super::{Head, LogError, disk, volume};
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 
 /// A fixed size within one sector: an overwrite is atomic, needs no room and takes one sync.
 const HEAD_BYTES: usize = 128;
@@ -33,7 +33,7 @@ pub(super) fn read(store: &Path) -> Result<Option<Head>, LogError> {
     }
     let bytes = bytes.unwrap_or_default();
     let head = match serde_json::from_slice(&bytes) {
-        Ok(Versioned { format: FORMAT }) => serde_json::from_slice(&bytes).ok(),
+        Ok(Versioned { format: 1..=FORMAT }) => serde_json::from_slice(&bytes).ok(),
         Ok(Versioned { format: found }) if found > FORMAT => {
             let known = FORMAT;
             return Err(LogError::NewerFormat { found, known });
@@ -63,8 +63,12 @@ fn read_settled(path: &Path) -> io::Result<Option<Vec<u8>>> {
 }
 
 /// Durable on return.
-pub(super) fn write(store: &Path, Head { events, hash }: Head) -> Result<(), LogError> {
-    let json = format!(r#"{{"events":{events},"format":{FORMAT},"hash":"{hash}"}}"#);
+pub(super) fn write(
+    store: &Path,
+    Head { events, hash }: Head,
+    format: u64,
+) -> Result<(), LogError> {
+    let json = format!(r#"{{"events":{events},"format":{format},"hash":"{hash}"}}"#);
     let line = format!("{json:width$}\n", width = HEAD_BYTES - 1);
     let path = store.join("HEAD");
     if let Some(file) = disk::if_present(File::options().write(true).open(&path)).at(&path)?

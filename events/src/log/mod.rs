@@ -16,12 +16,14 @@ mod import;
 mod lock;
 mod origin;
 mod pack;
+mod reader;
 mod recover;
 mod redactions;
 mod scan;
 mod secrets;
 #[cfg(test)]
 mod tests;
+mod tips;
 mod volume;
 mod watchdog;
 mod writer;
@@ -37,6 +39,8 @@ pub use error::LogError;
 pub use export::verify_export;
 pub use follow::{Follower, VerifiedEvent, read_export};
 pub use import::Imported;
+pub use lock::{OnWait, open_to_lock};
+pub use reader::Reader;
 pub use redactions::Redactions;
 pub use secrets::{SECRET_BYTES_MIN, Secrets};
 pub use writer::Writer;
@@ -86,6 +90,16 @@ impl Log {
 
     /// Waits for the store's lock, makes the store if need be, and recovers from any crash.
     pub fn lock(&self) -> Result<Writer, LogError> {
-        Writer::open(self.clone())
+        self.lock_telling(&|_| {})
+    }
+
+    /// The same, for a caller who would hear of a long wait.
+    pub fn lock_telling(&self, on_wait: OnWait) -> Result<Writer, LogError> {
+        Writer::open(self.clone(), on_wait)
+    }
+
+    /// Opens the log for a long read, which holds nobody up and needs no right to write.
+    pub fn reader<'a>(&'a self, on_wait: OnWait<'a>) -> Result<Reader<'a>, LogError> {
+        Reader::open(self, on_wait)
     }
 }

@@ -37,12 +37,12 @@ pub(super) fn recover(store: &Path, recorded: Head) -> Result<(Volumes, Seal), L
     }
     if found != recorded {
         tracing::debug!(events = found.events - recorded.events, "recovered");
-        head::write(store, found)?;
+        head::write(store, found, seal.format())?;
     }
     Ok((volumes, seal))
 }
 
-fn check_numbering(store: &Path, dirs: &[VolumeDir]) -> Result<(), LogError> {
+pub(super) fn check_numbering(store: &Path, dirs: &[VolumeDir]) -> Result<(), LogError> {
     let mut earlier_first = 0;
     for (number, dir) in (1..).zip(dirs) {
         if dir.number > number {

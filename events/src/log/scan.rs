@@ -4,9 +4,12 @@ use std::ops::RangeInclusive;
 use std::sync::mpsc;
 use std::thread;
 
-use super::chains::ChainLink;
+use sled::IVec;
+
+use super::chains::{ChainLink, Chains};
 use super::error::At;
-use super::volume::{Volume, VolumeDir};
+use super::redactions::ErasureCheck;
+use super::volume::{Seal, Volume, VolumeDir};
 use super::{Fault, LogError};
 use crate::Malformed;
 
@@ -28,7 +31,7 @@ pub(super) struct Volumes {
 }
 
 /// The positions that one volume must supply.
-type Span<'a> = (&'a VolumeDir, RangeInclusive<u64>);
+pub(super) type Span<'a> = (&'a VolumeDir, RangeInclusive<u64>);
 
 impl Volumes {
     /// Calls `each` with every event after position `after`, up to `last`, or fails.
@@ -36,20 +39,32 @@ impl Volumes {
         &self,
         after: u64,
         last: u64,
+        each: impl FnMut(ScannedEvent) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.walk_by(&|span| self.lines(span), (after, last), each)
+    }
+
+    /// The same, where `fetch` gives the lines of each volume.
+    pub fn walk_by<E: From<LogError>>(
+        &self,
+        fetch: &(dyn Fn(&Span) -> Result<Vec<IVec>, LogError> + Sync),
+        (after, last): (u64, u64),
         mut each: impl FnMut(ScannedEvent) -> Result<(), E>,
     ) -> Result<(), E> {
-        let spans = self.spans(after, last);
+        let (spans, read) = (self.spans(after, last), |span: &Span| {
+            checked(span, fetch(span)?)
+        });
         if let [span] = spans.as_slice() {
-            return self.read(span)?.into_iter().try_for_each(each);
+            return read(span)?.into_iter().try_for_each(each);
         }
         thread::scope(|scope| {
             let mut readers = Vec::new();
             for (turn, (dir, _)) in spans.iter().enumerate().take(READERS) {
                 let (sender, receiver) = mpsc::sync_channel(0);
                 let mut share = spans.iter().skip(turn).step_by(READERS);
-                let read = move || share.all(|span| sender.send(self.read(span)).is_ok());
+                let work = move || share.all(|span| sender.send(read(span)).is_ok());
                 thread::Builder::new()
-                    .spawn_scoped(scope, read)
+                    .spawn_scoped(scope, work)
                     .at(&dir.path)?;
                 readers.push(receiver);
             }
@@ -73,23 +88,69 @@ impl Volumes {
             .collect()
     }
 
-    pub fn read(&self, (dir, positions): &Span) -> Result<Vec<ScannedEvent>, LogError> {
-        let lines = match &self.newest {
-            Some(volume) if volume.dir == **dir => volume.read(positions.clone())?,
-            _ => Volume::open((*dir).clone())?.read(positions.clone())?,
-        };
-        let mut lines = lines.into_iter();
-        let scanned = |position| {
-            let (line, link) = check(lines.next().as_deref())
-                .map_err(|fault| LogError::DamagedEvent { position, fault })?;
-            Ok(ScannedEvent {
-                position,
-                line,
-                link,
-            })
-        };
-        positions.clone().map(scanned).collect()
+    pub fn read(&self, span: &Span) -> Result<Vec<ScannedEvent>, LogError> {
+        checked(span, self.lines(span)?)
     }
+
+    pub fn lines(&self, (dir, positions): &Span) -> Result<Vec<IVec>, LogError> {
+        match &self.newest {
+            Some(volume) if volume.dir == **dir => volume.read(positions.clone()),
+            _ => Volume::open((*dir).clone())?.read(positions.clone()),
+        }
+    }
+}
+
+/// Checks what only the whole log can show: its chains, its end, and that each erasure is vouched for.
+#[derive(Default)]
+pub(super) struct WholeCheck {
+    pub chains: Chains,
+    erasures: ErasureCheck,
+}
+
+impl WholeCheck {
+    pub fn observe(
+        &mut self,
+        ScannedEvent {
+            position,
+            line,
+            link,
+        }: &ScannedEvent,
+    ) -> Result<(), LogError> {
+        let position = *position;
+        self.chains
+            .extend(link)
+            .map_err(|fault| LogError::DamagedEvent { position, fault })?;
+        self.erasures.observe(position, link, line);
+        Ok(())
+    }
+
+    pub fn vouched(&self) -> Result<(), LogError> {
+        let first = self.erasures.first_unauthorized();
+        first.map_or(Ok(()), |(position, fault)| {
+            Err(LogError::DamagedEvent { position, fault })
+        })
+    }
+
+    pub fn ends_on(&self, seal: &Seal) -> Result<(), LogError> {
+        let events = seal.chains.head.events;
+        seal.agrees_with(&self.chains)
+            .then_some(())
+            .ok_or(LogError::Diverged { events })
+    }
+}
+
+fn checked((_, positions): &Span, lines: Vec<IVec>) -> Result<Vec<ScannedEvent>, LogError> {
+    let mut lines = lines.into_iter();
+    let scanned = |position| {
+        let (line, link) = check(lines.next().as_deref())
+            .map_err(|fault| LogError::DamagedEvent { position, fault })?;
+        Ok(ScannedEvent {
+            position,
+            line,
+            link,
+        })
+    };
+    positions.clone().map(scanned).collect()
 }
 
 fn check(line: Option<&[u8]>) -> Result<(String, ChainLink), Fault> {

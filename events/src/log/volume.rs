@@ -30,6 +30,26 @@ pub(super) struct Seal {
     pub chains: Chains,
     /// The size of the lines in the seal's own volume.
     pub volume_bytes: u64,
+    /// Whether `chains` has only some of the tips: the store's own, and the last event's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_partial: bool,
+}
+
+impl Seal {
+    /// The format that a release must know, to use a store that ends on this seal.
+    pub fn format(&self) -> u64 {
+        if self.is_partial { 2 } else { 1 }
+    }
+
+    /// Whether it is the seal of a log whose events make `all`.
+    pub fn agrees_with(&self, all: &Chains) -> bool {
+        let Chains { head, clock, tips } = &self.chains;
+        (*head, *clock) == (all.head, all.clock)
+            && (self.is_partial || tips.len() == all.tips.len())
+            && tips
+                .iter()
+                .all(|(origin, tip)| all.tips.get(origin) == Some(tip))
+    }
 }
 
 /// Where a volume is, and what its directory's name says.

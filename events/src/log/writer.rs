@@ -10,14 +10,13 @@ use uuid::Uuid;
 use super::append::Append;
 use super::chains::Chains;
 use super::error::At;
-use super::lock::{self, Lock};
+use super::lock::{self, Lock, OnWait};
 use super::pack::{pack, repack};
 use super::recover::{recover, set_aside_later_state};
-use super::redactions::ErasureCheck;
-use super::scan::Volumes;
+use super::scan::{Volumes, WholeCheck};
 use super::volume::{Seal, Volume};
 use super::{Draft, Fault, Head, Imported, Log, LogError, Redactions, Secrets, Tip};
-use super::{disk, erase, head, import, origin, written};
+use super::{disk, erase, head, import, origin, tips, written};
 use crate::Actor;
 
 /// The open log. Other writers wait until it is dropped, so never keep it while a reviewer runs.
@@ -25,6 +24,8 @@ pub struct Writer {
     log: Log,
     origin: Uuid,
     seal: Seal,
+    /// Every tip as of a partial seal, once someone has asked.
+    all: Option<Chains>,
     volumes: Volumes,
     /// A failed append has left something in sled that is not cleared away yet.
     needs_recovery: bool,
@@ -33,10 +34,10 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub(super) fn open(log: Log) -> Result<Self, LogError> {
+    pub(super) fn open(log: Log, on_wait: OnWait) -> Result<Self, LogError> {
         let store = log.dir();
         fs::create_dir_all(store).at(store)?;
-        let lock = Lock::take(store, lock::WAIT)?;
+        let lock = Lock::take(store, lock::WAIT, on_wait)?;
         let found = head::read(store)?;
         let claim = origin::read(store)?;
         let own = claim.and_then(|claim| claim.origin_at(found?));
@@ -45,7 +46,7 @@ impl Writer {
         if found.is_none() {
             // An emptied store must not start its old chain again.
             origin::remove(store)?;
-            head::write(store, Head::default())?;
+            head::write(store, Head::default(), Seal::default().format())?;
             disk::sync(&store.join(".."))?;
         }
         let recorded = found.unwrap_or_default();
@@ -62,6 +63,7 @@ impl Writer {
             log,
             origin,
             seal,
+            all: None,
             volumes,
             needs_recovery: false,
             _lock: lock,
@@ -79,8 +81,16 @@ impl Writer {
     }
 
     /// Where each origin's chain ends.
-    pub fn chains(&self) -> &BTreeMap<Uuid, Tip> {
-        &self.seal.chains.tips
+    pub fn chains(&mut self) -> Result<&BTreeMap<Uuid, Tip>, LogError> {
+        if self.seal.is_partial && self.all.is_none() {
+            self.recover_if_needed()?;
+            self.all = Some(tips::all(self.log.dir(), &self.volumes, &self.seal)?);
+        }
+        Ok(&self.all.as_ref().unwrap_or(&self.seal.chains).tips)
+    }
+
+    pub(super) fn seal(&self) -> &Seal {
+        &self.seal
     }
 
     /// Records all of `drafts` or none, durably. `mask` is applied to every string in their text.
@@ -121,25 +131,16 @@ impl Writer {
         mut each: impl FnMut(u64, String) -> Result<(), E>,
     ) -> Result<(), E> {
         self.recover_if_needed()?;
-        let events = self.head().events;
-        let mut chains = (after == 0).then(Chains::default);
-        let mut erasures = ErasureCheck::default();
-        self.volumes.walk(after, events, |event| {
-            let position = event.position;
-            if let Some(chains) = &mut chains {
-                let extended = chains.extend(&event.link);
-                extended.map_err(|fault| LogError::DamagedEvent { position, fault })?;
-                erasures.observe(position, &event.link, &event.line);
-            }
-            each(position, event.line)
+        let mut whole = (after == 0).then(WholeCheck::default);
+        self.volumes.walk(after, self.head().events, |event| {
+            whole
+                .iter_mut()
+                .try_for_each(|whole| whole.observe(&event))?;
+            each(event.position, event.line)
         })?;
-        if let Some((position, fault)) = erasures.first_unauthorized() {
-            return Err(LogError::DamagedEvent { position, fault }.into());
-        }
-        match chains {
-            Some(chains) if chains != self.seal.chains => Err(LogError::Diverged { events }.into()),
-            _ => Ok(()),
-        }
+        Ok(whole.map_or(Ok(()), |it| {
+            it.vouched().and_then(|()| it.ends_on(&self.seal))
+        })?)
     }
 
     /// Checks every event, every chain and `HEAD`. `progress` gets positions.
@@ -152,8 +153,8 @@ impl Writer {
     }
 
     /// The last `seq` that this store wrote itself, in each chain that it has written to.
-    pub fn own_seqs(&self) -> Result<BTreeMap<Uuid, u64>, LogError> {
-        written::read(self.log.dir(), self.chains())
+    pub fn own_seqs(&mut self) -> Result<BTreeMap<Uuid, u64>, LogError> {
+        written::read(&self.log.dir.clone(), self.chains()?)
     }
 
     /// Adds all the new events of an export or none, durably. `progress` gets line numbers.
@@ -168,7 +169,8 @@ impl Writer {
         progress: impl FnMut(u64),
     ) -> Result<Imported, LogError> {
         let store = self.log.dir().to_owned();
-        self.transact(|append| {
+        self.chains()?;
+        let imported = self.transact(|append| {
             let before = append.chains.tips.clone();
             let given = redactions.map(|(redactions, _)| redactions);
             let (imported, erased) = import::import(append, input, given, progress)?;
@@ -193,7 +195,11 @@ impl Writer {
                 }
             }
             Ok(imported)
-        })
+        })?;
+        if let Some(all) = self.all.as_ref().filter(|_| imported.added > 0) {
+            tips::write(&store, all);
+        }
+        Ok(imported)
     }
 
     /// The secrets that are gone from the whole store, and that appends erase from new events.
@@ -241,11 +247,13 @@ impl Writer {
     ) -> Result<T, E> {
         self.recover_if_needed()?;
         self.needs_recovery = true;
+        let (has_all, all) = (!self.seal.is_partial || self.all.is_some(), self.all.take());
         let mut append =
-            Append::begin(&self.log, &mut self.volumes, self.seal.clone(), self.origin);
+            Append::begin(&self.log, &mut self.volumes, (&self.seal, all), self.origin);
         let outcome = fill(&mut append).and_then(|value| Ok((value, append.commit()?)));
         self.origin = append.origin;
         self.needs_recovery = outcome.is_err() && append.has_written;
+        let chains = append.chains;
         // Gives back the space at once. If this fails too, the next use tries again.
         let _ = self.recover_if_needed();
         let (value, seal) = outcome?;
@@ -259,12 +267,13 @@ impl Writer {
                 tracing::debug!(%error, "a finished volume was not packed");
             }
         }
+        self.all = (has_all && self.seal.is_partial).then_some(chains);
         Ok(value)
     }
 
     fn recover_if_needed(&mut self) -> Result<(), LogError> {
         if self.needs_recovery {
-            self.volumes.newest = None;
+            (self.volumes.newest, self.all) = (None, None);
             (self.volumes, self.seal) = recover(&self.log.dir, self.head())?;
             self.needs_recovery = false;
         }

@@ -172,7 +172,7 @@ fn exchange(
 fn holdings(docket: &Docket) -> Result<Holdings> {
     docket
         .store
-        .with_writer(|writer| Ok((writer.chains().clone(), writer.own_seqs()?)))
+        .with_writer(|writer| Ok((writer.chains()?.clone(), writer.own_seqs()?)))
 }
 
 fn note_rollbacks(state: &mut RemoteState, synced: &mut Synced) {

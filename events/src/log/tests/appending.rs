@@ -168,7 +168,7 @@ fn writers_queue_while_a_reader_always_sees_a_head_and_the_origin() {
 fn waiting_for_the_lock_has_a_limit() {
     let store = Store::new();
     let writer = store.log.lock().unwrap();
-    let waited = lock::Lock::take(store.log.dir(), Duration::from_millis(10));
+    let waited = lock::Lock::take(store.log.dir(), Duration::from_millis(10), &|_| {});
     assert!(matches!(waited, Err(LogError::Busy { .. })));
     drop(writer);
     assert_eq!(store.verify().unwrap(), 0);

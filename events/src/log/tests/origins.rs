@@ -25,7 +25,7 @@ fn a_store_keeps_its_origin_by_whatever_path_it_is_reached() {
     let linked = small_volumes(store.scratch.path().join("link"));
     append(&mut linked.lock().unwrap(), drafts(1)).unwrap();
     store.add(1);
-    assert_eq!(store.log.lock().unwrap().chains()[&own].seq, 5);
+    assert_eq!(store.log.lock().unwrap().chains().unwrap()[&own].seq, 5);
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn importing_more_of_our_own_chain_gives_the_origin_up() {
     store.import(&second).unwrap();
     store.add(1);
     assert_ne!(origin(&store), own);
-    assert_eq!(store.log.lock().unwrap().chains()[&own].seq, 2);
+    assert_eq!(store.log.lock().unwrap().chains().unwrap()[&own].seq, 2);
 }
 
 #[test]

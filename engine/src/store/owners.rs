@@ -1,0 +1,94 @@
+//! Keeps a store usable by each user who may use its repository.
+
+use std::fs::{self, Metadata, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
+use std::path::Path;
+
+use rustix::fs::Mode;
+use rustix::process::{geteuid, umask};
+
+use super::Store;
+use crate::git::{Config, Repo};
+
+impl Store {
+    /// Follows `core.sharedRepository`. Sled and SQLite make files of their own, so this sets the
+    /// process's umask, and is only for the binary.
+    pub fn share_as(&self, repo: &Repo) {
+        let own = umask(Mode::from_raw_mode(0o077));
+        umask(own);
+        #[allow(clippy::useless_conversion, reason = "a mode is narrower on macOS")]
+        let own = u32::from(own.as_raw_mode());
+        // Git has opened its own folders to whoever shares them, which spares nearly everyone the question.
+        let may_be_shared = fs::metadata(repo.common_dir.join("objects"))
+            .is_ok_and(|it| it.mode() & own & 0o077 != 0);
+        let Some(mask) = may_be_shared
+            .then(|| shared_umask(repo.config().ok()?, own))
+            .flatten()
+        else {
+            return;
+        };
+        umask(Mode::from_raw_mode(mask as _));
+        // The store may be older than the setting.
+        let wanted =
+            |file: &Metadata| file.mode() | (if file.is_dir() { 0o2777 } else { 0o666 } & !mask);
+        let is_lacking =
+            |file: &Metadata| file.uid() == geteuid().as_raw() && wanted(file) != file.mode();
+        if fs::metadata(self.dir().join("HEAD")).is_ok_and(|it| is_lacking(&it)) {
+            each_file(self.dir(), &|path, file| {
+                let _ = is_lacking(file)
+                    .then(|| fs::set_permissions(path, Permissions::from_mode(wanted(file))));
+            });
+        }
+    }
+
+    /// After work as root in someone else's repository, gives that user the files that root made.
+    pub fn hand_back(&self) {
+        let folders = [self.dir().to_owned(), self.dir().join("..")]
+            .into_iter()
+            .filter(|_| geteuid().is_root());
+        if let Some(owner) = folders.flat_map(fs::metadata).find(|it| it.uid() != 0) {
+            each_file(self.dir(), &|path, file| {
+                // A second link could be to a file that is none of the store's.
+                if file.uid() == 0 && (file.is_dir() || file.nlink() == 1) {
+                    let _ = lchown(path, Some(owner.uid()), Some(owner.gid()));
+                }
+            });
+        }
+    }
+}
+
+/// The umask under which files get the modes that git gives its own; none if nothing is shared.
+fn shared_umask(config: &Config, own: u32) -> Option<u32> {
+    match config
+        .get("core.sharedRepository")?
+        .to_ascii_lowercase()
+        .as_str()
+    {
+        "group" | "true" | "yes" | "on" | "1" => Some(own & !0o070),
+        "all" | "world" | "everybody" | "2" => Some(own & !0o075),
+        mode => {
+            let mode = u32::from_str_radix(mode, 8)
+                .ok()
+                .filter(|mode| mode & 0o600 == 0o600)?;
+            Some(!(mode | (mode & 0o444) >> 2) & 0o077)
+        }
+    }
+}
+
+/// Symbolic links are passed over.
+fn each_file(path: &Path, visit: &dyn Fn(&Path, &Metadata)) {
+    let Some(file) = path.symlink_metadata().ok().filter(|it| !it.is_symlink()) else {
+        return;
+    };
+    visit(path, &file);
+    for entry in file
+        .is_dir()
+        .then(|| fs::read_dir(path))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .flatten()
+    {
+        each_file(&entry.path(), visit);
+    }
+}
