@@ -13,12 +13,13 @@ use crate::review::claims::Claims;
 use crate::review::when::When;
 use crate::store::CatchUp;
 use crate::text::short_commit;
-use crate::threads::both;
 use crate::{Docket, Result};
 
 /// Records that `HEAD` has landed.
 pub fn post_commit(docket: &mut Docket) -> Result<()> {
     let repo = docket.repo()?;
+    docket.store.open_ahead();
+    repo.objects.start_ahead();
     repo.prefetch_config()?;
     let (allowed, claim, ticket) = match Pending::take(repo) {
         Some(pending) => (Some(pending.allowed), pending.made_from, pending.ticket),
@@ -48,10 +49,8 @@ pub fn record_landing(
     let link = claim.map_or(Ok(None), |MadeFrom(via, sources)| {
         rewrites::link(repo, commit, via, &sources)
     });
-    // Opening the log takes about as long as asking git.
-    let store = &docket.store;
-    let (writer, (delta, actor)) = both(|| store.lock(), || (repo.delta(commit), docket.actor()));
-    let (writer, delta, actor) = (writer?, delta?, actor?);
+    let (delta, actor) = (repo.delta(commit)?, docket.actor()?);
+    let writer = docket.store.lock()?;
     let as_allowed = allowed.filter(|allowed| allowed.diff == delta.change.diff);
     let decide = |snapshot: &Snapshot| {
         let passed = as_allowed.map_or(Ok(None), |allowed| snapshot.review(allowed.review))?;

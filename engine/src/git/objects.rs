@@ -41,6 +41,14 @@ impl Objects {
         }
     }
 
+    /// Starts git now, beside whatever comes before the first read. That read reports any failure.
+    pub fn start_ahead(&self) {
+        let mut process = self.process.borrow_mut();
+        *process = process
+            .take()
+            .or_else(|| self.start(&["cat-file", "--batch"]).ok());
+    }
+
     /// The object that `name` stands for, cut to `bytes_max`. `None` if there is not exactly one.
     pub fn read(&self, name: &str, bytes_max: usize) -> Result<Option<Object>> {
         if !is_readable(name) {

@@ -10,7 +10,7 @@ mod waiting;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use docket_events::Actor;
 use docket_events::log::{Draft, Head, Log, Writer, open_to_lock};
@@ -30,6 +30,7 @@ use catch_up::{ExistingViews, Source};
 pub struct Store {
     pub log: Arc<Log>,
     pub progress: Arc<dyn Progress>,
+    ahead: Arc<Mutex<Option<waiting::Ahead>>>,
 }
 
 /// When the views take in an append.
@@ -45,6 +46,7 @@ impl Store {
         Self {
             log: Arc::new(Log::at(dir)),
             progress: Arc::new(Silent),
+            ahead: Arc::default(),
         }
     }
 
@@ -183,7 +185,7 @@ impl Store {
 
     /// Views that are up to date, and the lock that keeps them so if the store can be written.
     fn caught_up_views(&self, existing: ExistingViews) -> Result<(Views, Option<Writer>)> {
-        match self.log.lock_telling(&|holder| self.tell_of(holder)) {
+        match self.writer() {
             Ok(mut writer) => Ok((self.current_views(&mut writer, existing)?, Some(writer))),
             Err(error) if error.is_read_only() => Ok((
                 self.with_reader(|reader| self.spare_views(Source::Reader(reader.into())))?,

@@ -1,17 +1,49 @@
 //! Takes locks, and says what holds one that is slow to come.
 
 use std::fs::File;
+use std::sync::mpsc::{self, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
-use docket_events::log::{Reader, Writer};
+use docket_events::log::{LogError, Reader, Writer};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::Store;
 use crate::Result;
 
+/// A log that was opened ahead is closed again if nobody wants it this soon, so that slow work
+/// holds nobody up.
+const UNCLAIMED_MAX: Duration = Duration::from_millis(100);
+
+/// How to claim a log that is being opened, and the thread that then gives it.
+pub(super) type Ahead = (Sender<()>, JoinHandle<Option<Result<Writer, LogError>>>);
+
 impl Store {
     /// Waits for the log's lock.
     pub fn lock(&self) -> Result<Writer> {
-        Ok(self.log.lock_telling(&|holder| self.tell_of(holder))?)
+        Ok(self.writer()?)
+    }
+
+    /// Starts to open the log for the next [`Store::lock`], which takes about as long as asking git.
+    pub fn open_ahead(&self) {
+        let (store, (claim, claimed)) = (self.clone(), mpsc::channel());
+        let open = move || {
+            let writer = store.log.lock_telling(&|holder| store.tell_of(holder));
+            claimed.recv_timeout(UNCLAIMED_MAX).ok().map(|()| writer)
+        };
+        if let (Ok(mut ahead), Ok(thread)) = (self.ahead.lock(), thread::Builder::new().spawn(open))
+        {
+            *ahead = Some((claim, thread));
+        }
+    }
+
+    pub(super) fn writer(&self) -> Result<Writer, LogError> {
+        let ahead = self.ahead.lock().ok().and_then(|mut ahead| ahead.take());
+        let opened = ahead.and_then(|(claim, thread)| {
+            let _ = claim.send(());
+            thread.join().ok()?
+        });
+        opened.unwrap_or_else(|| self.log.lock_telling(&|holder| self.tell_of(holder)))
     }
 
     /// Reads the log at length, without keeping its lock.
@@ -31,7 +63,7 @@ impl Store {
         Ok(file)
     }
 
-    pub(super) fn tell_of(&self, holder: Option<u32>) {
+    fn tell_of(&self, holder: Option<u32>) {
         let holder = holder.map_or_else(|| "another process".to_owned(), described);
         let lock = self.dir().join("lock");
         self.progress.warn(&format!(

@@ -11,7 +11,7 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 use super::error::At;
 use super::scan::Volumes;
 use super::volume::{Volume, VolumeDir};
-use super::{LogError, disk};
+use super::{LogError, VOLUME_BYTES, disk};
 
 /// Packs the volumes that hold events after position `after`, all but the newest.
 ///
@@ -71,7 +71,9 @@ fn pack_into(
 
     let mut packed = Volume::create(spare.clone())?;
     packed.stage(vec![(dir.first, joined)])?;
-    if let Some(seal) = seal {
+    if let Some(mut seal) = seal {
+        // Sled would read and write the whole value again for each event that is added beside it.
+        seal.volume_bytes = VOLUME_BYTES;
         packed.commit(Vec::new(), &seal)?;
     }
     packed.sync()?;

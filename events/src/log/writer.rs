@@ -14,7 +14,7 @@ use super::lock::{self, Lock, OnWait};
 use super::pack::{pack, repack};
 use super::recover::{recover, set_aside_later_state};
 use super::scan::{Volumes, WholeCheck};
-use super::volume::{Seal, Volume};
+use super::volume::Seal;
 use super::{Draft, Fault, Head, Imported, Log, LogError, Redactions, Secrets, Tip};
 use super::{disk, erase, head, import, origin, tips, written};
 use crate::Actor;
@@ -235,9 +235,7 @@ impl Writer {
                 repack(dir, *span.end(), edit)?;
             }
         }
-        let newest = self.volumes.dirs.last().cloned();
-        self.volumes.newest = newest.map(Volume::open).transpose()?;
-        self.needs_recovery = false;
+        self.recover_if_needed()?;
         erase::overwrite_secrets(&self.log.dir().join("set-aside"), secrets)
     }
 
