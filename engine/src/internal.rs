@@ -3,7 +3,8 @@
 pub use crate::agents::{BRIEFING_ROWS, ToolVerdict, judge, protocol, shell};
 pub use crate::audit::rewrites::post_rewrite;
 pub use crate::audit::{
-    Request as ReviewRequest, Selection, review_landed, rule, statement as audit_statement, waive,
+    PART_COMMITS, Request as ReviewRequest, Selection, audit_in_parts, review_landed, rule,
+    statement as audit_statement, waive,
 };
 pub use crate::escapes::trial as escape_trial;
 pub use crate::forge::{PullChecked, PullSynced, check_pull, sync_pull};

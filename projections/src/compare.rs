@@ -21,11 +21,12 @@ impl Views {
     /// Where these views differ from `rebuilt`: at most one row per table.
     pub fn differences(&self, rebuilt: &Self) -> Result<Vec<Difference>> {
         // A full-text index's own tables depend on how its rows were batched, so they are left out.
-        // `record_words` cannot be read back, so `record_terms` stands for it.
+        // `record_words` cannot be read back, so `record_terms` stands for it. The heads are
+        // known to agree.
         let mut select = rebuilt.connection.prepare(
             "SELECT name FROM pragma_table_list
              WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite%'
-             AND name != 'record_words' ORDER BY name",
+             AND name NOT IN ('record_words', 'head', 'checkpoint') ORDER BY name",
         )?;
         let mut differences = Vec::new();
         for table in select.query_map([], |row| row.get::<_, String>(0))? {

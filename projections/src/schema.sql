@@ -1,7 +1,11 @@
 -- Any change to this file makes existing views rebuild themselves.
 -- Times are microseconds since 1970, and `position` is an event's place in this store.
 
-CREATE TABLE head (events INTEGER NOT NULL, hash TEXT NOT NULL);
+CREATE TABLE head (events INTEGER NOT NULL, hash TEXT NOT NULL, checkpoint INTEGER NOT NULL);
+-- `head` is in every write-ahead log, and this only in the file that the log continues. If they
+-- disagree, the file was restored without its log.
+CREATE TABLE checkpoint (number INTEGER NOT NULL);
+INSERT INTO checkpoint VALUES (0);
 
 -- Lines stand apart from envelopes so that filters read only narrow rows.
 CREATE TABLE line_rows (position INTEGER PRIMARY KEY, line TEXT NOT NULL);

@@ -90,8 +90,16 @@ impl Views {
             let held: i32 =
                 connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
             connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8192")?;
+            let is_whole = || {
+                connection.query_row(
+                    "SELECT checkpoint = number FROM head, checkpoint",
+                    [],
+                    |row| row.get(0),
+                )
+            };
             Ok::<_, ViewError>(
-                (held == fingerprint()).then(|| Self::new(connection, path.clone(), false)),
+                (held == fingerprint() && is_whole()?)
+                    .then(|| Self::new(connection, path.clone(), false)),
             )
         })();
         match opened {
@@ -158,6 +166,10 @@ impl Views {
     pub fn tidy(&self) -> Result<()> {
         let wal = fs::metadata(self.path.with_file_name(format!("{LIVE}-wal")));
         if wal.is_ok_and(|wal| wal.len() > WAL_BYTES_MAX) {
+            self.connection.execute_batch(
+                "BEGIN; UPDATE checkpoint SET number = random();
+                 UPDATE head SET checkpoint = (SELECT number FROM checkpoint); COMMIT",
+            )?;
             self.connection.busy_timeout(Duration::ZERO)?;
             self.connection
                 .query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()))?;
@@ -185,7 +197,7 @@ impl Views {
     fn create_tables(&self) -> Result<()> {
         self.connection.execute_batch(SCHEMA)?;
         self.connection.execute(
-            "INSERT INTO head VALUES (0, ?)",
+            "INSERT INTO head VALUES (0, ?, 0)",
             [Head::default().hash.to_string()],
         )?;
         Ok(self

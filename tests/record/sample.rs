@@ -102,3 +102,29 @@ fn it_needs_no_ssh_keygen_and_then_signs_nothing() {
     demo.docket(&["demo", ".", "--events", "1"]).ok();
     assert!(demo.rows(&["log", "--type", "chain_signed"]).is_empty());
 }
+
+#[test]
+fn an_audit_in_parts_gives_the_verdicts_of_a_whole_one() {
+    let repo = Repo::plain().folder("demo");
+    repo.docket(&["demo", ".", "--events", "2000"]).ok();
+    let docket = docket_engine::Docket::open_store(repo.store(), &repo.dir);
+    let audit = |size| {
+        let mut commits = std::collections::BTreeMap::new();
+        let each = |part: &docket_engine::Audit| {
+            commits.extend(
+                part.commits
+                    .iter()
+                    .map(|it| (it.commit.clone(), serde_json::json!(it))),
+            );
+            Ok(())
+        };
+        let whole = docket_engine::internal::audit_in_parts(
+            &docket,
+            &[],
+            (&Default::default(), size),
+            each,
+        );
+        (serde_json::json!(whole.unwrap()), commits)
+    };
+    assert!(audit(7) == audit(usize::MAX));
+}

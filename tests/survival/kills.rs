@@ -48,11 +48,12 @@ fn prepare(repo: &Repo, step: &str, name: &str) -> (Command, u64) {
         ),
         "rebuilding" => (docket(&["rebuild"], String::new()), 0),
         "catching up" => {
-            let views = repo.store().join("views.sqlite");
-            let behind = fs::read(&views).unwrap();
+            repo.sh("rm -f ../outside/views*; cp .git/docket/views.sqlite* ../outside")
+                .ok();
             repo.docket_fed(&["record", "batch", "-"], batch(name, 40))
                 .ok();
-            fs::write(&views, behind).unwrap();
+            repo.sh("rm .git/docket/views.sqlite*; cp ../outside/views* .git/docket")
+                .ok();
             (docket(&["stats"], String::new()), 40)
         }
         _ => {

@@ -7,6 +7,7 @@ mod fuzz;
 mod kills;
 mod limits;
 mod trace;
+mod users;
 
 use serde_json::json;
 

@@ -1,5 +1,7 @@
-use docket_engine::internal::audit_statement;
-use docket_engine::{Audit, AuditOptions, PolicyChange, ProblemKind, Result};
+use std::collections::BTreeSet;
+
+use docket_engine::internal::{PART_COMMITS, audit_in_parts, audit_statement};
+use docket_engine::{Audit, AuditOptions, PolicyChange, Problem, ProblemKind, Result};
 use serde_json::{Value, json};
 
 use crate::args::{Listing, Period};
@@ -7,7 +9,7 @@ use crate::context::{Context, Exit};
 use crate::render::why::problems;
 use crate::render::{count, coverage, listed, short_commit};
 use crate::say;
-use crate::ui::{self, Text, bad, dim, good, plain, warning};
+use crate::ui::{self, JsonList, Text, bad, dim, good, plain, warning};
 
 /// Check that what landed is what was reviewed, for every commit in a range
 ///
@@ -84,18 +86,42 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     } else {
         Format::Text
     });
+    let (mut failed, mut hints, mut spooled) = (0, BTreeSet::new(), JsonList::default());
+    let mut header = Some(CSV_HEADER.map(Value::from));
+    let each = |part: &Audit| {
+        failed += part.commits.iter().filter(|commit| !commit.ok).count();
+        hints.extend(
+            part.commits
+                .iter()
+                .flat_map(|commit| &commit.problems)
+                .flat_map(hints_for),
+        );
+        match format {
+            Format::Json => return spooled.extend(&part.commits),
+            Format::Csv => {
+                header
+                    .take()
+                    .into_iter()
+                    .for_each(|header| Listing::csv(context, header));
+                csv(context, part);
+            }
+            _ => context.out.text(&Text::of(|text| commits(text, part))),
+        }
+        Ok(())
+    };
     let audit = if format == Format::InToto {
         let (audit, statement) = audit_statement(&docket, &args.range, &options)?;
         context.out.json(&statement);
         audit
     } else {
-        docket.audit(&args.range, &options)?
+        audit_in_parts(&docket, &args.range, (&options, PART_COMMITS), each)?
     };
     match format {
-        Format::Text => context.out.text(&Text::of(|text| write(text, &audit))),
-        Format::Json => context.out.json(&audit),
-        Format::Csv => csv(context, &audit),
-        Format::InToto => {}
+        Format::Text => context
+            .out
+            .text(&Text::of(|text| summary(text, &audit, failed))),
+        Format::Json => spooled.print_in(&context.out, &audit)?,
+        Format::Csv | Format::InToto => {}
     }
     context.out.flush();
     if !audit.unreadable.is_empty() {
@@ -112,34 +138,39 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             "events without a good signature pass nothing; `docket verify --signed` lists them",
         );
     } else if format == Format::Text {
-        let problems = || audit.commits.iter().flat_map(|commit| &commit.problems);
-        if problems().any(|it| it.finding.is_some()) {
-            ui::hint(
-                "put your own words in place of REASON; to say that a finding is wrong, respond `disputed`",
-            );
-        }
-        let runs = |command: &str| problems().any(|it| it.resolve.starts_with(command));
-        if runs("docket approve") || runs("docket rule") {
-            ui::hint("someone other than the author must approve, or rule on a finding");
-        }
-        if problems().any(|it| {
-            it.kind == ProblemKind::NotCompleted && it.resolve.starts_with("docket waive")
-        }) {
-            ui::hint(
-                "under a policy, the author may not waive; a [[rule]] with `read = false` spares the reviewer such files",
-            );
-        }
-        if problems().any(|it| it.finding.is_none() && it.resolve.starts_with("docket review")) {
-            ui::hint(
-                "a person can vouch for a commit in place of a review: docket waive COMMIT -m REASON",
-            );
-        }
+        hints.iter().for_each(|(_, hint)| ui::hint(hint));
     }
     Ok(Exit::done_if(audit.ok))
 }
 
+/// Each with its place in the order that they are given in.
+fn hints_for(problem: &Problem) -> impl Iterator<Item = (usize, &'static str)> {
+    let runs = |command: &str| problem.resolve.starts_with(command);
+    let hints = [
+        (
+            problem.finding.is_some(),
+            "put your own words in place of REASON; to say that a finding is wrong, respond `disputed`",
+        ),
+        (
+            runs("docket approve") || runs("docket rule"),
+            "someone other than the author must approve, or rule on a finding",
+        ),
+        (
+            problem.kind == ProblemKind::NotCompleted && runs("docket waive"),
+            "under a policy, the author may not waive; a [[rule]] with `read = false` spares the reviewer such files",
+        ),
+        (
+            problem.finding.is_none() && runs("docket review"),
+            "a person can vouch for a commit in place of a review: docket waive COMMIT -m REASON",
+        ),
+    ];
+    hints
+        .into_iter()
+        .enumerate()
+        .filter_map(|(place, (applies, hint))| applies.then_some((place, hint)))
+}
+
 fn csv(context: &Context, audit: &Audit) {
-    Listing::csv(context, CSV_HEADER.map(Value::from));
     for commit in &audit.commits {
         let mut row = json!(commit);
         row["changes_policy"] = json!(
@@ -180,6 +211,15 @@ fn policy_change(text: &mut Text, change: &PolicyChange) {
 }
 
 pub fn write(text: &mut Text, audit: &Audit) {
+    commits(text, audit);
+    summary(
+        text,
+        audit,
+        audit.commits.iter().filter(|commit| !commit.ok).count(),
+    );
+}
+
+fn commits(text: &mut Text, audit: &Audit) {
     for commit in &audit.commits {
         let verdict = if commit.ok { good("ok  ") } else { bad("FAIL") };
         let people = [
@@ -205,6 +245,9 @@ pub fn write(text: &mut Text, audit: &Audit) {
         );
         problems(text, &commit.problems);
     }
+}
+
+fn summary(text: &mut Text, audit: &Audit, failed: usize) {
     audit
         .policy_changes
         .iter()
@@ -216,12 +259,9 @@ pub fn write(text: &mut Text, audit: &Audit) {
             .filter(|(_, number)| **number > 0)
             .map(|(coverage, number)| format!("{number} {coverage}")),
     );
-    let (total, failed) = (
-        count(audit.commits.len(), "commit"),
-        audit.commits.iter().filter(|commit| !commit.ok).count(),
-    );
+    let total = count(audit.coverage.values().sum::<u64>(), "commit");
     match (audit.ok, failed) {
-        (true, _) if audit.commits.is_empty() => text.say("The range has no commits."),
+        (true, _) if counts.is_empty() => text.say("The range has no commits."),
         (true, _) => say!(text, good("Passed"), format!(": {total} ({counts}).")),
         (false, 0) => say!(
             text,

@@ -8,7 +8,7 @@ use std::io::Write;
 
 use docket_engine::Error;
 
-pub use output::Output;
+pub use output::{JsonList, Output};
 pub use terminal::Terminal;
 pub use text::{Span, Text, bad, bold, dim, escaped, good, id, plain, warning};
 

@@ -2,16 +2,19 @@
 
 use std::cell::RefCell;
 use std::fmt::Write as _;
-use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::io::{self, BufWriter, IsTerminal, Seek, Stdout, Write};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use anstream::{AutoStream, ColorChoice};
 use docket_engine::{Error, ErrorKind, Result};
 use serde::Serialize;
+use tempfile::SpooledTempFile;
 
 use super::text::is_active;
 use super::{Terminal, Text};
+
+const LIST_BYTES_IN_MEMORY_MAX: usize = 4 << 20;
 
 /// Keeps the first failure for the end, so that a closed pipe changes no command's verdict.
 pub struct Output {
@@ -52,18 +55,9 @@ impl Output {
         }
     }
 
-    /// JSON may hold some control characters bare. Escaped, they read the same and do nothing.
+    /// Prints a line that is JSON already.
     pub fn json_line(&self, json: &str) {
-        let mut line = String::with_capacity(json.len() + 1);
-        for c in json.chars() {
-            if is_active(c) {
-                let _ = write!(line, "\\u{:04x}", u32::from(c));
-            } else {
-                line.push(c);
-            }
-        }
-        line.push('\n');
-        self.bytes(line.as_bytes());
+        self.bytes((inert(json) + "\n").as_bytes());
     }
 
     /// Prints bytes that are already safe, or that are not bound for a terminal.
@@ -108,5 +102,55 @@ impl Output {
         if failure.is_none() {
             *failure = write(&mut self.stdout.borrow_mut()).err();
         }
+    }
+}
+
+/// JSON may hold some control characters bare. Escaped, they read the same and do nothing.
+fn inert(json: &str) -> String {
+    let mut line = String::with_capacity(json.len() + 1);
+    for c in json.chars() {
+        if is_active(c) {
+            let _ = write!(line, "\\u{:04x}", u32::from(c));
+        } else {
+            line.push(c);
+        }
+    }
+    line
+}
+
+/// The items of a list that may be too long for memory.
+pub struct JsonList(SpooledTempFile, &'static str);
+
+impl Default for JsonList {
+    fn default() -> Self {
+        Self(SpooledTempFile::new(LIST_BYTES_IN_MEMORY_MAX), "")
+    }
+}
+
+impl JsonList {
+    pub fn extend(&mut self, items: &[impl Serialize]) -> Result<()> {
+        for item in items {
+            let json = [
+                self.1,
+                &inert(&serde_json::to_string(item).map_err(Error::bug)?),
+            ]
+            .concat();
+            self.0
+                .write_all(json.as_bytes())
+                .map_err(|error| Error::unwritable(&std::env::temp_dir(), error))?;
+            self.1 = ",";
+        }
+        Ok(())
+    }
+
+    /// Prints `object`, with these items in the first of its lists, which must be empty.
+    pub fn print_in(mut self, out: &Output, object: &impl Serialize) -> Result<()> {
+        let json = serde_json::to_string(object).map_err(Error::bug)?;
+        let (before, after) = json.split_at(json.find('[').map_or(0, |at| at + 1));
+        self.0.rewind().map_err(Error::caused_by)?;
+        out.bytes(before.as_bytes());
+        out.attempt(|stdout| io::copy(&mut self.0, stdout).map(drop));
+        out.json_line(after);
+        Ok(())
     }
 }

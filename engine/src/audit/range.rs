@@ -13,7 +13,6 @@ use super::decide::{Assessment, AuditOptions, Judged, Lines, PolicyChange, Probl
 use super::scope::{AuditedRange, Scope};
 use super::signed::{by_signers, judge_signed};
 use crate::git::{BlobId, CommitObject};
-use crate::review::policy::InForce;
 use crate::sharing::Signers;
 use crate::text::Censor;
 use crate::threads::both;
@@ -77,23 +76,6 @@ pub struct AuditedCommit {
     /// Why its squash might not be recognised on the branch that it is to land on.
     #[serde(skip)]
     renamed: Option<Problem>,
-}
-
-impl Docket {
-    /// Checks that what landed is what was reviewed, for every commit that `git log` lists for `range`.
-    ///
-    /// A failed audit is not an error: look at [`Audit::ok`].
-    pub fn audit(&self, range: &[impl ToString], options: &AuditOptions) -> Result<Audit> {
-        let specs = Vec::from_iter(range.iter().map(ToString::to_string));
-        let scope = Scope::of(self.repo()?, &specs, options)?;
-        if let Some(tip) = scope.range.into.as_ref().or(scope.range.tips.first()) {
-            InForce::read(self.repo()?, tip)?
-                .file
-                .warnings()
-                .for_each(|it| self.warn(&it));
-        }
-        self.read(|snapshot| Audit::of(self, snapshot, &scope, options))
-    }
 }
 
 /// The verdict on each commit, on one line and under the signers that its policy there names.

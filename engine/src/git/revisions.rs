@@ -50,6 +50,14 @@ impl Repo {
         self.list(&args, "").map_err(unknown)
     }
 
+    /// Gives each id that `git rev-list` finds, latest first, without holding them all.
+    pub fn each_id(&self, flags: &[&str], specs: &[String], each: impl FnMut(&str)) -> Result<()> {
+        let specs = Vec::from_iter(specs.iter().map(String::as_str));
+        self.git
+            .start(&[&["rev-list"], flags, &["--end-of-options"], &specs, &["--"]].concat())?
+            .each_line(each)
+    }
+
     /// What `git rev-list` finds, parents first.
     pub(super) fn list(&self, args: &[&str], input: &str) -> Result<Vec<CommitObject>> {
         let list = [

@@ -1,5 +1,5 @@
 use std::ffi::{OsStr, OsString};
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 
@@ -128,6 +128,20 @@ impl Git {
 }
 
 impl Running {
+    /// Gives each line of standard output as it comes.
+    pub fn each_line(mut self, mut each: impl FnMut(&str)) -> Result<()> {
+        for line in self
+            .child
+            .stdout
+            .take()
+            .into_iter()
+            .flat_map(|output| BufReader::new(output).lines())
+        {
+            each(&line.map_err(Error::caused_by)?);
+        }
+        self.finish().map(drop)
+    }
+
     /// Waits for git, whatever its exit status.
     pub fn output(self) -> Result<Output> {
         let failed = |error| Error::caused_by(error).at(format!("git {}", self.name));

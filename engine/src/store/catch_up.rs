@@ -99,6 +99,11 @@ impl Store {
 
     /// Where the live views differ from a fresh fold of the log.
     pub fn check_views(&self) -> Result<(u64, Vec<Difference>)> {
+        if self.writer().is_err_and(|it| it.is_read_only()) {
+            let rebuilt =
+                self.with_reader(|reader| self.spare_views(Source::Reader(reader.into())))?;
+            return Ok((rebuilt.head()?.events, self.views()?.differences(&rebuilt)?));
+        }
         let (_alone, rebuilt) = self.fresh_draft()?;
         let mut writer = self.lock()?;
         let live = self.live_views(&mut writer, ExistingViews::Keep)?;

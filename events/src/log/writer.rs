@@ -143,15 +143,6 @@ impl Writer {
         })?)
     }
 
-    /// Checks every event, every chain and `HEAD`. `progress` gets positions.
-    pub fn verify(&mut self, mut progress: impl FnMut(u64)) -> Result<Head, LogError> {
-        self.scan(0, |position, _| {
-            progress(position);
-            Ok::<_, LogError>(())
-        })?;
-        Ok(self.head())
-    }
-
     /// The last `seq` that this store wrote itself, in each chain that it has written to.
     pub fn own_seqs(&mut self) -> Result<BTreeMap<Uuid, u64>, LogError> {
         written::read(&self.log.dir.clone(), self.chains()?)

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 
@@ -21,6 +22,8 @@ pub struct Lines {
     /// The commits of the range that no other has as a parent.
     pub tips: Vec<CommitId>,
     pub onto: Option<Onto>,
+    /// If these commits are a part of the range, the sorted [`Lines::key`] of every commit in it.
+    pub whole: Arc<Vec<u128>>,
 }
 
 /// A branch that all the commits are taken to land on.
@@ -68,7 +71,7 @@ impl Lines {
         Self {
             commits: placed,
             tips,
-            onto: None,
+            ..Self::default()
         }
     }
 
@@ -114,6 +117,12 @@ impl Lines {
 
     pub fn contains(&self, commit: &str) -> bool {
         self.commits.contains_key(commit)
+            || Self::key(commit).is_some_and(|key| self.whole.binary_search(&key).is_ok())
+    }
+
+    /// As much of an id as nobody can make twice.
+    pub fn key(commit: &str) -> Option<u128> {
+        u128::from_str_radix(commit.get(..32)?, 16).ok()
     }
 
     pub fn merged_by(&self, commit: &CommitId) -> Option<&MergedBy> {

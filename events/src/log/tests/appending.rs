@@ -111,7 +111,7 @@ fn a_batch_that_fails_volumes_later_leaves_nothing() {
     assert!(error.is_bad_input(), "{error}");
     assert_eq!((writer.head().events, store.volumes().len()), (4, 1));
     append(&mut writer, drafts(1)).unwrap();
-    assert_eq!(writer.verify(|_| {}).unwrap().events, 5);
+    assert_eq!(lines(&mut writer, 0).unwrap().len(), 5);
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn a_missing_or_garbled_head_is_never_an_empty_log() {
 #[test]
 fn a_newer_format_is_not_called_damage() {
     let store = Store::with(1);
-    fs::write(store.path("HEAD"), r#"{"format":2}"#).unwrap();
+    fs::write(store.path("HEAD"), r#"{"format":3}"#).unwrap();
     assert!(
         store
             .log

@@ -1,6 +1,7 @@
 //! The log's promises, tested on real files.
 
 mod appending;
+mod chains;
 mod crashes;
 mod damage;
 mod importing;
@@ -54,7 +55,11 @@ impl Store {
     }
 
     fn verify(&self) -> Result<u64, LogError> {
-        Ok(self.log.lock()?.verify(|_| {})?.events)
+        let head = self
+            .log
+            .reader(&|_| {})?
+            .scan(0, |_, _| Ok::<_, LogError>(()))?;
+        Ok(head.events)
     }
 
     fn path(&self, name: &str) -> PathBuf {
