@@ -95,7 +95,7 @@ pub fn open<'a>(docket: &'a Docket, typed: Option<&str>) -> Result<Box<dyn Remot
         .split_once("://")
         .map(|(scheme, _)| scheme.to_ascii_lowercase());
     if let Some("postgres" | "postgresql") = scheme.as_deref() {
-        return Ok(Box::new(postgres::Hub::new(name, &config)?));
+        return Ok(Box::new(postgres::Hub::new(docket, name, &config)?));
     }
     if name.is_empty() || name.starts_with('-') || name.contains("password=") {
         return Err(Error::input("that is not a remote")

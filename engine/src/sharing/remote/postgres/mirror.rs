@@ -5,18 +5,20 @@ use std::collections::{BTreeMap, HashSet};
 use docket_events::log::Redactions;
 use docket_events::{Body, Digest};
 use docket_projections::{Mention, Review, Snapshot, Stored};
-use postgres::Client;
 use serde_json::{Value, json};
+use tokio_postgres::types::Type;
 use uuid::Uuid;
 
-use super::HubResult;
+use super::failure::{HubError, HubResult};
+use super::rows::Rows;
+use super::session::{Session, Values};
 use crate::sharing::remote::Mirrored;
 
 /// How much of the log one transaction stands for.
 const BATCH_BYTES: usize = 4 << 20;
 const UPSERT_REVIEWS: &str = "
     INSERT INTO docket.reviews AS held
-    SELECT * FROM jsonb_populate_recordset(NULL::docket.reviews, $1::text::jsonb) ORDER BY id
+    SELECT * FROM jsonb_populate_recordset(NULL::docket.reviews, $1::jsonb) ORDER BY id
     ON CONFLICT (project, id) DO UPDATE SET
         (purpose, reviewer, model, author, agent, at, commit, subject, outcome, duration_ms,
          input_tokens, output_tokens, cost_usd, steps, redactions)
@@ -28,19 +30,24 @@ const UPSERT_REVIEWS: &str = "
     RETURNING id";
 const INSERT_FINDINGS: &str = "
     INSERT INTO docket.findings
-    SELECT * FROM jsonb_populate_recordset(NULL::docket.findings, $1::text::jsonb)
+    SELECT * FROM jsonb_populate_recordset(NULL::docket.findings, $1::jsonb)
     WHERE review = ANY($2) ON CONFLICT DO NOTHING";
+/// The SQLSTATE classes that blame a row: a value, a constraint, a size, or a trigger's objection.
+const ROW_FAULTS: [&str; 4] = ["22", "23", "54", "P0"];
+
+/// The reviews that the tables did not take, and why.
+type LeftOut = Vec<(Uuid, HubError)>;
 
 pub fn mirror(
-    client: &mut Client,
+    session: &Session,
     project: &str,
     snapshot: &Snapshot,
     accepted: &Redactions,
     from: Mirrored,
-) -> HubResult<Mirrored> {
+) -> HubResult<(Mirrored, LeftOut)> {
     let sql = "SELECT has_table_privilege('docket.reviews', 'INSERT')";
-    if !client.query_one(sql, &[])?.try_get::<_, bool>(0)? {
-        return Ok(from);
+    if !session.value(sql, &[])? {
+        return Ok((from, Vec::new()));
     }
     let all = snapshot.redactions()?;
     // Which of them are accepted can change while the redactions themselves do not.
@@ -54,7 +61,7 @@ pub fn mirror(
     if now.redactions != from.redactions {
         for stored in erased_events(snapshot, &all)? {
             reviews.extend(stored.reviews());
-            if !erase(client, accepted, &stored)? {
+            if !erase(session, accepted, &stored)? {
                 now.redactions = Digest::default();
             }
         }
@@ -64,7 +71,7 @@ pub fn mirror(
     }
     let names_secrets = |stored: &&Stored| matches!(&stored.body, Some(Body::TextRedacted(it)) if !it.secrets.is_empty());
     let redactions = all.iter().filter(names_secrets).count();
-    let (mut rows, mut findings, mut bytes) = (Vec::new(), Vec::new(), 0);
+    let (mut batch, mut left_out, mut bytes) = (Vec::new(), Vec::new(), 0);
     for id in reviews {
         let steps = snapshot.mentioning(Mention::id(id))?;
         let review = Review::fold(id, &steps);
@@ -76,21 +83,15 @@ pub fn mirror(
                 .sum::<usize>();
             let extra =
                 json!({ "project": project, "steps": steps.len(), "redactions": redactions });
-            rows.push(row(&review, &extra));
-            findings.extend(review.findings.iter().map(|finding| row(finding, &extra)));
+            batch.push(Rows::of(&review, &extra));
         }
         if bytes > BATCH_BYTES {
-            upload(
-                client,
-                project,
-                std::mem::take(&mut rows),
-                std::mem::take(&mut findings),
-            )?;
+            upload(session, project, &std::mem::take(&mut batch), &mut left_out)?;
             bytes = 0;
         }
     }
-    upload(client, project, rows, findings)?;
-    Ok(now)
+    upload(session, project, &batch, &mut left_out)?;
+    Ok((now, left_out))
 }
 
 fn erased_events(snapshot: &Snapshot, redactions: &[Stored]) -> HubResult<Vec<Stored>> {
@@ -109,66 +110,82 @@ fn erased_events(snapshot: &Snapshot, redactions: &[Stored]) -> HubResult<Vec<St
 /// Erases from the hub's own copy, which may lack secrets that this store has not heard of.
 /// Returns whether that copy is now free of the accepted ones.
 fn erase(
-    client: &mut Client,
+    session: &Session,
     accepted: &Redactions,
     Stored { event, .. }: &Stored,
 ) -> HubResult<bool> {
     let seq = event.seq.cast_signed();
     let sql = "SELECT line FROM docket.events WHERE origin = $1 AND seq = $2";
-    let Some(row) = client.query_opt(sql, &[&event.origin, &seq])? else {
+    let found = session.query(sql, &[(&event.origin, Type::UUID), (&seq, Type::INT8)])?;
+    let Some(row) = found.first() else {
         return Ok(true);
     };
     let old: &[u8] = row.try_get(0)?;
     match accepted.secrets.erase_line(&String::from_utf8_lossy(old)) {
         Ok(None) | Err(_) => Ok(true),
         Ok(Some((line, new))) => {
-            let sql =
-                "UPDATE docket.events SET line = $3 WHERE origin = $1 AND seq = $2 AND line = $4";
+            let sql = "UPDATE docket.events SET line = $3
+                       WHERE origin = $1 AND seq = $2 AND line = $4 RETURNING seq";
+            let values: &Values = &[
+                (&event.origin, Type::UUID),
+                (&seq, Type::INT8),
+                (&line.as_bytes(), Type::BYTEA),
+                (&old, Type::BYTEA),
+            ];
             Ok(accepted.authorizes(new.hash, new.text_digest)
-                && client.execute(sql, &[&event.origin, &seq, &line.as_bytes(), &old])? == 1)
+                && !session.query(sql, values)?.is_empty())
         }
     }
 }
 
-/// A record's plain fields, of which the table takes those that it has columns for.
-fn row(record: &impl serde::Serialize, extra: &Value) -> Value {
-    let mut row = json!(record);
-    if let Some(fields) = row.as_object_mut() {
-        if let Some(Value::Object(usage)) = fields.remove("usage") {
-            fields.extend(usage);
-        }
-        fields.retain(|_, value| !value.is_array() && !value.is_object());
-        fields.extend(extra.as_object().cloned().unwrap_or_default());
-        for value in fields.values_mut() {
-            // PostgreSQL's text cannot hold a NUL.
-            if let Value::String(text) = value {
-                *text = text.replace('\0', "\u{fffd}");
-            }
-        }
-    }
-    row
-}
-
+/// Halves a batch that is refused, until it has the reviews that are to blame.
 fn upload(
-    client: &mut Client,
+    session: &Session,
     project: &str,
-    reviews: Vec<Value>,
-    findings: Vec<Value>,
+    batch: &[Rows],
+    left_out: &mut LeftOut,
 ) -> HubResult<()> {
-    if reviews.is_empty() {
+    if batch.is_empty() || refusal(session, project, batch)?.is_none() {
         return Ok(());
     }
-    let mut transaction = client.transaction()?;
-    let taken = transaction.query(UPSERT_REVIEWS, &[&Value::Array(reviews).to_string()])?;
-    let taken = taken
-        .iter()
-        .map(|row| row.try_get(0))
-        .collect::<Result<Vec<Uuid>, _>>()?;
-    let sql = "DELETE FROM docket.findings WHERE project = $1 AND review = ANY($2)";
-    transaction.execute(sql, &[&project, &taken])?;
-    transaction.execute(
-        INSERT_FINDINGS,
-        &[&Value::Array(findings).to_string(), &taken],
-    )?;
-    Ok(transaction.commit()?)
+    let [rows] = batch else {
+        let mut halves = batch.chunks(batch.len().div_ceil(2));
+        return halves.try_for_each(|half| upload(session, project, half, left_out));
+    };
+    if let Some(why) = refusal(session, project, &[rows.plain()])? {
+        // An older row would mislead, and may hold a secret that has been erased since.
+        let sql = "DELETE FROM docket.reviews WHERE project = $1 AND id = $2
+                   AND (redactions, steps) < ($3, $4)";
+        let [redactions, steps] =
+            ["redactions", "steps"].map(|key| rows.review.get(key).and_then(Value::as_i64));
+        let values: &Values = &[
+            (&project, Type::TEXT),
+            (&rows.id, Type::UUID),
+            (&redactions, Type::INT8),
+            (&steps, Type::INT8),
+        ];
+        session.query(sql, values)?;
+        left_out.push((rows.id, why));
+    }
+    Ok(())
+}
+
+/// Writes all of these rows or none, and returns what was wrong with them.
+fn refusal(session: &Session, project: &str, batch: &[Rows]) -> HubResult<Option<HubError>> {
+    let reviews = json!(Vec::from_iter(batch.iter().map(|rows| &rows.review))).to_string();
+    let findings = json!(Vec::from_iter(batch.iter().flat_map(|rows| &rows.findings))).to_string();
+    let written = session.transaction(|| {
+        let taken = session.query(UPSERT_REVIEWS, &[(&reviews, Type::TEXT)])?;
+        let taken = (taken.iter().map(|row| row.try_get(0))).collect::<Result<Vec<Uuid>, _>>()?;
+        let sql = "DELETE FROM docket.findings WHERE project = $1 AND review = ANY($2)";
+        session.query(sql, &[(&project, Type::TEXT), (&taken, Type::UUID_ARRAY)])?;
+        session.query(
+            INSERT_FINDINGS,
+            &[(&findings, Type::TEXT), (&taken, Type::UUID_ARRAY)],
+        )
+    });
+    match written {
+        Err(why) if why.is_of(&ROW_FAULTS) => session.run("ROLLBACK").map(|()| Some(why)),
+        written => written.map(|_| None),
+    }
 }

@@ -1,67 +1,50 @@
 //! A PostgreSQL database as the hub of many repositories.
 
-mod address;
-mod chains;
+mod connect;
+mod failure;
+mod fetch;
 mod mirror;
-mod tls;
+mod push;
+mod rows;
+mod schema;
+mod session;
+mod settings;
 
 use std::collections::BTreeMap;
-use std::error::Error as _;
-use std::io;
 use std::time::{Duration, Instant};
 
 use docket_events::log::Redactions;
-use docket_projections::{Snapshot, ViewError};
-use postgres::Client;
+use docket_projections::Snapshot;
 use uuid::Uuid;
 
 use super::{CheckedChain, Mirrored, Remote, Unsent};
 use crate::git::Config;
-use crate::{Error, Result};
-use address::Address;
+use crate::text::mask::MASK;
+use crate::{Docket, Error, Result};
+use failure::{HubError, HubResult};
+use fetch::Reader;
+use session::Session;
+use settings::Settings;
 
 /// How long a server may be away, as for a restart.
 const PATIENCE: Duration = Duration::from_secs(15);
 
-enum HubError {
-    Database(postgres::Error),
-    /// A copy of this store extended the same chain first.
-    Overtaken,
-    Other(Error),
-}
-
-type HubResult<T> = std::result::Result<T, HubError>;
-
-impl From<postgres::Error> for HubError {
-    fn from(error: postgres::Error) -> Self {
-        Self::Database(error)
-    }
-}
-
-impl From<Error> for HubError {
-    fn from(error: Error) -> Self {
-        Self::Other(error)
-    }
-}
-
-impl From<ViewError> for HubError {
-    fn from(error: ViewError) -> Self {
-        Self::Other(error.into())
-    }
-}
-
-pub struct Hub {
-    server: Address,
+pub struct Hub<'a> {
+    docket: &'a Docket,
+    settings: Settings,
+    /// How many seconds the server may be silent.
+    silence_max: u64,
     project: String,
     address: String,
-    client: Option<Client>,
+    session: Option<Session>,
+    reader: Reader,
     is_failure_transient: bool,
     failing_since: Option<Instant>,
 }
 
-impl Hub {
-    pub fn new(url: &str, config: &Config) -> Result<Self> {
-        let server = Address::parse(url)?;
+impl<'a> Hub<'a> {
+    pub fn new(docket: &'a Docket, url: &str, config: &Config) -> Result<Self> {
+        let settings = Settings::gather(url, &|warning| docket.warn(warning))?;
         let project = config
             .get("docket.project")
             .map(str::trim)
@@ -71,81 +54,65 @@ impl Hub {
                 .with_hint("git config docket.project NAME, with the same name in every clone")
         })?;
         Ok(Self {
-            address: format!("{} {project}", server.name),
-            server,
+            docket,
+            address: format!("{} {project}", settings.name),
+            settings,
+            silence_max: silence_max(config)?,
             project: project.to_owned(),
-            client: None,
+            session: None,
+            reader: Reader::default(),
             is_failure_transient: false,
             failing_since: None,
         })
     }
 
-    fn with<T>(&mut self, work: impl FnOnce(&mut Client, &str) -> HubResult<T>) -> Result<T> {
+    fn with<T>(&mut self, work: impl FnOnce(&Session, &str) -> HubResult<T>) -> Result<T> {
         let attempt = || {
-            let client = match &mut self.client {
-                Some(client) => client,
+            let session = match &mut self.session {
+                Some(session) => session,
                 none => {
-                    let mut client = self.server.config.connect(self.server.tls.clone())?;
-                    chains::migrate(&mut client)?;
-                    none.insert(client)
+                    let warn = |warning: &str| self.docket.warn(warning);
+                    let session = connect::connect(&self.settings, self.silence_max, &warn)?;
+                    schema::migrate(&session)?;
+                    none.insert(session)
                 }
             };
-            work(client, &self.project)
+            work(session, &self.project)
         };
         let outcome = attempt();
-        self.is_failure_transient = match &outcome {
-            Err(HubError::Database(error)) => is_transient(error),
-            outcome => matches!(outcome, Err(HubError::Overtaken)),
-        };
-        outcome.map_err(|failure| match failure {
-            HubError::Other(error) => error,
-            HubError::Overtaken => Error::refused("another clone keeps extending the same chain"),
-            HubError::Database(error) => self.explain(&error),
+        self.is_failure_transient = outcome.as_ref().is_err_and(HubError::is_transient);
+        outcome.map_err(|failure| {
+            // That also ends any transaction that was under way.
+            self.session = None;
+            match failure {
+                HubError::Other(error) => error,
+                HubError::Overtaken => Error::refused(failure),
+                _ => Error::input(self.told(&failure)).with_hint(
+                    "check the URL, the server and the role's rights; nothing is lost by syncing again",
+                ),
+            }
         })
     }
 
-    fn explain(&self, error: &postgres::Error) -> Error {
-        // The server's details can quote a row, and so a secret.
-        let mut cause = match (error.as_db_error(), error.source()) {
-            (Some(error), _) => error.message().to_owned(),
-            (None, Some(source)) => format!("{error}: {source}"),
-            (None, None) => error.to_string(),
-        };
-        cause.insert_str(0, &format!("{}: ", self.server.name));
-        let password = self
-            .server
-            .config
-            .get_password()
-            .map(String::from_utf8_lossy);
-        if let Some(password) = password.filter(|password| !password.is_empty()) {
-            cause = cause.replace(&*password, crate::text::mask::MASK);
-        }
-        Error::input(cause).with_hint(
-            "check the URL, the server and the role's rights; nothing is lost by syncing again",
-        )
+    /// Names the hub, and leaves out any password that the server repeated.
+    fn told(&self, words: &dyn std::fmt::Display) -> String {
+        let servers = self.settings.servers.iter();
+        let passwords = servers.filter_map(|server| server.password.as_deref());
+        passwords.fold(format!("{}: {words}", self.settings.name), |text, it| {
+            text.replace(&*String::from_utf8_lossy(it), MASK)
+        })
     }
 }
 
-/// Whether the connection was lost or refused, the server is restarting or full, or a race was lost.
-fn is_transient(error: &postgres::Error) -> bool {
-    use io::ErrorKind::{BrokenPipe, ConnectionRefused, ConnectionReset, UnexpectedEof};
-    let io_kind = error
-        .source()
-        .and_then(|source| source.downcast_ref().map(io::Error::kind));
-    let code = error.code().map_or("", |state| state.code());
-    error.is_closed()
-        || matches!(
-            io_kind,
-            Some(BrokenPipe | ConnectionRefused | ConnectionReset | UnexpectedEof)
-        )
-        || ["57P", "40", "53300"]
-            .iter()
-            .any(|class| code.starts_with(class))
+fn silence_max(config: &Config) -> Result<u64> {
+    let seconds = config.get("docket.syncTimeout").unwrap_or("60").parse();
+    (seconds.ok().filter(|it| (1..=3600).contains(it)))
+        .ok_or_else(|| Error::input("docket.syncTimeout must be from 1 to 3600 seconds"))
 }
 
-impl Remote for Hub {
+impl Remote for Hub<'_> {
     fn name(&self) -> &str {
-        &self.server.name
+        &self.settings.name
     }
 
     fn address(&self) -> &str {
@@ -153,15 +120,17 @@ impl Remote for Hub {
     }
 
     fn chains(&mut self) -> Result<BTreeMap<Uuid, String>> {
-        self.with(|client, project| {
+        let marks = self.with(|session, project| {
             // One snapshot, so that no erased text is read without the event that vouches for it.
-            client.batch_execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")?;
-            chains::list(client, project)
-        })
+            session.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")?;
+            fetch::list(session, project)
+        })?;
+        self.reader = Reader::of(&marks);
+        Ok(marks)
     }
 
     fn continues(&mut self, mark: &str, seen: &CheckedChain) -> Result<bool> {
-        Ok(chains::length(mark) > seen.tip.seq)
+        Ok(fetch::length(mark) > seen.tip.seq)
     }
 
     fn read(
@@ -171,12 +140,22 @@ impl Remote for Hub {
         after: Option<&CheckedChain>,
         each: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let seqs = (after.map_or(0, |seen| seen.tip.seq), chains::length(mark));
-        self.with(|client, _| chains::read(client, origin, seqs, each))
+        let seqs = (after.map_or(0, |seen| seen.tip.seq), fetch::length(mark));
+        let mut reader = std::mem::take(&mut self.reader);
+        // A chain that is refused leaves the snapshot open for the others.
+        let read = self.with(
+            |session, _| match reader.read(session, origin, seqs, each) {
+                Err(HubError::Other(error)) => Ok(Err(error)),
+                read => read.map(Ok),
+            },
+        );
+        self.reader = reader;
+        read?
     }
 
     fn end_reading(&mut self) -> Result<()> {
-        self.with(|client, _| Ok(client.batch_execute("COMMIT")?))
+        self.reader = Reader::default();
+        self.with(|session, _| session.run("COMMIT"))
     }
 
     fn send(
@@ -184,16 +163,8 @@ impl Remote for Hub {
         snapshot: &Snapshot,
         unsent: &[Unsent],
     ) -> Result<Vec<(Uuid, CheckedChain)>> {
-        self.with(|client, project| {
-            let (mut transaction, mut sent) = (client.transaction()?, Vec::new());
-            for chain in unsent {
-                sent.push((
-                    chain.origin,
-                    chains::extend(&mut transaction, project, snapshot, chain)?,
-                ));
-            }
-            transaction.commit()?;
-            Ok(sent)
+        self.with(|session, project| {
+            session.transaction(|| push::extend(session, project, snapshot, unsent))
         })
     }
 
@@ -203,14 +174,25 @@ impl Remote for Hub {
         accepted: &Redactions,
         from: Mirrored,
     ) -> Result<Mirrored> {
-        self.with(|client, project| mirror::mirror(client, project, snapshot, accepted, from))
+        let (now, left_out) = self
+            .with(|session, project| mirror::mirror(session, project, snapshot, accepted, from))?;
+        if let [(review, why), others @ ..] = &left_out[..] {
+            let others = match others.len() {
+                0 => String::new(),
+                count => format!(" and {count} more"),
+            };
+            let words =
+                format!("the dashboards' tables did not take review {review}{others}: {why}");
+            self.docket.warn(&self.told(&words));
+        }
+        Ok(now)
     }
 
     fn may_retry(&mut self) -> bool {
         let since = *self.failing_since.get_or_insert_with(Instant::now);
         let may = std::mem::take(&mut self.is_failure_transient) && since.elapsed() < PATIENCE;
         if may {
-            self.client = None;
+            self.session = None;
             std::thread::sleep(Duration::from_millis(fastrand::u64(100..500)));
         }
         may

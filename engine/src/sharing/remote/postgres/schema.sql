@@ -1,4 +1,4 @@
--- The hub's first schema. docs/sync.md describes it. Later changes are added as migrations.
+-- The hub's first schema. docs/hub.md describes it. Later changes are added as migrations.
 
 CREATE TABLE docket.origins (
     origin uuid PRIMARY KEY,
