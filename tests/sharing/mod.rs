@@ -4,6 +4,7 @@ mod kills;
 mod postgres;
 mod redact;
 mod signed;
+mod signing_settings;
 mod sync;
 mod tampering;
 

@@ -27,7 +27,7 @@ pub type Events<'a> = &'a mut dyn FnMut(&mut dyn FnMut(Event)) -> Result<()>;
 /// Signs whatever the store wrote since it last signed. Returns how many signatures that took.
 pub fn sign(docket: &Docket, written: &BTreeMap<Uuid, u64>) -> Result<usize> {
     let ssh = Ssh::of(docket)?;
-    if ssh.key().is_none() {
+    if !ssh.has_key() {
         return Ok(0);
     }
     let actor = docket.actor()?;
@@ -127,7 +127,7 @@ impl Signers {
     pub fn know_own_key(&self, docket: &Docket) -> Result<bool> {
         const TRIAL: &str = "docket trial\n";
         let ssh = Ssh::of(docket)?;
-        let signature = ssh.key().map(|_| ssh.sign(TRIAL)).transpose()?;
+        let signature = ssh.has_key().then(|| ssh.sign(TRIAL)).transpose()?;
         signature.map_or(Ok(false), |it| {
             self.verifier
                 .is_good(&docket.actor()?.email, Utc::now(), TRIAL, &it)

@@ -105,7 +105,11 @@ impl<'a> Hub<'a> {
 }
 
 fn silence_max(config: &Config) -> Result<u64> {
-    let seconds = config.get("docket.syncTimeout").unwrap_or("60").parse();
+    let seconds = config
+        .get("docket.syncTimeout")
+        .unwrap_or("60")
+        .trim()
+        .parse();
     (seconds.ok().filter(|it| (1..=3600).contains(it)))
         .ok_or_else(|| Error::input("docket.syncTimeout must be from 1 to 3600 seconds"))
 }

@@ -104,7 +104,9 @@ impl Driver {
                 let has_moved = self.has_moved.swap(false, Ordering::Relaxed);
                 silence = if has_moved { 0 } else { silence + 1 };
             }
-            let message = format!("the server did not answer for {silence} s");
+            let message = format!(
+                "the server did not answer for {silence} s (docket.syncTimeout or connect_timeout)"
+            );
             Err(io::Error::new(io::ErrorKind::TimedOut, message).into())
         })
     }

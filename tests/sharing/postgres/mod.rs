@@ -1,5 +1,8 @@
 //! The hub, on a private server for each test. `.ci/postgres` runs these.
 
+mod connecting;
+mod strain;
+
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,6 +13,11 @@ use crate::support::{Ran, Repo, wait_until};
 
 const PASSWORD: &str = "open-sesame";
 
+fn free_port() -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.local_addr().unwrap().port()
+}
+
 struct Server {
     home: Repo,
     port: u16,
@@ -19,11 +27,7 @@ impl Server {
     /// It takes a password and TLS, with a certificate for `localhost` from `ca.crt`.
     fn start() -> Self {
         let home = Repo::plain().folder("server");
-        let port = TcpListener::bind("127.0.0.1:0")
-            .unwrap()
-            .local_addr()
-            .unwrap()
-            .port();
+        let port = free_port();
         fs::set_permissions(home.root(), fs::Permissions::from_mode(0o755)).unwrap();
         fs::set_permissions(&home.dir, fs::Permissions::from_mode(0o777)).unwrap();
         let server = Self { home, port };
@@ -36,8 +40,8 @@ impl Server {
                 $new -subj /CN=localhost -CA ca.crt -CAkey ca.key -keyout data/server.key -out data/server.crt \
                     -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE
                 chmod 600 data/server.key
-                echo 'hostssl all all 127.0.0.1/32 scram-sha-256' > data/pg_hba.conf
-                printf '%s\n' port={port} ssl=on "listen_addresses='127.0.0.1'" "unix_socket_directories=''" >> data/postgresql.conf
+                printf '%s scram-sha-256\n' 'hostssl postgres all 127.0.0.1/32' 'hostnossl template1 all 127.0.0.1/32' 'local all all' > data/pg_hba.conf
+                printf '%s\n' port={port} ssl=on "listen_addresses='127.0.0.1'" "unix_socket_directories='$PWD'" >> data/postgresql.conf
                 pg_ctl -D data -l log -w start"#
             ))
             .ok();
@@ -47,7 +51,7 @@ impl Server {
     /// Runs a script as the server's owner, who cannot be root.
     fn run(&self, script: &str) -> Ran {
         let programs = env::var("DOCKET_TEST_POSTGRES").expect("run these tests with .ci/postgres");
-        let script = format!("PATH='{programs}':$PATH; {script}");
+        let script = format!("PATH='{programs}':$PATH:/usr/sbin; {script}");
         let user: &[&str] = match rustix::process::geteuid().is_root() {
             true => &["runuser", "-u", "postgres", "--"],
             false => &[],
@@ -86,7 +90,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.run("pg_ctl -D data -m immediate stop");
+        self.run("pg_ctl -D data -m immediate stop; [ ! -f pooler.pid ] || kill $(cat pooler.pid)");
     }
 }
 
