@@ -235,7 +235,8 @@ impl ServerCertVerifier for Verifier {
                 Err(rustls::Error::InvalidCertificate(
                     NotValidForName | NotValidForNameContext { .. },
                 )) if !self.checks_name => {}
-                verified => drop(verified?),
+                Err(error) => return Err(error),
+                Ok(_) => {}
             }
         }
         Ok(ServerCertVerified::assertion())
