@@ -51,3 +51,13 @@ install_node_tools() {
     cp package-lock.json node_modules/installed-lock.json
   )
 }
+
+# Puts the programs that build and install a wheel on PATH.
+install_python_tools() {
+  local venv=$PWD/target/python
+  PATH=$PATH:$venv/bin
+  [ ! -x "$venv/bin/uv" ] || return 0
+  python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv=python3-venv
+  python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check 'maturin>=1.9,<2' pipx uv
+}

@@ -75,6 +75,17 @@ fn a_store_of_format_1_opens_and_takes_new_events() {
 }
 
 #[test]
+fn a_store_of_format_2_opens_knows_every_chain_and_takes_new_events() {
+    let (store, export) = (auditor(&Repo::plain(), "old"), include_str!("../data/format-2/export.jsonl"));
+    store.sh(&format!("cp -R '{SAMPLE}/../format-2/store' store; chmod -R u+w store")).ok();
+    assert_eq!(store.docket(&["export"]).ok().stdout, export);
+    assert_eq!(store.findings("question status reason"), ["J7 disputed it is a debugger"]);
+    store.docket_fed(&["import", "events", "-"], export).ok().says("Imported 0 events");
+    store.docket(&["respond", &store.findings("id")[0], "accepted", "-m", "later"]).ok();
+    assert_eq!(store.json(&["verify"])["events"], export.lines().count() + 1);
+}
+
+#[test]
 fn an_export_of_format_1_imports() {
     let store = auditor(&Repo::plain(), "new");
     store.docket_fed(&["import", "events", "-"], EXPORT).ok();
