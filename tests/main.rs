@@ -10,6 +10,7 @@ mod findings;
 mod gate;
 mod install;
 mod library;
+mod managers;
 mod manual;
 mod models;
 mod pages;

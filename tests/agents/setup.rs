@@ -45,23 +45,23 @@ fn every_agent_goes_in_and_comes_out_without_a_trace() {
 #[test]
 fn the_users_settings_come_back_byte_for_byte() {
     let theirs = "{\n    // mine\n    \"z\": 1.50,\n    \"hooks\": {\n        \"PreToolUse\": [\n            { \"matcher\": \"Bash\", \"hooks\": [{ \"type\": \"command\", \"command\": \"café\" }] }\n        ]\n    }\n}\n";
-    for before in [
-        theirs.to_owned(),
-        format!("\u{feff}{}", theirs.trim_end().replace('\n', "\r\n")),
-        "{\n  \"model\": \"opus\"\n}\n".to_owned(),
+    let plain = theirs.replace("    // mine\n", "");
+    for (agent, hooks, before) in [
+        ("gemini", 3, theirs.to_owned()),
+        (
+            "claude",
+            2,
+            format!("\u{feff}{}", plain.trim_end().replace('\n', "\r\n")),
+        ),
+        ("claude", 2, "{\n  \"model\": \"opus\"\n}\n".to_owned()),
     ] {
-        let repo = Repo::plain();
-        repo.write(".claude/settings.json", &before);
-        repo.docket(&["init", "--agent", "claude"]).ok();
-        repo.docket(&["init", "--agent", "claude"]).ok();
-        assert_eq!(
-            repo.read(".claude/settings.json")
-                .matches("hook agent claude")
-                .count(),
-            2
-        );
+        let (repo, file) = (Repo::plain(), format!(".{agent}/settings.json"));
+        repo.write(&file, &before);
+        repo.docket(&["init", "--agent", agent]).ok();
+        repo.docket(&["init", "--agent", agent]).ok();
+        assert_eq!(repo.read(&file).matches(" hook agent ").count(), hooks);
         repo.docket(&["uninstall"]).ok();
-        assert_eq!(repo.read(".claude/settings.json"), before);
+        assert_eq!(repo.read(&file), before);
     }
 }
 
@@ -132,6 +132,8 @@ fn settings_that_cannot_take_the_hook_stop_init_and_stay_as_they_are() {
     for (text, code) in [
         ("{\"a\": ", 2),
         ("[]", 2),
+        ("{ // ours\n}", 2),
+        ("{\"env\": {},}", 2),
         ("{\"hooks\": []}", 2),
         ("{\"disableAllHooks\": true}", 1),
     ] {
@@ -143,6 +145,45 @@ fn settings_that_cannot_take_the_hook_stop_init_and_stay_as_they_are() {
         assert_eq!(repo.read(".claude/settings.json"), text);
         assert!(!repo.dir.join(".git/hooks/commit-msg").exists());
     }
+}
+
+#[test]
+fn doctor_fails_settings_that_claude_does_not_load() {
+    let off = r#"echo '{"disableAllHooks": true}' >"#;
+    let edit = |script| format!("sed -i.old '{script}' .claude/settings.json");
+    for (damage, found) in [
+        (edit("1s|$| // ours|"), "does not load"),
+        (edit("s/Bash|/Edit|/"), "cannot stop"),
+        (edit(r#"s/"timeout"/"async": true, &/"#), "cannot stop"),
+        (
+            format!("{off} .claude/settings.local.json"),
+            "local.json switches",
+        ),
+        (
+            format!("mkdir ~/.claude; {off} ~/.claude/settings.json"),
+            "home/.claude",
+        ),
+    ] {
+        let repo = Repo::plain();
+        repo.docket(&["init", "--agent", "claude"]).ok();
+        repo.sh(&damage).ok();
+        repo.docket(&["doctor"]).exits(1).says(found);
+        repo.docket(&["uninstall"]).ok();
+        repo.sh("grep -s 'hook agent' .claude/*.json || :")
+            .never_says("claude");
+    }
+}
+
+#[test]
+fn the_hook_for_claude_goes_where_every_folder_loads_it() {
+    let repo = Repo::plain();
+    repo.commit("a", "1", "Add a");
+    repo.git(&["worktree", "add", "../other"]).ok();
+    let other = repo.folder("other");
+    other.docket(&["init", "--agent", "claude"]).ok();
+    other.docket(&["doctor"]).ok().never_says("subfolder");
+    repo.sh("rm .claude/settings.local.json").ok();
+    other.docket(&["doctor"]).ok().says("subfolder");
 }
 
 #[test]

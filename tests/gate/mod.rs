@@ -6,6 +6,7 @@ mod landing;
 mod outcomes;
 mod questions;
 mod responses;
+mod retry;
 mod shown;
 mod statuses;
 mod ungated;

@@ -22,7 +22,7 @@ pub struct Args {}
 pub fn run(_: Args, context: &Context) -> Result<Exit> {
     let docket = context.open()?;
     let checks = doctor(&docket)?;
-    let notes = Vec::from_iter(hooks::warning(docket.repo()?).ok().flatten());
+    let notes = hooks::warnings(docket.repo()?).unwrap_or_default();
     let ok = checks.iter().all(|check| check.ok);
     context.result(
         &json!({ "ok": ok, "checks": checks, "notes": notes }),

@@ -44,10 +44,10 @@ pub fn commit_msg(
         Ok(gathered) => gathered,
         Err(error) => return (Err(error), None),
     };
-    let gated = put_to_gate(docket, proposal, git.map(|git| git.pid));
+    let gated = put_to_gate(docket, proposal, git.as_ref().map(|git| git.pid));
     let retry = match (&gated, docket.repo_if_any()) {
         (Ok(Gated::Allowed { .. } | Gated::NothingToReview), _) | (_, None) => None,
-        (_, Some(repo)) => saved_message::save(repo, &cleaned, &args.unwrap_or_default()),
+        (_, Some(repo)) => saved_message::save(repo, &cleaned, git.as_ref()),
     };
     (gated, retry)
 }

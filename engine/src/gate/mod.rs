@@ -12,6 +12,7 @@ mod plan;
 pub mod push;
 mod reminders;
 mod respond;
+mod retry_command;
 mod saved_message;
 mod staged;
 mod ticket;

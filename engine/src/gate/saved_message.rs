@@ -1,26 +1,12 @@
-//! Keeps the message of a refused commit, and spells the command that tries again with it.
+//! Keeps the message of a refused commit, and gathers what the command to try again must repeat.
 
-use std::fs;
 use std::path::PathBuf;
+use std::{env, fs};
 
-use crate::git::{CommitArgs, Repo};
+use super::retry_command::Refused;
+use crate::git::{Cleanup, GitCall, Invocation, Repo};
 
 const SAVED_MESSAGE_FILE: &str = "DOCKET_MSG";
-/// Options that made the message. The saved message has their effect already.
-const MESSAGE_OPTIONS: [&str; 12] = [
-    "message",
-    "file",
-    "reuse-message",
-    "reedit-message",
-    "fixup",
-    "squash",
-    "edit",
-    "template",
-    "trailer",
-    "signoff",
-    "verbose",
-    "cleanup",
-];
 
 /// How to try again without typing the message anew.
 #[derive(Debug)]
@@ -30,32 +16,34 @@ pub struct Retry {
 }
 
 /// `None` if the disk refuses; git's own copy of the message is then the only one.
-pub fn save(repo: &Repo, message: &[u8], args: &CommitArgs) -> Option<Retry> {
+pub fn save(repo: &Repo, message: &[u8], git: Option<&Invocation>) -> Option<Retry> {
+    let args = git.and_then(Invocation::commit_args);
+    let mode = (repo.config().ok()).and_then(|config| Cleanup::of(config, args.as_ref()).mode);
+    let message = match mode {
+        Some("verbatim") => message.to_vec(),
+        _ => [message.trim_ascii_end(), b"\n"].concat(),
+    };
     let saved_message = repo.git_dir.join(SAVED_MESSAGE_FILE);
-    fs::write(&saved_message, [message.trim_ascii_end(), b"\n"].concat()).ok()?;
-    let mut words = vec!["git".to_owned(), "commit".to_owned()];
-    for option in args
-        .options
-        .iter()
-        .filter(|option| option.is_on && !MESSAGE_OPTIONS.contains(&option.name))
-    {
-        let value = option.value.as_deref().filter(|value| !value.is_empty());
-        words.push(value.map_or_else(
-            || format!("--{}", option.name),
-            |value| format!("--{}={value}", option.name),
-        ));
-    }
-    words.extend([
-        "-F".to_owned(),
-        saved_message.to_string_lossy().into_owned(),
-    ]);
-    if !args.paths.is_empty() {
-        words.extend(std::iter::once("--".to_owned()).chain(args.paths.iter().cloned()));
-    }
+    fs::write(&saved_message, message).ok()?;
+
+    let lines = git.map(Invocation::with_callers).unwrap_or_default();
+    let refused = Refused {
+        calls: Vec::from_iter(lines.iter().filter_map(|words| GitCall::split(words))),
+        variables: git.map(Invocation::variables).unwrap_or_default(),
+        author: author(),
+        is_picking: repo.state_file("CHERRY_PICK_HEAD").is_some(),
+    };
     Some(Retry {
-        command: shlex::try_join(words.iter().map(String::as_str)).ok()?,
+        command: refused.retry(&saved_message.to_string_lossy())?,
         saved_message,
     })
+}
+
+/// Git tells its hooks whom it will credit, and with what date.
+fn author() -> Option<(String, String)> {
+    let part = |part| env::var(format!("GIT_AUTHOR_{part}")).ok();
+    let author = format!("{} <{}>", part("NAME")?, part("EMAIL")?);
+    Some((author, part("DATE")?))
 }
 
 /// The saved message has served, and may hold what the log would have masked.

@@ -113,6 +113,13 @@ pub struct CommitOption {
     pub value: Option<String>,
 }
 
+impl CommitOption {
+    /// Whether git would take the next word for its value, if none were attached.
+    pub fn needs_value(&self) -> bool {
+        (COMMIT_OPTIONS.iter()).any(|&(name, _, takes)| name == self.name && takes == Value)
+    }
+}
+
 /// The arguments of `git commit`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct CommitArgs {
@@ -143,6 +150,22 @@ impl CommitArgs {
             if read.is_none() {
                 parsed.unreadable.push(word.clone());
             }
+        }
+        parsed
+    }
+
+    /// The arguments of a git that is running, which has cut `--fixup=amend:REV` in two at the colon.
+    pub fn of_process(args: &[String]) -> Self {
+        let is_cut = |at: &usize| {
+            let so_far = Self::parse(args.get(..=*at).unwrap_or_default());
+            matches!(so_far.value("fixup"), Some("amend" | "reword"))
+        };
+        let mut parsed = Self::parse(args);
+        if matches!(parsed.value("fixup"), Some("amend" | "reword"))
+            && let Some(at) = (0..args.len()).find(is_cut)
+            && let Some((before, [kind, target, after @ ..])) = args.split_at_checked(at)
+        {
+            parsed = Self::parse(&[before, &[format!("{kind}:{target}")], after].concat());
         }
         parsed
     }

@@ -1,5 +1,6 @@
 //! The git process that is running this hook.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
@@ -42,7 +43,28 @@ impl Invocation {
     /// Its arguments, if it is `git commit`.
     pub fn commit_args(&self) -> Option<CommitArgs> {
         let call = GitCall::split(&self.words).filter(|call| call.subcommand == "commit")?;
-        Some(CommitArgs::parse(call.args))
+        Some(CommitArgs::of_process(call.args))
+    }
+
+    /// Its words, then those of each git directly above it, such as one that was given an alias.
+    pub fn with_callers(&self) -> Vec<Vec<String>> {
+        let above = ancestors().skip_while(|(pid, _)| *pid != self.pid).skip(1);
+        let is_git =
+            |words: &Vec<String>| (words.first()).is_some_and(|it| Path::new(it).ends_with("git"));
+        let callers = above.map(|(_, words)| words).take_while(is_git);
+        std::iter::once(self.words.clone()).chain(callers).collect()
+    }
+
+    /// The environment that it started with. A hook's own has git's additions mixed in.
+    pub fn variables(&self) -> BTreeMap<String, String> {
+        let (mut system, pid) = (System::new(), Pid::from_u32(self.pid));
+        let wanted = ProcessRefreshKind::nothing()
+            .without_tasks()
+            .with_environ(UpdateKind::Always);
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
+        let entries = system.process(pid).into_iter().flat_map(|it| it.environ());
+        let pairs = entries.filter_map(|entry| entry.to_str()?.split_once('='));
+        (pairs.map(|(name, value)| (name.to_owned(), value.to_owned()))).collect()
     }
 }
 

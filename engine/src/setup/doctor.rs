@@ -56,6 +56,7 @@ pub fn doctor(docket: &Docket) -> Result<Vec<Check>> {
         })),
         Err(error) => checks.push(Check::of(hooks::GATE, Err(error))),
     }
+    checks.extend(hooks::worktrees::check(repo).map(|found| Check::of("worktrees", found)));
     let when = When::of(repo.config()?);
     if !matches!(when, Ok(When::Commit)) {
         let found = when.and_then(

@@ -1,5 +1,6 @@
 //! The real clients, driven by a scripted model. `.ci/agents` installs them and runs these tests.
 
+mod settings;
 mod tools;
 
 use std::env;

@@ -5,6 +5,7 @@ use std::{fs, io};
 
 use serde::Serialize;
 
+use super::claude;
 use super::codex::CodexConfig;
 use super::settings::Settings;
 use crate::error::Cause;
@@ -42,6 +43,11 @@ fn hook_file(agent: Agent, top: &Path) -> PathBuf {
     })
 }
 
+/// Claude Code reads the first only when it starts at the top. It runs a hook that both have once.
+fn second_hook_file(repo: &Repo, agent: Agent, top: &Path) -> Option<PathBuf> {
+    (agent == Agent::Claude).then(|| claude::local_file(repo, top))
+}
+
 /// `None` if the hook's file registers the MCP server too.
 fn server_file(agent: Agent, top: &Path) -> Option<PathBuf> {
     match agent {
@@ -70,19 +76,18 @@ impl Installation {
         let binary = binary.to_str().ok_or_else(unusable)?;
         let quoted = shlex::try_quote(binary).map_err(|_| unusable())?;
         let (hook, skill) = (hook_file(agent, &top), skill_file(agent, &top));
+        let with_hook = |path: &Path| {
+            let settings = settings(agent, path, read(path)?.as_deref().unwrap_or("{}\n"))?;
+            require_working(&settings, path)?;
+            let added = settings.add(&format!("{quoted} hook agent {agent}"));
+            (added.map(|()| settings.text())).map_err(|cause| broken(path, cause))
+        };
         let mut text = if agent == Agent::Pi {
             require_ours(&hook)?;
             let line = |binary: &str| format!("{BINARY_IS}{};", serde_json::Value::from(binary));
             EXTENSION.replacen(&line("docket"), &line(binary), 1)
         } else {
-            let settings = settings(agent, &hook, read(&hook)?.as_deref().unwrap_or("{}\n"))?;
-            if settings.is_switched_off() {
-                return Err(switched_off(&hook));
-            }
-            settings
-                .add(&format!("{quoted} hook agent {agent}"))
-                .map_err(|cause| broken(&hook, cause))?;
-            settings.text()
+            with_hook(&hook)?
         };
         require_ours(&skill)?;
         let mut files = vec![(skill, SKILL.replacen("{binary}", &quoted, 1))];
@@ -91,6 +96,10 @@ impl Installation {
             files.insert(0, (path, text));
         } else if agent != Agent::Pi {
             text = with_server(agent, &hook, Some(&text), binary)?;
+        }
+        if let Some(path) = second_hook_file(repo, agent, &top) {
+            require_claude_hooks(repo, &top)?;
+            files.insert(0, (path.clone(), with_hook(&path)?));
         }
         files.insert(0, (hook, text));
         Ok(Self { agent, files })
@@ -140,7 +149,12 @@ pub fn uninstall(repo: &Repo, notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
     for top in repo.top().into_iter().chain(listed) {
         for agent in Agent::ALL {
             let files = [hook_file(agent, &top), skill_file(agent, &top)];
-            for path in files.into_iter().chain(server_file(agent, &top)) {
+            let local = (agent == Agent::Claude).then(|| top.join(claude::LOCAL));
+            for path in files
+                .into_iter()
+                .chain(local)
+                .chain(server_file(agent, &top))
+            {
                 match take_out(agent, &top, &path) {
                     Ok(true) => changed.push(path),
                     Ok(false) => {}
@@ -194,35 +208,79 @@ fn delete(top: &Path, path: &Path) -> Result<bool> {
 
 /// Whether the agent's hook is installed, but it or the server runs a binary that is gone.
 pub fn is_stale(repo: &Repo, agent: Agent) -> bool {
-    let Ok(top) = repo.top() else {
-        return false;
-    };
-    let Some(Ok(hook)) = installed_binary(agent, &hook_file(agent, &top)) else {
-        return false;
-    };
-    let server = installed_server(agent, &top).ok().flatten();
-    is_missing(&hook) || server.is_some_and(|(_, binary)| is_missing(&binary))
+    let binaries = repo.top().and_then(|top| {
+        let hooks = installed_hooks(repo, agent, &top)?;
+        let server = installed_server(agent, &top).ok().flatten();
+        Ok([Vec::from_iter(server.filter(|_| !hooks.is_empty())), hooks].concat())
+    });
+    binaries.is_ok_and(|all| all.iter().any(|(_, binary)| is_missing(binary)))
 }
 
-/// Whether the agent's hook and server can run. `None` if the hook is not in this worktree.
+/// Whether the agent's hook and server can run. `None` if no hook is installed for this worktree.
 pub fn check(repo: &Repo, agent: Agent) -> Option<Result<String>> {
     let top = repo.top().ok()?;
-    let hook = hook_file(agent, &top);
-    Some(installed_binary(agent, &hook)?.and_then(|binary| {
-        let (server, shown) = (installed_server(agent, &top)?, hook.display());
-        for (path, binary) in [(hook.clone(), binary)].iter().chain(&server) {
+    let check = |hooks: Vec<(PathBuf, String)>| {
+        let server = installed_server(agent, &top)?;
+        for (path, binary) in hooks.iter().chain(&server) {
             if is_missing(binary) {
                 let fault = format!("{} runs {binary}, which is missing", path.display());
                 return Err(Error::refused(fault).with_hint("run `docket init`"));
             }
         }
-        Ok(match server {
+        let files = Vec::from_iter(hooks.into_iter().map(|(path, _)| path));
+        let Some(shown) = files.first().map(|path| path.display()) else {
+            return Ok(None);
+        };
+        let mut found = match server {
             Some(_) => format!("{shown} runs Docket, and the MCP server is registered"),
             None => {
                 format!("{shown} runs Docket; `docket init --agent {agent}` adds the MCP server")
             }
-        })
-    }))
+        };
+        if agent == Agent::Claude {
+            require_claude_hooks(repo, &top)?;
+            if !claude::ask_about(&top, &files)? {
+                found += "\nwarning: `claude doctor` gave no answer, so the other settings are unchecked";
+            }
+            if !files.contains(&claude::local_file(repo, &top)) {
+                found += "\nwarning: Claude Code started in a subfolder skips it; run `docket init --agent claude`";
+            }
+        }
+        Ok(Some(found))
+    };
+    match installed_hooks(repo, agent, &top) {
+        Ok(hooks) if hooks.is_empty() => None,
+        hooks => hooks.and_then(check).transpose(),
+    }
+}
+
+/// Each file that has the hook, and the binary that it names.
+fn installed_hooks(repo: &Repo, agent: Agent, top: &Path) -> Result<Vec<(PathBuf, String)>> {
+    let files = [hook_file(agent, top)]
+        .into_iter()
+        .chain(second_hook_file(repo, agent, top));
+    let hook = |path: PathBuf| Some(installed_binary(agent, &path)?.map(|binary| (path, binary)));
+    files.filter_map(hook).collect()
+}
+
+fn require_claude_hooks(repo: &Repo, top: &Path) -> Result<()> {
+    claude::switched_off_by(repo, top).map_or(Ok(()), |path| Err(switched_off(&path)))
+}
+
+/// Fails unless the agent will load these settings, and call the hook in them.
+fn require_working(settings: &Settings, path: &Path) -> Result<()> {
+    (settings.require_readable()).map_err(|cause| broken(path, cause))?;
+    if settings.is_switched_off() {
+        return Err(switched_off(path));
+    } else if settings.command().is_some() && !settings.gates_shell() {
+        let fault = format!(
+            "Docket's hook in {} cannot stop a shell command",
+            path.display()
+        );
+        return Err(Error::refused(fault)
+            .with_hint("take that hook out of the file, then run `docket init --agent` again"));
+    }
+    Ok(())
 }
 
 /// The file that registers the MCP server, and the binary that it names.
@@ -252,9 +310,8 @@ fn installed_binary(agent: Agent, path: &Path) -> Option<Result<String>> {
         let literal = text.lines().find_map(|line| line.strip_prefix(BINARY_IS))?;
         serde_json::from_str(literal.trim_end().trim_end_matches(';')).ok()?
     } else {
-        let settings = match settings(agent, path, text.contains(" hook agent ").then_some(&text)?)
-        {
-            Ok(settings) if settings.is_switched_off() => return Some(Err(switched_off(path))),
+        let settings = settings(agent, path, text.contains(" hook agent ").then_some(&text)?);
+        let settings = match settings.and_then(|it| require_working(&it, path).map(|()| it)) {
             Ok(settings) => settings,
             Err(error) => return Some(Err(error)),
         };

@@ -1,6 +1,7 @@
 //! Putting Docket into each coding agent's settings.
 
 mod agent;
+mod claude;
 mod codex;
 pub mod install;
 mod settings;

@@ -2,11 +2,12 @@
 
 use jsonc_parser::cst::{CstNode, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
+use regex::Regex;
 
 use crate::setup::agents::{Agent, HOST_TIMEOUT_SECONDS};
 
-/// Comments are allowed, as Gemini allows them. A file that its agent could not read is refused.
-const STRICT: ParseOptions = ParseOptions {
+/// More than an agent reads, so that our entries can be taken out of a file that has gone wrong.
+const LENIENT: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_loose_object_property_names: false,
     allow_trailing_commas: true,
@@ -31,12 +32,51 @@ pub struct Settings {
 impl Settings {
     pub fn parse(agent: Agent, text: &str) -> Result<Self, String> {
         let json = text.trim_start_matches(BYTE_ORDER_MARK);
-        let root = CstRootNode::parse(json, &STRICT).map_err(|error| error.to_string())?;
+        let root = CstRootNode::parse(json, &LENIENT).map_err(|error| error.to_string())?;
         Ok(Self {
             agent,
             root,
             has_byte_order_mark: json.len() < text.len(),
         })
+    }
+
+    /// Fails if the agent would drop the file. Only Gemini reads comments.
+    pub fn require_readable(&self) -> Result<(), String> {
+        let options = ParseOptions {
+            allow_trailing_commas: false,
+            ..LENIENT
+        };
+        let text = self.root.to_string();
+        let fault = match self.agent {
+            Agent::Gemini => CstRootNode::parse(&text, &options)
+                .err()
+                .map(|it| it.to_string()),
+            _ if text.trim().is_empty() => None,
+            _ => (serde_json::from_str::<serde_json::Value>(&text).err()).map(|it| it.to_string()),
+        };
+        fault.map_or(Ok(()), |fault| {
+            Err(format!(
+                "{} does not load a file with a comment or a trailing comma: {fault}",
+                self.agent
+            ))
+        })
+    }
+
+    /// Whether the agent calls our hook for a shell command, and waits for its answer.
+    pub fn gates_shell(&self) -> bool {
+        let gates = |(hook, _): &(CstObject, String)| {
+            let group = CstNode::from(hook.clone())
+                .ancestors()
+                .find_map(|it| it.as_object());
+            let matcher = group.and_then(|group| string(&group.get("matcher")?.value()?));
+            let shell = self.tools().first().copied().unwrap_or_default();
+            let is_matched = match matcher.as_deref() {
+                None | Some("" | "*") => true,
+                Some(pattern) => Regex::new(pattern).is_ok_and(|it| it.is_match(shell)),
+            };
+            is_matched && flag(Some(hook.clone()), "async") != Some(true)
+        };
+        (self.events().first()).is_some_and(|event| self.ours_under(event).iter().any(gates))
     }
 
     pub fn text(&self) -> String {
@@ -63,9 +103,6 @@ impl Settings {
 
     /// Whether a setting of this file stops every hook.
     pub fn is_switched_off(&self) -> bool {
-        let flag = |object: Option<CstObject>, name| {
-            Some(object?.get(name)?.value()?.as_boolean_lit()?.value())
-        };
         let top = self.root.object_value();
         let gemini = top.as_ref().and_then(|top| top.object_value("hooksConfig"));
         flag(top, "disableAllHooks") == Some(true) || flag(gemini, "enabled") == Some(false)
@@ -90,12 +127,11 @@ impl Settings {
         let groups = hooks.and_then(|hooks| hooks.array_value_or_create(event));
         let groups = groups
             .ok_or_else(|| format!("it must be an object in which hooks.{event} is a list"))?;
-        let (matchers, timeout): (&[&str], _) = match self.agent {
-            Agent::Claude => (&["Bash", "ExitPlanMode"], HOST_TIMEOUT_SECONDS),
-            Agent::Gemini => (&["run_shell_command"], HOST_TIMEOUT_SECONDS * 1000),
-            Agent::Codex | Agent::Pi => (&["Bash"], HOST_TIMEOUT_SECONDS),
+        let timeout = match self.agent {
+            Agent::Gemini => HOST_TIMEOUT_SECONDS * 1000,
+            _ => HOST_TIMEOUT_SECONDS,
         };
-        let matcher = matchers.join("|");
+        let matcher = self.tools().join("|");
         groups.append(match event {
             START => json!({ "hooks": [{ "type": "command", "command": command }] }),
             _ => json!({
@@ -157,6 +193,15 @@ impl Settings {
         found.is_some() || !hooks.is_empty()
     }
 
+    /// The tools that the hook is called for. The shell comes first.
+    fn tools(&self) -> &'static [&'static str] {
+        match self.agent {
+            Agent::Claude => &["Bash", "ExitPlanMode"],
+            Agent::Gemini => &["run_shell_command"],
+            Agent::Codex | Agent::Pi => &["Bash"],
+        }
+    }
+
     /// The gate's own event comes first.
     fn events(&self) -> &'static [&'static str] {
         if self.agent == Agent::Gemini {
@@ -193,6 +238,10 @@ impl Settings {
             .filter_map(ours)
             .collect()
     }
+}
+
+fn flag(object: Option<CstObject>, name: &str) -> Option<bool> {
+    Some(object?.get(name)?.value()?.as_boolean_lit()?.value())
 }
 
 fn string(node: &CstNode) -> Option<String> {

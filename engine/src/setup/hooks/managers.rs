@@ -11,6 +11,11 @@ use crate::Result;
 use crate::git::{Repo, is_executable};
 
 const REWRITE: &str = "post-rewrite";
+const PRE_COMMIT_FILES: [&str; 3] = [
+    "prek.toml",
+    ".pre-commit-config.yaml",
+    ".pre-commit-config.yml",
+];
 
 /// Whose file decides what a hook does.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,13 +48,25 @@ pub fn caller(repo: &Repo, folder: &Folder, name: &str) -> Option<PathBuf> {
         Manager::Husky => vec![folder.path.with_file_name(name)],
         Manager::Lefthook => lefthook_files(repo),
         Manager::Plain if is_pre_commit(&hook) => {
-            vec![repo.top().ok()?.join(".pre-commit-config.yaml")]
+            let top = repo.top().ok()?;
+            PRE_COMMIT_FILES.map(|file| top.join(file)).into()
         }
         Manager::Plain => vec![hook],
     };
-    files
-        .into_iter()
-        .find(|file| text(file).lines().any(|line| is_call(line, name)))
+    files.into_iter().find(|file| calls(&text(file), name))
+}
+
+/// Whether a line of `text`, other than a comment, runs `docket hook NAME`.
+pub fn calls(text: &str, name: &str) -> bool {
+    text.lines().any(|line| is_call(line, name))
+}
+
+/// The file that holds the user's lines for a hook, where that is a script.
+pub fn script_of(folder: &Folder, name: &str) -> PathBuf {
+    match manager(folder, name) {
+        Manager::Husky => folder.path.with_file_name(name),
+        _ => folder.path.join(name),
+    }
 }
 
 /// Why a line that calls Docket would have no effect, as far as reading can tell.

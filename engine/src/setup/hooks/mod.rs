@@ -7,6 +7,7 @@ pub mod push;
 mod script;
 mod state;
 mod status;
+pub mod worktrees;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -87,7 +88,12 @@ pub fn install(repo: &Repo, binary: &Path) -> Result<Installed> {
     let baseline = home.join(BASELINE);
     fs::write(&baseline, heads.collect::<Vec<_>>().join("\n"))
         .map_err(|error| Error::unwritable(&baseline, error))?;
-    notes.extend(managers::warning(repo, &folder));
+    notes.extend(warnings(repo)?);
+    notes.extend(
+        worktrees::check(repo)
+            .and_then(Result::err)
+            .map(|fault| fault.to_string()),
+    );
     Ok(Installed { hooks, notes })
 }
 
@@ -130,8 +136,13 @@ pub fn baseline(repo: &Repo) -> Option<Vec<String>> {
 }
 
 /// What could stop a gate that runs today.
-pub fn warning(repo: &Repo) -> Result<Option<String>> {
-    Ok(managers::warning(repo, &Folder::active(repo)?))
+pub fn warnings(repo: &Repo) -> Result<Vec<String>> {
+    let folder = Folder::active(repo)?;
+    let warnings = [
+        managers::warning(repo, &folder),
+        worktrees::warning(repo, &folder),
+    ];
+    Ok(warnings.into_iter().flatten().collect())
 }
 
 /// The folder for what `init` must remember.

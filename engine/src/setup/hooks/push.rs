@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use super::folder::{Folder, is_there, own_text};
-use super::write_executable;
+use super::folder::{Folder, is_there, own_text, text};
+use super::{managers, write_executable};
 use crate::git::{Repo, is_executable};
 use crate::{Error, Result};
 
@@ -18,18 +18,18 @@ pub enum Duty {
 }
 
 impl Duty {
-    fn mark(self) -> &'static str {
+    fn subcommand(self) -> &'static str {
         match self {
-            Self::Gate => "hook gate-push",
-            Self::Sync => "hook pre-push",
+            Self::Gate => "gate-push",
+            Self::Sync => "pre-push",
         }
     }
 
     /// Each leaves git's list of refs for the lines after it.
     fn lines(self) -> String {
         let call = format!(
-            "\"$(git rev-parse --git-common-dir)/docket-install/docket\" {} \"$1\"",
-            self.mark()
+            "\"$(git rev-parse --git-common-dir)/docket-install/docket\" hook {} \"$1\"",
+            self.subcommand()
         );
         match self {
             Self::Gate => format!(
@@ -64,12 +64,10 @@ fn own_form(hook: &Path) -> Option<&'static [Duty]> {
 
 /// Whether the hook that git runs does this, itself or through husky's file of its name.
 pub fn does(repo: &Repo, duty: Duty) -> Result<bool> {
-    let folder = Folder::active(repo)?.path;
-    let has_mark =
-        |hook: &Path| fs::read_to_string(hook).is_ok_and(|text| text.contains(duty.mark()));
-    let (hook, is_husky) = (folder.join(NAME), folder.ends_with(".husky/_"));
-    Ok(is_executable(&hook)
-        && (has_mark(&hook) || (is_husky && has_mark(&folder.with_file_name(NAME)))))
+    let folder = Folder::active(repo)?;
+    let hook = folder.path.join(NAME);
+    let calls = |file: &Path| managers::calls(&text(file), duty.subcommand());
+    Ok(is_executable(&hook) && (calls(&hook) || calls(&managers::script_of(&folder, NAME))))
 }
 
 /// Writes the hook, or fails with the lines to add to one that is not Docket's to change.
@@ -88,7 +86,7 @@ pub fn install(repo: &Repo, duty: Duty) -> Result<()> {
         let gap = if duty == Duty::Sync { "  " } else { "" };
         return Err(Error::refused(format!(
             "the gate is running, but {} is not Docket's to write",
-            hook.display()
+            managers::script_of(&folder, NAME).display()
         ))
         .with_hint(format!("{what}:\n{gap}{}", duty.lines())));
     }

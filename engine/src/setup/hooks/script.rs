@@ -66,6 +66,11 @@ impl Parsed<'_> {
         [self.before, &binary_line(binary), self.after].concat()
     }
 
+    /// Whether it leaves out the earlier hook when pre-commit or prek calls it.
+    pub fn expects_pre_commit(&self) -> bool {
+        memchr::memmem::find(self.after, b".legacy) earlier=").is_some()
+    }
+
     pub fn is_edited(&self, name: &str, folder: &str) -> bool {
         let script = self.pointed_at(&self.binary);
         let chained = [false, true].map(|is_pre_commit| {

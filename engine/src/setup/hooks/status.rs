@@ -39,16 +39,24 @@ fn read(repo: &Repo, folder: &Folder, name: &str) -> (State, String) {
     let text = own_text(&path);
     let ours = script::parse(&text);
     let legacy = path.with_extension("legacy");
+    let kept = folder.kept().join(name);
     // pre-commit runs the hook that it displaced, but without its input.
     if is_pre_commit(&path)
         && name != "post-rewrite"
-        && script::parse(&own_text(&legacy)).is_some_and(|ours| is_executable(&ours.binary))
-        && [&path, &legacy].iter().all(|hook| is_executable(hook))
+        && let Some(displaced) = script::parse(&own_text(&legacy))
+        && [&path, &legacy, &displaced.binary]
+            .iter()
+            .all(|file| is_executable(file))
     {
-        return (
-            State::Called,
-            format!("pre-commit runs {}", legacy.display()),
-        );
+        let legacy = legacy.display();
+        // The probe leaves out the earlier hook, so it would not meet this circle.
+        return match is_pre_commit(&kept) && !displaced.expects_pre_commit() {
+            true => (
+                State::Broken,
+                format!("{shown} and {legacy} call each other"),
+            ),
+            false => (State::Called, format!("{shown} runs {legacy}")),
+        };
     }
     let caller = managers::caller(repo, folder, name);
     if ours.is_none() && caller.is_none() {
@@ -72,7 +80,6 @@ fn read(repo: &Repo, folder: &Folder, name: &str) -> (State, String) {
             format!("{shown} runs {}, which is missing", binary.display()),
         );
     }
-    let kept = folder.kept().join(name);
     match caller {
         Some(caller) => match managers::fault(repo, folder, name, &caller) {
             Some(fault) => (State::Broken, fault),
