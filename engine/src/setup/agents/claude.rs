@@ -93,7 +93,7 @@ fn fatal_fault<'a>(report: &'a str, files: &[PathBuf]) -> Option<&'a str> {
             .any(|it| fault.starts_with(&*it.to_string_lossy()))
     };
     let is_fatal = |fault: &&str| {
-        !["was skipped", "was removed", "was ignored"]
+        !["was skipped", "was removed", "was ignored", "entry ignored"]
             .iter()
             .any(|it| fault.contains(it))
     };
