@@ -34,7 +34,7 @@ pub use crate::review::{
     Claim, Message, REASON_PLACEHOLDER, Raised, Reviewer, classify, questions, reading,
 };
 pub use crate::setup::{agents, doctor, hooks, sample, team};
-pub use crate::sharing::remote::default_name;
+pub use crate::sharing::remote::{default_name, end_family};
 pub use crate::sharing::sync::differences;
 pub use crate::sharing::{Uncovered, import, redact, uncovered};
 pub use crate::store::Store;

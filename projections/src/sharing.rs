@@ -1,14 +1,14 @@
 //! The queries of sync, signatures and redaction. None of them leaves out unsigned events.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use chrono::{DateTime, Utc};
 use docket_events::{Body, Digest, Event};
-use rusqlite::params;
 use serde::Serialize;
 use uuid::Uuid;
 
-use crate::statements::Statements;
+use crate::statements::{Statements, u64_in};
 use crate::{Mention, Result, Snapshot, Stored, ViewError};
 
 /// A secret was erased from some of the events of a story.
@@ -81,20 +81,41 @@ impl Snapshot<'_> {
         seqs: RangeInclusive<u64>,
         mut each: impl FnMut(Event) -> Result<(), E>,
     ) -> Result<(), E> {
-        for position in self.chain_positions(origin, seqs)? {
-            each(self.event_at(position.cast_unsigned())?.event)?;
+        for position in self.chain_positions([(origin, seqs)])?.concat() {
+            each(self.event_at(position)?.event)?;
         }
         Ok(())
     }
 
-    fn chain_positions(&self, origin: Uuid, seqs: RangeInclusive<u64>) -> Result<Vec<i64>> {
-        let sql = "SELECT position FROM event_rows NOT INDEXED WHERE origin = ? AND seq = ?
-                   ORDER BY position DESC LIMIT 1";
-        let values = params![origin.as_bytes(), seqs.start().cast_signed()];
-        let first: Option<i64> = self.connection.value(sql, values)?;
-        let sql = "SELECT position FROM event_rows NOT INDEXED WHERE position >= ? AND origin = ?
-                   ORDER BY position LIMIT ?";
-        let values = params![first, origin.as_bytes(), seqs.count() as i64];
-        self.connection.column(sql, values)
+    /// The positions of a stretch of each of some different chains, found in one pass.
+    pub fn chain_positions(
+        &self,
+        stretches: impl IntoIterator<Item = (Uuid, RangeInclusive<u64>)>,
+    ) -> Result<Vec<Vec<u64>>> {
+        let stretches = stretches.into_iter().enumerate();
+        let mut sought: HashMap<_, _> = stretches
+            .map(|(index, (origin, seqs))| (origin.into_bytes(), (index, seqs)))
+            .collect();
+        let mut found = vec![Vec::new(); sought.len()];
+        let sql = "SELECT origin, seq, position FROM event_rows ORDER BY position DESC";
+        let mut select = self.connection.prepare_cached(sql)?;
+        let mut rows = select.query([])?;
+        while !sought.is_empty()
+            && let Some(row) = rows.next()?
+        {
+            let origin: [u8; 16] = row.get(0)?;
+            let Some((index, seqs)) = sought.get(&origin) else {
+                continue;
+            };
+            let seq = u64_in(row, 1)?;
+            if let Some(positions) = found.get_mut(*index).filter(|_| seqs.contains(&seq)) {
+                positions.push(u64_in(row, 2)?);
+            }
+            if seq <= *seqs.start() {
+                sought.remove(&origin);
+            }
+        }
+        found.iter_mut().for_each(|positions| positions.reverse());
+        Ok(found)
     }
 }

@@ -69,14 +69,41 @@ fn a_killed_sync_loses_nothing_and_blocks_nothing() {
 }
 
 #[test]
+fn a_killed_packing_loses_nothing_and_is_finished_by_the_next() {
+    for seeds in seeds().collect::<Vec<_>>().chunks(12) {
+        let team = Team::new();
+        let [author, lead, witness] = ["author", "lead", "witness"].map(|name| team.reader(name));
+        author.note("the first");
+        author.sync();
+        let began = Instant::now();
+        lead.docket(&["sync", "--pack=0"]).ok();
+        let span = began.elapsed();
+        for &seed in seeds {
+            author.note(&format!("seed {seed}"));
+            author.take_in_runs(2);
+            // The killed one's git may still be pushing.
+            author.docket(&["sync", "--all"]).ok();
+            kill(&lead, &["sync", "--pack=0"], "", (seed, span), false);
+            witness.sync();
+            assert_eq!(witness.events(), author.events(), "seed {seed}");
+        }
+        lead.docket(&["sync", "--pack=0"]).ok();
+        assert_eq!(team.refs().len(), 2, "seeds {seeds:?}");
+        let ci = team.reader("ci");
+        ci.sync();
+        assert_eq!(ci.events(), author.events(), "seeds {seeds:?}");
+    }
+}
+
+#[test]
 fn a_lock_left_on_a_fetched_ref_does_not_block_the_next_sync() {
     let team = Team::new();
     let (author, lead) = (team.reader("author"), team.reader("lead"));
     for words in ["one", "two"] {
         author.note(words);
-        author.sync();
+        author.docket(&["sync", "--pack=0"]).ok();
         assert_eq!(lead.sync()["fetched"], 1);
-        lead.sh("for ref in .git/refs/docket-remotes/*/*; do touch $ref.lock; done")
+        lead.sh("for ref in $(find .git/refs/docket-remotes -type f); do touch $ref.lock; done")
             .ok();
     }
 }

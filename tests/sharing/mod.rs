@@ -1,7 +1,9 @@
 //! Sync, signatures and redaction, between real clones.
 
 mod kills;
+mod packing;
 mod postgres;
+mod reaching;
 mod redact;
 mod signed;
 mod sync;

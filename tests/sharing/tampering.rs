@@ -54,7 +54,7 @@ fn an_altered_chain_is_refused_by_name_and_the_others_still_sync() {
 }
 
 /// Makes the store write from `seq` 2 again, as when a whole machine is rolled back.
-fn forked(team: &Team) -> Repo {
+pub fn forked(team: &Team) -> Repo {
     let author = team.reader("author");
     author.note("common");
     author

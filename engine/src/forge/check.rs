@@ -101,6 +101,7 @@ fn judge(docket: &Docket, forge: &Forge, pull: &mut Pull) -> Result<PullChecked>
         docket.sync(&SyncOptions {
             remote: remote.clone(),
             push,
+            pack: None,
         })
     };
     let fetched = sync(Push::Nothing)?;

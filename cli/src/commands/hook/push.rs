@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use docket_engine::internal::default_name;
+use docket_engine::internal::{default_name, end_family};
 use docket_engine::{Error, Result};
 
 use crate::context::{Context, Exit};
@@ -38,6 +38,8 @@ fn sync(pushed_to: &str, context: &Context) -> Result<()> {
     let began = Instant::now();
     while child.try_wait().map_err(Error::caused_by)?.is_none() {
         if began.elapsed() > WAIT {
+            // Its git would otherwise wait for the server for ever.
+            end_family(child.id());
             child
                 .kill()
                 .and_then(|()| child.wait())

@@ -4,12 +4,16 @@ mod git;
 mod postgres;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
+use chrono::{DateTime, Utc};
 use docket_events::Digest;
 use docket_events::log::{Redactions, Tip};
 use docket_projections::Snapshot;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
+
+pub use git::end_family;
 
 use crate::git::Config;
 use crate::{Docket, Error, Result};
@@ -75,6 +79,11 @@ pub trait Remote {
     fn send(&mut self, snapshot: &Snapshot, unsent: &[Unsent])
     -> Result<Vec<(Uuid, CheckedChain)>>;
 
+    /// Packs the finished chains among those `checked`, if it was opened to. Returns how many.
+    fn pack(&mut self, _checked: &BTreeMap<Uuid, CheckedChain>) -> Result<usize> {
+        Ok(0)
+    }
+
     /// Brings whatever it keeps beside the chains up to date.
     fn mirror(&mut self, _: &Snapshot, _: &Redactions, from: Mirrored) -> Result<Mirrored> {
         Ok(from)
@@ -87,15 +96,37 @@ pub trait Remote {
     fn how_to_set_aside(&self, origin: Uuid, mark: &str) -> String;
 }
 
-/// The remote that the user typed, or else the default one.
-pub fn open<'a>(docket: &'a Docket, typed: Option<&str>) -> Result<Box<dyn Remote + 'a>> {
+/// The places that one remote stands for.
+pub struct Remotes<'a> {
+    /// What the user called it, without any password.
+    pub name: String,
+    pub fetched_from: Box<dyn Remote + 'a>,
+    /// Empty if it is pushed to only where it is fetched from.
+    pub pushed_to: Vec<Box<dyn Remote + 'a>>,
+}
+
+/// The remote that the user typed, or else the default one. Chains with no event after
+/// `pack_before` are to be packed there.
+pub fn open<'a>(
+    docket: &'a Docket,
+    typed: Option<&str>,
+    pack_before: Option<DateTime<Utc>>,
+) -> Result<Remotes<'a>> {
     let (_, config) = docket.git_and_config()?;
     let name = typed.unwrap_or_else(|| default_name(&config)).trim();
     let scheme = name
         .split_once("://")
         .map(|(scheme, _)| scheme.to_ascii_lowercase());
     if let Some("postgres" | "postgresql") = scheme.as_deref() {
-        return Ok(Box::new(postgres::Hub::new(name, &config)?));
+        if pack_before.is_some() {
+            return Err(Error::input("only a git remote needs packing"));
+        }
+        let hub = postgres::Hub::new(name, &config)?;
+        return Ok(Remotes {
+            name: hub.name().to_owned(),
+            fetched_from: Box::new(hub),
+            pushed_to: Vec::new(),
+        });
     }
     if name.is_empty() || name.starts_with('-') || name.contains("password=") {
         return Err(Error::input("that is not a remote")
@@ -107,11 +138,30 @@ pub fn open<'a>(docket: &'a Docket, typed: Option<&str>) -> Result<Box<dyn Remot
             "name one: `docket sync REMOTE`, or once and for all, `git config docket.remote REMOTE`",
         ));
     }
-    Ok(Box::new(git::GitRemote::new(
-        docket,
-        name,
-        url.unwrap_or(name),
-    )?))
+    let patience = patience(&config)?;
+    let open = |place| -> Result<Box<dyn Remote + 'a>> {
+        Ok(Box::new(git::GitRemote::new(
+            docket,
+            place,
+            patience,
+            pack_before,
+        )?))
+    };
+    let (fetched_from, pushed_to) = git::Address::all(&docket.repo()?.git, &config, name)?;
+    Ok(Remotes {
+        name: git::without_user(name),
+        fetched_from: open(fetched_from)?,
+        pushed_to: pushed_to.into_iter().map(open).collect::<Result<_>>()?,
+    })
+}
+
+/// How long a server may stay silent.
+fn patience(config: &Config) -> Result<Duration> {
+    let seconds = config.get("docket.syncTimeout").unwrap_or("60").trim();
+    let seconds = seconds.parse().ok().filter(|it| (1..=3600).contains(it));
+    seconds
+        .map(Duration::from_secs)
+        .ok_or_else(|| Error::input("docket.syncTimeout must be from 1 to 3600 seconds"))
 }
 
 pub fn default_name(config: &Config) -> &str {

@@ -16,19 +16,32 @@ pub struct Compared {
     pub erased: Vec<(Uuid, Digest, Digest)>,
 }
 
+/// Where the store's chains end.
+pub struct Tips<'a> {
+    of: &'a BTreeMap<Uuid, Tip>,
+    /// The highest of any.
+    clock: u64,
+}
+
+impl<'a> Tips<'a> {
+    pub fn new(of: &'a BTreeMap<Uuid, Tip>) -> Self {
+        let clock = of.values().map(|tip| tip.clock).max().unwrap_or(0);
+        Self { of, clock }
+    }
+}
+
 /// Passes on the events that the store lacks. A refusal says why the chain cannot be taken.
 pub fn compare(
     docket: &Docket,
     remote: &mut dyn Remote,
-    tips: &BTreeMap<Uuid, Tip>,
+    tips: &Tips,
     (origin, mark): (Uuid, &str),
     after: Option<&CheckedChain>,
     each_new: &mut dyn FnMut(&VerifiedEvent) -> Result<()>,
 ) -> Result<Compared> {
-    let ours = tips.get(&origin).copied().unwrap_or_default();
-    let clock = tips.values().map(|tip| tip.clock).max().unwrap_or(0);
+    let ours = tips.of.get(&origin).copied().unwrap_or_default();
     let start = after.map(|seen| seen.tip).unwrap_or_default();
-    let mut follower = Follower::new(origin, start, clock);
+    let mut follower = Follower::new(origin, start, tips.clock);
     let (mut erased, mut last) = (Vec::new(), None);
     let forked = |seq| {
         Error::refused(format!(

@@ -4,15 +4,17 @@ mod compare;
 mod pull;
 mod remote_state;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
 use std::fs::File;
+use std::time::Duration;
 
+use chrono::{DateTime, TimeDelta, Utc};
 use docket_events::log::Tip;
 use serde::Serialize;
 use uuid::Uuid;
 
-use super::remote::{self, Mirrored, Remote, Unsent};
+use super::remote::{self, Mirrored, Remote, Remotes, Unsent};
 use super::{redact, signatures};
 use crate::{Docket, Error, ErrorKind, Result};
 use remote_state::RemoteState;
@@ -25,6 +27,8 @@ pub struct SyncOptions {
     pub remote: Option<String>,
     /// Which chains to send.
     pub push: Push,
+    /// Packs a git remote's chains that have had no event for this long, unless it only fetches.
+    pub pack: Option<Duration>,
 }
 
 /// Which chains a sync sends.
@@ -54,6 +58,8 @@ pub struct Synced {
     pub pushed: u64,
     /// How many signatures it added.
     pub signed: usize,
+    /// How many chains it packed.
+    pub packed: usize,
     /// The remote's chains that were not taken.
     pub refused: Vec<ChainProblem>,
     /// The chains that were shorter there than they once had been.
@@ -98,21 +104,84 @@ impl Docket {
     /// A bad chain on the remote is not an error: look at [`Synced::ok`].
     pub fn sync(&self, options: &SyncOptions) -> Result<Synced> {
         redact::resume(self);
-        let mut remote = remote::open(self, options.remote.as_deref())?;
+        let pack_before = options.pack.map(time_ago);
+        let remotes = remote::open(self, options.remote.as_deref(), pack_before)?;
         let _lock = lock_for_sync(self)?;
-        let mut synced = Synced {
-            remote: remote.name().to_owned(),
-            ..Synced::default()
-        };
-        while let Err(error) = exchange(self, &mut *remote, options.push, &mut synced) {
-            if !remote.may_retry() {
-                return Err(error);
-            }
-            tracing::debug!(%error, "syncing again");
-        }
+        let mut synced = sync_all(self, remotes, options)?;
         synced.ok = synced.refused.is_empty() && synced.rolled_back.is_empty();
         Ok(synced)
     }
+}
+
+fn time_ago(span: Duration) -> DateTime<Utc> {
+    let span = TimeDelta::from_std(span).ok();
+    (span.and_then(|span| Utc::now().checked_sub_signed(span))).unwrap_or(DateTime::<Utc>::MIN_UTC)
+}
+
+/// Each place that is pushed to has chains of its own, so it is a whole remote in its own right.
+fn sync_all(docket: &Docket, mut remotes: Remotes, options: &SyncOptions) -> Result<Synced> {
+    let (source, push) = (&mut *remotes.fetched_from, options.push);
+    let is_one_place = remotes.pushed_to.is_empty();
+    let mut synced = sync_one(
+        docket,
+        source,
+        if is_one_place { push } else { Push::Nothing },
+    )?;
+    synced.remote = remotes.name;
+    if is_one_place || push == Push::Nothing {
+        return Ok(synced);
+    }
+    let held = signed_holdings(docket, holdings(docket)?, &mut synced)?;
+    let lacking =
+        |remote: &dyn Remote| unsent_chains(&held, push, &RemoteState::load(docket, remote), &[]);
+    let (source_lacks, mut failure) = (!lacking(source).is_empty(), None);
+    for target in &mut remotes.pushed_to {
+        let unsent = lacking(&**target);
+        // A clone with nothing to push may well have no way to push.
+        if unsent.is_empty() && !source_lacks && options.pack.is_none() {
+            continue;
+        }
+        match sync_one(docket, &mut **target, push) {
+            Ok(there) => synced.add(there),
+            Err(error) if options.pack.is_none() && is_only_follow_ups(docket, &unsent)? => {
+                docket.warn(&format!("nothing was pushed: {error}"));
+            }
+            Err(error) => failure = failure.or(Some(error)),
+        }
+    }
+    failure.map_or(Ok(synced), Err)
+}
+
+impl Synced {
+    /// Two URLs may lead to one repository, and the same events go to each.
+    fn add(&mut self, other: Self) {
+        self.fetched += other.fetched;
+        self.signed += other.signed;
+        self.pushed = self.pushed.max(other.pushed);
+        self.packed = self.packed.max(other.packed);
+        for (all, new) in [
+            (&mut self.refused, other.refused),
+            (&mut self.rolled_back, other.rolled_back),
+        ] {
+            let known = origins(all);
+            all.extend(new.into_iter().filter(|it| !known.contains(&it.origin)));
+        }
+    }
+}
+
+fn origins(problems: &[ChainProblem]) -> HashSet<Uuid> {
+    problems.iter().map(|problem| problem.origin).collect()
+}
+
+fn sync_one(docket: &Docket, remote: &mut dyn Remote, push: Push) -> Result<Synced> {
+    let mut synced = Synced::default();
+    while let Err(error) = exchange(docket, remote, push, &mut synced) {
+        if !remote.may_retry() {
+            return Err(error);
+        }
+        tracing::debug!(%error, "syncing again");
+    }
+    Ok(synced)
 }
 
 fn exchange(
@@ -139,12 +208,8 @@ fn exchange(
     if docket.store.log.head()? != head {
         held = holdings(docket)?;
     }
-    let signed = signatures::sign(docket, &held.1)?;
-    if signed > 0 {
-        synced.signed += signed;
-        held = holdings(docket)?;
-    }
-    let unsent = unsent_chains(held, push, &state, synced);
+    let held = signed_holdings(docket, held, synced)?;
+    let unsent = unsent_chains(&held, push, &state, &synced.refused);
     if !unsent.is_empty() {
         let _task = docket.task("pushing", None);
         match docket.read(|snapshot| remote.send(snapshot, &unsent)) {
@@ -164,9 +229,24 @@ fn exchange(
             Err(error) => return Err(error),
         }
     }
-    state.mirrored =
-        docket.read(|snapshot| remote.mirror(snapshot, &redactions, state.mirrored))?;
-    state.save(docket, remote)
+    synced.packed = remote.pack(&state.chains)?;
+    let mirrored = docket.read(|snapshot| remote.mirror(snapshot, &redactions, state.mirrored))?;
+    if mirrored != state.mirrored {
+        state.mirrored = mirrored;
+        state.save(docket, remote)?;
+    }
+    Ok(())
+}
+
+/// Signs what the store wrote, and returns what it then holds.
+fn signed_holdings(docket: &Docket, held: Holdings, synced: &mut Synced) -> Result<Holdings> {
+    let signed = signatures::sign(docket, &held.1)?;
+    synced.signed += signed;
+    if signed > 0 {
+        holdings(docket)
+    } else {
+        Ok(held)
+    }
 }
 
 fn holdings(docket: &Docket) -> Result<Holdings> {
@@ -176,10 +256,10 @@ fn holdings(docket: &Docket) -> Result<Holdings> {
 }
 
 fn note_rollbacks(state: &mut RemoteState, synced: &mut Synced) {
+    let reported = &origins(&synced.refused) | &origins(&synced.rolled_back);
     for (&origin, &longest) in &state.longest {
         let length = state.length(origin);
-        let mut reported = synced.refused.iter().chain(&synced.rolled_back);
-        if length < longest && !reported.any(|problem| problem.origin == origin) {
+        if length < longest && !reported.contains(&origin) {
             state.mirrored = Mirrored::default();
             synced.rolled_back.push(ChainProblem {
                 origin,
@@ -195,26 +275,21 @@ fn note_rollbacks(state: &mut RemoteState, synced: &mut Synced) {
 }
 
 fn unsent_chains(
-    (tips, written): Holdings,
+    (tips, written): &Holdings,
     push: Push,
     state: &RemoteState,
-    synced: &Synced,
+    refused: &[ChainProblem],
 ) -> Vec<Unsent> {
     let lengths = match push {
         Push::All => tips
-            .into_iter()
-            .map(|(origin, tip)| (origin, tip.seq))
-            .collect(),
-        _ => written,
-    };
-    let is_refused = |origin| {
-        synced
-            .refused
             .iter()
-            .any(|problem| problem.origin == origin)
+            .map(|(origin, tip)| (*origin, tip.seq))
+            .collect(),
+        _ => written.clone(),
     };
+    let refused = origins(refused);
     (lengths.into_iter())
-        .filter(|(origin, last)| *last > state.length(*origin) && !is_refused(*origin))
+        .filter(|(origin, last)| *last > state.length(*origin) && !refused.contains(origin))
         .map(|(origin, last)| Unsent {
             origin,
             after: state.chains.get(&origin).cloned(),
@@ -233,6 +308,9 @@ fn is_only_follow_ups(docket: &Docket, unsent: &[Unsent]) -> Result<bool> {
                     && matches!(event.body(), Some(docket_events::Body::TextRedacted(it)) if it.secrets.is_empty());
                 Ok::<_, Error>(())
             })?;
+            if !is_so {
+                break;
+            }
         }
         Ok(is_so)
     })
@@ -241,15 +319,21 @@ fn is_only_follow_ups(docket: &Docket, unsent: &[Unsent]) -> Result<bool> {
 /// The system frees this lock when its holder dies.
 fn lock_for_sync(docket: &Docket) -> Result<File> {
     let file = docket.store.lock_file("sync.lock");
-    file.and_then(|file| file.lock().map(|()| file))
-        .map_err(|error| docket.store.unwritable(error))
+    let file = file.map_err(|error| docket.store.unwritable(error))?;
+    if file.try_lock().is_err() {
+        docket.warn("waiting for another sync of this store to finish");
+        file.lock()
+            .map_err(|error| docket.store.unwritable(error))?;
+    }
+    Ok(file)
 }
 
 /// Reads every chain of a remote whole, and reports where the log differs or falls short.
 pub fn differences(docket: &Docket, typed: &str) -> Result<Vec<ChainProblem>> {
-    let mut remote = remote::open(docket, Some(typed))?;
+    let mut remote = remote::open(docket, Some(typed), None)?.fetched_from;
     let _lock = lock_for_sync(docket)?;
     let ((tips, _), mut found) = (holdings(docket)?, Vec::new());
+    let tips = compare::Tips::new(&tips);
     for (origin, mark) in remote.chains()? {
         let mut lacking = 0u64;
         let compared = compare::compare(

@@ -8,15 +8,12 @@ use std::ops::Range;
 use docket_events::log::{Fault, Redactions, Tip};
 use uuid::Uuid;
 
-use super::compare::{Compared, altered, compare};
+use super::compare::{Compared, Tips, altered, compare};
 use super::remote_state::RemoteState;
 use super::{ChainProblem, Synced};
 use crate::sharing::import::{self, reader};
 use crate::sharing::remote::Remote;
-use crate::{Docket, Error, ErrorKind, Result};
-
-/// Every append rewrites the list of chains, so a remote may not add to it without end.
-const CHAINS_MAX: usize = 20_000;
+use crate::{Docket, ErrorKind, Result};
 
 struct Staged {
     origin: Uuid,
@@ -34,12 +31,6 @@ pub fn pull(
 ) -> Result<()> {
     let task = docket.task("fetching", None);
     let marks = remote.chains()?;
-    if marks.len() > CHAINS_MAX {
-        return Err(
-            Error::input(format!("{} has over {CHAINS_MAX} chains", remote.name()))
-                .with_hint("remove those that do not belong there"),
-        );
-    }
     state.chains.retain(|origin, seen| {
         let is_held = |ours: &Tip| seen.tip.seq < ours.seq || seen.tip == *ours;
         marks.contains_key(origin) && tips.get(origin).is_some_and(is_held)
@@ -47,15 +38,16 @@ pub fn pull(
     let failed = |error| docket.store.unwritable(error);
     let file = docket.store.scratch_file()?;
     let mut spool = BufWriter::with_capacity(256 << 10, &file);
-    let (mut staged, mut lines) = (Vec::new(), 0);
-    for (&origin, mark) in &marks {
+    let (tips, mut staged, mut lines) = (Tips::new(tips), Vec::new(), 0);
+    for (origin, mark) in marks {
+        let mark = mark.as_str();
         let after = match state.chains.get(&origin) {
-            Some(seen) if seen.mark == *mark => continue,
+            Some(seen) if seen.mark == mark => continue,
             Some(seen) if remote.continues(mark, seen)? => Some(seen),
             _ => None,
         };
         let start = spool.stream_position().map_err(failed)?;
-        let compared = compare(docket, remote, tips, (origin, mark), after, &mut |event| {
+        let compared = compare(docket, remote, &tips, (origin, mark), after, &mut |event| {
             lines += 1;
             task.reach(lines);
             writeln!(spool, "{}", event.line).map_err(failed)
@@ -102,37 +94,28 @@ fn drop_unvouched(
     // A refused chain takes its own redactions with it, which may condemn another.
     loop {
         let redactions = import::redactions_with(docket, &mut reader(file))?;
-        let unvouched = staged.iter().enumerate().find_map(|(index, chain)| {
+        let unvouched = |chain: &Staged| {
             let mut erased = chain.compared.erased.iter();
             let (id, ..) = erased.find(|(_, hash, text)| !redactions.authorizes(*hash, *text))?;
-            Some((index, *id))
-        });
-        let Some((index, id)) = unvouched else {
-            return Ok(redactions);
+            Some(*id)
         };
-        let Staged {
-            origin,
-            compared,
-            bytes,
-        } = staged.swap_remove(index);
-        // An import passes over blank lines.
-        file.seek(SeekFrom::Start(bytes.start))
-            .and_then(|_| {
-                io::copy(
-                    &mut io::repeat(b'\n').take(bytes.end - bytes.start),
-                    &mut file,
-                )
-            })
-            .map_err(|error| docket.store.unwritable(error))?;
-        let why = format!(
-            "{}, and no accepted redaction vouches for it",
-            altered(Fault::Text { id })
-        );
-        synced.refused.push(ChainProblem::refused(
-            remote,
-            origin,
-            &compared.seen.mark,
-            &why,
-        ));
+        let before = staged.len();
+        for chain in staged.extract_if(.., |chain| unvouched(chain).is_some()) {
+            // An import passes over blank lines.
+            let mut blanks = io::repeat(b'\n').take(chain.bytes.end - chain.bytes.start);
+            file.seek(SeekFrom::Start(chain.bytes.start))
+                .and_then(|_| io::copy(&mut blanks, &mut file))
+                .map_err(|error| docket.store.unwritable(error))?;
+            let id = unvouched(&chain).unwrap_or_default();
+            let why = format!(
+                "{}, and no accepted redaction vouches for it",
+                altered(Fault::Text { id })
+            );
+            let (origin, mark) = (chain.origin, &chain.compared.seen.mark);
+            (synced.refused).push(ChainProblem::refused(remote, origin, mark, &why));
+        }
+        if staged.len() == before {
+            return Ok(redactions);
+        }
     }
 }
