@@ -57,7 +57,7 @@ impl<'a> Hub<'a> {
             docket,
             address: format!("{} {project}", settings.name),
             settings,
-            silence_max: silence_max(config)?,
+            silence_max: super::patience(config)?.as_secs(),
             project: project.to_owned(),
             session: None,
             reader: Reader::default(),
@@ -102,16 +102,6 @@ impl<'a> Hub<'a> {
             text.replace(&*String::from_utf8_lossy(it), MASK)
         })
     }
-}
-
-fn silence_max(config: &Config) -> Result<u64> {
-    let seconds = config
-        .get("docket.syncTimeout")
-        .unwrap_or("60")
-        .trim()
-        .parse();
-    (seconds.ok().filter(|it| (1..=3600).contains(it)))
-        .ok_or_else(|| Error::input("docket.syncTimeout must be from 1 to 3600 seconds"))
 }
 
 impl Remote for Hub<'_> {
