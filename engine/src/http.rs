@@ -37,7 +37,7 @@ pub enum Repeat {
 pub struct Response {
     pub status: u16,
     pub body: Vec<u8>,
-    headers: HeaderMap,
+    pub headers: HeaderMap,
 }
 
 impl Client {
@@ -249,19 +249,25 @@ fn until(timestamp: i64) -> Duration {
 /// `scheme://host:port`, in one spelling, and the host.
 pub fn origin_of(url: &str) -> Option<(String, String)> {
     let uri: Uri = url.parse().ok()?;
-    let (scheme, host) = (uri.scheme_str()?, uri.host()?.to_ascii_lowercase());
+    let (scheme, host) = (uri.scheme_str()?, uri.host()?);
     let usual = [("http", 80), ("https", 443)]
         .into_iter()
         .find(|it| it.0 == scheme)?
         .1;
-    let port = uri
-        .port_u16()
-        .filter(|port| *port != usual)
-        .map(|port| format!(":{port}"));
-    Some((
-        format!("{scheme}://{host}{}", port.unwrap_or_default()),
-        host,
-    ))
+    // The library passes over a port that is no number, and takes a bracket anywhere.
+    let server = uri.authority()?.as_str().rsplit('@').next()?;
+    let port: u16 = match server.strip_prefix(host)? {
+        "" | ":" => usual,
+        port => port.strip_prefix(':')?.parse().ok()?,
+    };
+    let name = host.strip_prefix('[').and_then(|it| it.strip_suffix(']'));
+    let name = name.unwrap_or(host);
+    let (host, port) = (
+        host.to_ascii_lowercase(),
+        (port != usual).then(|| format!(":{port}")),
+    );
+    let origin = format!("{scheme}://{host}{}", port.unwrap_or_default());
+    (!name.is_empty() && !name.contains(['[', ']'])).then_some((origin, host))
 }
 
 fn tls() -> Result<TlsConfig> {

@@ -220,10 +220,8 @@ impl<'a> Walk<'a> {
             let after = pipeline.first().map_or("", |link| link.after);
             has_or |= after == "||";
             // Along `&&`, each command can count on all before it. After `||`, none can.
-            if has_or && is_open {
-                self.steps.push(Step::Close);
-            }
             if !after.is_empty() && (has_or || !is_open) {
+                self.steps.extend(is_open.then_some(Step::Close));
                 self.steps.push(Step::Open(Scope::Maybe));
                 is_open = true;
             }

@@ -87,3 +87,11 @@ proptest! {
         prop_assert_eq!(count(|step| matches!(step, Step::Open(_))), count(|step| *step == Step::Close));
     }
 }
+
+#[test]
+fn a_chain_that_lacks_an_operator_closes_only_the_scopes_that_it_opened() {
+    let steps = steps(&format!("a||\u{fffd}{}\u{fffd}", "|".repeat(24)), None);
+    let opened = steps.iter().filter(|it| matches!(it, Step::Open(_)));
+    let closed = steps.iter().filter(|it| **it == Step::Close);
+    assert_eq!(opened.count(), closed.count());
+}

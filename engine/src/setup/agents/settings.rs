@@ -51,7 +51,7 @@ impl Settings {
             Agent::Gemini => CstRootNode::parse(&text, &options)
                 .err()
                 .map(|it| it.to_string()),
-            _ if text.trim().is_empty() => None,
+            _ if text.trim_matches([' ', '\t', '\r', '\n']).is_empty() => None,
             _ => (serde_json::from_str::<serde_json::Value>(&text).err()).map(|it| it.to_string()),
         };
         fault.map_or(Ok(()), |fault| {
@@ -264,4 +264,20 @@ fn prune(node: CstNode, levels: u8) {
 fn is_only_child(node: &CstNode) -> bool {
     let mut others = node.previous_siblings().chain(node.next_siblings());
     others.all(|other| other.is_token() || other.is_trivia() && !other.is_comment())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_blank_file_is_filled_only_if_json_takes_it_for_space() {
+        let is_readable = |text| {
+            Settings::parse(Agent::Claude, text)
+                .unwrap()
+                .require_readable()
+                .is_ok()
+        };
+        assert!(is_readable(" \r\n") && !is_readable("\x0c"));
+    }
 }

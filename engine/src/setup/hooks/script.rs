@@ -51,10 +51,13 @@ pub fn parse(script: &[u8]) -> Option<Parsed<'_>> {
     let (_, mark) = HEADER.split_once('\n')?;
     let start = memchr::memmem::find(script, &[mark.as_bytes(), BINARY_IS].concat())? + mark.len();
     let (before, rest) = script.split_at_checked(start)?;
-    let (line, after) = rest.split_at_checked(memchr::memchr(b'\n', rest)? + 1)?;
-    let binary = shlex::bytes::split(line.strip_prefix(BINARY_IS)?)?.pop()?;
+    // A line break inside the quotes is part of the path.
+    let (mut words, after) = memchr::memchr_iter(b'\n', rest).find_map(|end| {
+        let (line, after) = rest.split_at_checked(end + 1)?;
+        Some((shlex::bytes::split(line.strip_prefix(BINARY_IS)?)?, after))
+    })?;
     Some(Parsed {
-        binary: OsString::from_vec(binary).into(),
+        binary: OsString::from_vec(words.pop()?).into(),
         before,
         after,
     })
@@ -158,4 +161,18 @@ esac
 {run}
 "#
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hook_is_known_as_ours_wherever_the_binary_is() {
+        let binary = Path::new("/it's on\ntwo lines/docket");
+        let script = hook(GATE, binary, None);
+        let parsed = parse(&script).unwrap();
+        assert_eq!(parsed.binary, binary);
+        assert!(!parsed.is_edited(GATE, "hooks.kept"));
+    }
 }
