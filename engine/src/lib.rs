@@ -10,6 +10,8 @@ mod docket;
 mod error;
 mod escapes;
 mod forge;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod gate;
 mod git;
 mod history;

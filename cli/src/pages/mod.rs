@@ -7,6 +7,7 @@ mod chart;
 mod commit;
 mod counted;
 mod finding;
+mod guard;
 mod list;
 pub mod live;
 mod overview;

@@ -1,4 +1,4 @@
-//! HTTP for the live pages: who is let in, and what every reply carries.
+//! HTTP for the live pages: what each request gets, and what every reply carries.
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
@@ -6,15 +6,14 @@ use std::sync::Arc;
 use axum::body::{Body, to_bytes};
 use axum::extract::Request;
 use axum::handler::HandlerWithoutStateExt;
-use axum::http::request::Parts;
 use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use docket_engine::internal::MESSAGE_BYTES_MAX;
 use docket_engine::{Error, ErrorKind, Result};
-use docket_events::Digest;
 use uuid::Uuid;
 
 use super::address::Address;
+use super::guard::Guard;
 use super::live::{Live, Shown};
 
 /// More would only add to the memory. The rest wait their turn.
@@ -33,12 +32,6 @@ const HEADERS: [(&str, &str); 5] = [
 pub struct Server {
     listener: TcpListener,
     guard: Guard,
-}
-
-/// The secret is in the path, since a browser would send a cookie to every port of this machine.
-struct Guard {
-    port: u16,
-    secret: String,
 }
 
 impl Server {
@@ -86,44 +79,6 @@ impl Server {
         runtime
             .and_then(|runtime| runtime.block_on(serve))
             .map_err(Error::caused_by)
-    }
-}
-
-impl Guard {
-    /// What follows the secret in the address, or else why the request is refused.
-    fn admit<'a>(&self, request: &'a Parts) -> Result<&'a str, &'static str> {
-        // A browser leaves out the default port.
-        let port = if self.port == 80 {
-            String::new()
-        } else {
-            format!(":{}", self.port)
-        };
-        let are_own = |name, scheme: &str| {
-            let own = ["127.0.0.1", "localhost"].map(|host| format!("{scheme}{host}{port}"));
-            request
-                .headers
-                .get_all(name)
-                .iter()
-                .all(|given| own.iter().any(|own| given == own))
-        };
-        let has_host = request.headers.contains_key(header::HOST) && request.uri.host().is_none();
-        if !(has_host && are_own(header::HOST, "") && are_own(header::ORIGIN, "http://")) {
-            return Err("This server answers only to its own address, and only to its own pages.");
-        }
-        let target = request.uri.path_and_query().map_or("", |it| it.as_str());
-        let (secret, rest) = target
-            .get(1..)
-            .and_then(|it| it.split_at_checked(self.secret.len()))
-            .unwrap_or_default();
-        // Comparing digests takes no longer for a guess that is nearly right.
-        match Digest::of(secret) == Digest::of(&self.secret)
-            && (rest.is_empty() || rest.starts_with('/'))
-        {
-            true => Ok(rest),
-            false => Err(
-                "Open the whole address that `docket serve` printed. It changes each time that it starts.",
-            ),
-        }
     }
 }
 

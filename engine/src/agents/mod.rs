@@ -1,7 +1,7 @@
 //! The gate at a coding agent's tool call.
 
 mod decide;
-mod intent;
+pub(crate) mod intent;
 mod post_tool;
 mod pre_tool;
 mod predict;

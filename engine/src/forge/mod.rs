@@ -1,6 +1,6 @@
 //! Pull requests on GitHub, Gitea and Forgejo: recording what happens on one, and checking it.
 
-mod address;
+pub(crate) mod address;
 mod anchors;
 mod api;
 mod branch;
@@ -12,7 +12,7 @@ mod github;
 mod held;
 mod pull;
 mod sync;
-mod wire;
+pub(crate) mod wire;
 
 pub use check::{PullChecked, check_pull};
 pub use sync::{PullSynced, sync_pull};

@@ -56,7 +56,7 @@ impl Repo {
 }
 
 /// Each line has a heading, then facts of which the last is its file's name, then itself.
-fn parse(porcelain: &str) -> Vec<Blamed> {
+pub(crate) fn parse(porcelain: &str) -> Vec<Blamed> {
     let (mut blamed, mut heading) = (Vec::new(), None);
     for text in porcelain.split('\n') {
         match (heading, text.strip_prefix("filename ")) {

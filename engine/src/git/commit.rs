@@ -20,7 +20,7 @@ pub struct CommitObject {
 
 impl CommitObject {
     /// One record of `git rev-list --header`: the id, then the commit with its message indented.
-    pub(super) fn parse_listed(record: &str) -> Self {
+    pub(crate) fn parse_listed(record: &str) -> Self {
         let (id, text) = record.split_once('\n').unwrap_or((record, ""));
         let mut commit = Self::parse(CommitId::new(id), text);
         let lines = commit.message.split_inclusive('\n');

@@ -18,17 +18,20 @@ impl Config {
     }
 
     pub(super) fn finish(running: Running) -> Result<Self> {
-        let listing = running.finish()?;
+        Ok(Self::parse(&running.finish()?))
+    }
+
+    pub(crate) fn parse(listing: &[u8]) -> Self {
         let entry = |entry: &str| match entry.split_once('\n') {
             Some((key, value)) => (key.to_owned(), Some(value.to_owned())),
             None => (entry.to_owned(), None),
         };
-        Ok(Self {
-            entries: String::from_utf8_lossy(&listing)
+        Self {
+            entries: String::from_utf8_lossy(listing)
                 .split_terminator('\0')
                 .map(entry)
                 .collect(),
-        })
+        }
     }
 
     /// The value of a key, in any letter case.

@@ -1,7 +1,7 @@
 //! The user's own `git`, run as a subprocess, and what Docket must know of its ways.
 
 mod args;
-mod blame;
+pub(crate) mod blame;
 mod changes;
 mod cleanup;
 mod commit;
@@ -12,9 +12,9 @@ mod invocation;
 mod line_sum;
 mod measure;
 mod merge;
-mod objects;
+pub(crate) mod objects;
 pub mod paths;
-mod raw_diff;
+pub(crate) mod raw_diff;
 mod rebase;
 mod renames;
 mod repo;

@@ -227,7 +227,10 @@ fn request(
     read_object(output, bytes_max)
 }
 
-fn read_object(output: &mut impl BufRead, bytes_max: usize) -> io::Result<Option<Object>> {
+pub(crate) fn read_object(
+    output: &mut impl BufRead,
+    bytes_max: usize,
+) -> io::Result<Option<Object>> {
     let mut header = String::new();
     if output.read_line(&mut header)? == 0 {
         return Err(io::Error::other("no such revision, or a damaged object"));

@@ -16,14 +16,14 @@ pub(super) const FLAGS: [&str; 6] = [
 ];
 
 /// What differs between two trees.
-pub(super) struct RawDiff {
+pub(crate) struct RawDiff {
     /// Of the bytes that git printed.
     pub digest: Digest,
     pub entries: Vec<Entry>,
 }
 
 /// Reads the entries at the start of `output`, and leaves it at what follows them.
-pub(super) fn take(output: &mut &[u8]) -> Result<RawDiff> {
+pub(crate) fn take(output: &mut &[u8]) -> Result<RawDiff> {
     let whole = *output;
     let mut entries = Vec::new();
     while let Some(rest) = output.strip_prefix(b":") {

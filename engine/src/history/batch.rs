@@ -30,7 +30,7 @@ const CHUNK_BYTES: usize = 16 << 20;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Line {
+pub(crate) enum Line {
     Review(ReviewLine),
     Disposition(DispositionLine),
     Reason(ReasonLine),
@@ -40,7 +40,7 @@ enum Line {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct ReviewLine {
+pub(crate) struct ReviewLine {
     commit: String,
     reviewer: String,
     text: Option<String>,
@@ -52,7 +52,7 @@ struct ReviewLine {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct DispositionLine {
+pub(crate) struct DispositionLine {
     finding: Option<String>,
     /// A review's `ref` or id, where `question` picks the findings.
     review: Option<String>,
@@ -164,7 +164,7 @@ fn read_chunk(input: &mut impl BufRead, number: &mut u64) -> Result<Vec<(u64, Li
     Ok(chunk)
 }
 
-fn parse(line: &[u8]) -> Result<Option<Line>> {
+pub(crate) fn parse(line: &[u8]) -> Result<Option<Line>> {
     if line.len() > LINE_BYTES_MAX {
         return Err(Error::input(format!(
             "it is over the limit of {} MiB",

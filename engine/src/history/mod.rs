@@ -1,6 +1,6 @@
 //! History: replaying it, and adding what happened elsewhere.
 
-mod batch;
+pub(crate) mod batch;
 pub mod blame;
 mod check;
 pub mod decide;

@@ -1,12 +1,12 @@
 //! Reviews: what is asked, running a reviewer, and reading its answer.
 
-mod builtin;
+pub(crate) mod builtin;
 pub mod claims;
 mod classify;
 pub mod decide;
 pub mod earlier;
 pub mod formats;
-mod hunks;
+pub(crate) mod hunks;
 pub mod line_map;
 pub mod matching;
 mod message;

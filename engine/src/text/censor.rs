@@ -7,7 +7,7 @@ use docket_projections::Snapshot;
 use super::mask::{MASK, credentials, mask};
 use crate::Result;
 
-pub struct Censor(Secrets);
+pub struct Censor(pub(crate) Secrets);
 
 impl Censor {
     /// Every redaction on record counts, whatever the horizon and whether or not it is signed.

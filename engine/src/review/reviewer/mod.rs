@@ -1,16 +1,16 @@
 //! Running a reviewer. Nothing here knows of the log.
 
-mod apis;
+pub(crate) mod apis;
 pub mod checkup;
-mod clients;
+pub(crate) mod clients;
 mod command;
-mod escape;
+pub(crate) mod escape;
 mod presets;
 mod reply;
 mod server;
 mod settings;
 mod stop;
-mod trouble;
+pub(crate) mod trouble;
 
 pub use command::{FailedRun, GUARD_VARIABLE, RunError, STDOUT_BYTES_MAX};
 pub use presets::Preset;

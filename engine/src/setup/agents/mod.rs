@@ -2,8 +2,8 @@
 
 mod agent;
 mod claude;
-mod codex;
+pub(crate) mod codex;
 pub mod install;
-mod settings;
+pub(crate) mod settings;
 
 pub use agent::{Agent, HOST_TIMEOUT_SECONDS};

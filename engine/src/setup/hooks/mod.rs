@@ -1,10 +1,10 @@
 //! Putting Docket into git's hooks, taking it out, and proving that it runs.
 
 mod folder;
-mod managers;
+pub(crate) mod managers;
 pub mod probe;
 pub mod push;
-mod script;
+pub(crate) mod script;
 mod state;
 mod status;
 pub mod worktrees;

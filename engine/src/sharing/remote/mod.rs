@@ -1,7 +1,7 @@
 //! The places that chains are shared through.
 
-mod git;
-mod postgres;
+pub(crate) mod git;
+pub(crate) mod postgres;
 
 use std::collections::BTreeMap;
 use std::time::Duration;

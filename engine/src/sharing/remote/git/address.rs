@@ -78,7 +78,7 @@ fn setting(key: &str, value: &str) -> (String, String) {
 }
 
 /// The URLs that `git remote -v` lists for one remote and one way.
-fn urls<'a>(listing: &'a str, remote: &str, way: &str) -> Vec<&'a str> {
+pub(crate) fn urls<'a>(listing: &'a str, remote: &str, way: &str) -> Vec<&'a str> {
     let ending = format!(" ({way})");
     let url = |line: &'a str| {
         let rest = line.strip_prefix(remote)?.strip_prefix('\t')?;

@@ -1,9 +1,9 @@
 //! A git remote. Each chain is a line of commits at `refs/docket/<origin>`, and each commit's one
 //! file holds the events that come next.
 
-mod address;
+pub(crate) mod address;
 mod network;
-mod packed;
+pub(crate) mod packed;
 mod read;
 mod write;
 

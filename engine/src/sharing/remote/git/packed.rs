@@ -49,7 +49,7 @@ pub fn list(objects: &Objects, tip: &str) -> Result<BTreeMap<Uuid, Vec<String>>>
 type Entry = (Uuid, String);
 
 /// The commit before this one, if any, and the chains that its other parents end.
-fn parse(list: &str, parents: &[&str]) -> Option<(Option<String>, Vec<Entry>)> {
+pub(crate) fn parse(list: &str, parents: &[&str]) -> Option<(Option<String>, Vec<Entry>)> {
     let (earlier, ends) = parents.split_at(parents.len().checked_sub(list.lines().count())?);
     let entry = |(line, end): (&str, &&str)| {
         let origin = super::origin(line.strip_suffix(end)?.strip_suffix(' ')?)?;

@@ -5,10 +5,10 @@ mod failure;
 mod fetch;
 mod mirror;
 mod push;
-mod rows;
+pub(crate) mod rows;
 mod schema;
 mod session;
-mod settings;
+pub(crate) mod settings;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};

@@ -1,8 +1,8 @@
 //! How to reach a hub: what libpq would gather from a URL, the variables and the user's files.
 
 mod parameters;
-mod parse;
-mod servers;
+pub(crate) mod parse;
+pub(crate) mod servers;
 #[cfg(test)]
 mod tests;
 mod tls;
