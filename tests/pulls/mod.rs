@@ -4,6 +4,7 @@ mod approvals;
 mod check;
 mod faults;
 mod gitea;
+mod kills;
 mod mock;
 mod threads;
 

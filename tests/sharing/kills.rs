@@ -1,57 +1,21 @@
-//! `kill -9` at random moments. `DOCKET_TEST_KILLS` and `DOCKET_TEST_SEED` make a longer or another run.
+//! `kill -9` while events are shared or erased.
 
-use std::fs::File;
-use std::os::unix::process::CommandExt;
-use std::process::Stdio;
-use std::time::{Duration, Instant};
-
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-
-use super::{Team, setting};
-use crate::support::{DOCKET, Repo};
-
-fn seeds() -> std::ops::Range<u64> {
-    let first = setting("DOCKET_TEST_SEED", 0);
-    first..first + setting("DOCKET_TEST_KILLS", 12)
-}
-
-/// Kills Docket at a moment within `span`. If `has_company`, the gits that it started die too.
-fn kill(repo: &Repo, args: &[&str], input: &str, (seed, span): (u64, Duration), has_company: bool) {
-    let input = File::open(repo.write(".git/input", input)).unwrap();
-    let mut command = repo.command(DOCKET);
-    command
-        .args(args)
-        .stdin(input)
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    let mut child = command.process_group(0).spawn().unwrap();
-    std::thread::sleep(span.mul_f64(fastrand::Rng::with_seed(seed).f64()));
-    let kill = if has_company {
-        kill_process_group
-    } else {
-        kill_process
-    };
-    // It may have finished already.
-    let _ = kill(Pid::from_child(&child), Signal::KILL);
-    child.wait().unwrap();
-}
+use super::Team;
+use crate::support::{DOCKET, Killer, Ran, Repo};
 
 #[test]
 fn a_killed_sync_loses_nothing_and_blocks_nothing() {
-    for seeds in seeds().collect::<Vec<_>>().chunks(12) {
+    let mut killer = Killer::new();
+    while killer.wants_more() {
         let team = Team::new();
         let clones = ["author", "lead", "ops"].map(|name| team.reader(name));
-        clones[0].note("the first");
-        let began = Instant::now();
-        clones[0].sync();
-        let span = began.elapsed();
-        for &seed in seeds {
-            let clone = &clones[seed as usize % 3];
-            clone.note(&format!("seed {seed}"));
+        for (round, clone) in clones.iter().cycle().take(12).enumerate() {
+            clone.note(&format!("round {round}"));
+            let mut sync = clone.command(DOCKET);
             // A push to a folder runs the server's side too, which a client's death would not kill.
-            match seed % 4 {
-                0 => kill(clone, &["sync", "--no-push"], "", (seed, span / 2), true),
-                _ => kill(clone, &["sync"], "", (seed, span), false),
+            match round % 4 {
+                0 => drop(killer.run("sync --no-push", sync.args(["sync", "--no-push"]))),
+                _ => killer.run_alone("sync", sync.arg("sync")),
             }
             clone.docket(&["verify"]).ok();
         }
@@ -59,39 +23,62 @@ fn a_killed_sync_loses_nothing_and_blocks_nothing() {
             .iter()
             .chain(&clones)
             .for_each(|clone| drop(clone.sync()));
-        assert_eq!(clones[0].events().len(), seeds.len() + 1, "seeds {seeds:?}");
+        assert_eq!(clones[0].events().len(), 12);
         let answers = clones[0].answers();
-        assert!(
-            clones[1..].iter().all(|clone| clone.answers() == answers),
-            "seeds {seeds:?}"
-        );
+        assert!(clones[1..].iter().all(|clone| clone.answers() == answers));
     }
 }
 
 #[test]
 fn a_killed_packing_loses_nothing_and_is_finished_by_the_next() {
-    for seeds in seeds().collect::<Vec<_>>().chunks(12) {
+    let mut killer = Killer::new();
+    while killer.wants_more() {
         let team = Team::new();
         let [author, lead, witness] = ["author", "lead", "witness"].map(|name| team.reader(name));
-        author.note("the first");
-        author.sync();
-        let began = Instant::now();
-        lead.docket(&["sync", "--pack=0"]).ok();
-        let span = began.elapsed();
-        for &seed in seeds {
-            author.note(&format!("seed {seed}"));
+        for round in 0..8 {
+            author.note(&format!("round {round}"));
             author.take_in_runs(2);
             // The killed one's git may still be pushing.
             author.docket(&["sync", "--all"]).ok();
-            kill(&lead, &["sync", "--pack=0"], "", (seed, span), false);
+            killer.run_alone(
+                "sync --pack",
+                lead.command(DOCKET).args(["sync", "--pack=0"]),
+            );
             witness.sync();
-            assert_eq!(witness.events(), author.events(), "seed {seed}");
+            assert_eq!(witness.events(), author.events());
         }
         lead.docket(&["sync", "--pack=0"]).ok();
-        assert_eq!(team.refs().len(), 2, "seeds {seeds:?}");
+        assert_eq!(team.refs().len(), 2);
         let ci = team.reader("ci");
         ci.sync();
-        assert_eq!(ci.events(), author.events(), "seeds {seeds:?}");
+        assert_eq!(ci.events(), author.events());
+    }
+}
+
+/// Past 64 chains, their ends are kept in a file beside the log.
+#[test]
+fn a_kill_among_many_chains_loses_none_of_them() {
+    let mut killer = Killer::new();
+    while killer.wants_more() {
+        let (runner, lead) = (Repo::plain(), Repo::plain());
+        for round in 0..4 {
+            runner.take_in_runs(70);
+            let (runs, words) = (runner.export(), format!("round {round}"));
+            for (writer, args, count) in [
+                ("importing many chains", &["import", "events", "-"], 70),
+                ("appending among many chains", &["belief", "add", &words], 1),
+            ] {
+                let before = lead.export();
+                let ran = killer
+                    .run(writer, &mut lead.fed(DOCKET, args, &runs))
+                    .map(Ran::ok);
+                let added = lead.added_since(&before).len();
+                assert!(added == count || (added == 0 && ran.is_none()), "{added}");
+                lead.docket_fed(args, &runs).ok();
+                assert_eq!(lead.added_since(&before).len(), count);
+            }
+        }
+        lead.docket(&["rebuild", "--check"]).ok();
     }
 }
 
@@ -110,26 +97,18 @@ fn a_lock_left_on_a_fetched_ref_does_not_block_the_next_sync() {
 
 #[test]
 fn a_killed_redaction_never_happened_or_is_finished_by_the_next_command() {
-    for seeds in seeds().collect::<Vec<_>>().chunks(12) {
-        let author = Repo::plain();
-        author.note("the first-secret");
-        let began = Instant::now();
-        author.redact("first-secret").ok();
-        let (span, mut expected) = (began.elapsed(), 2);
-        for &seed in seeds {
-            let secret = format!("secret-{seed}-of-many");
+    let mut killer = Killer::new();
+    while killer.wants_more() {
+        let (author, mut expected) = (Repo::plain(), 0);
+        for round in 0..12 {
+            let secret = format!("secret-{round}-of-many");
             author.note(&format!("it is {secret}"));
-            kill(
-                &author,
-                &["redact", "-m", "It leaked"],
-                &secret,
-                (seed, span),
-                false,
-            );
+            let mut redact = author.fed(DOCKET, &["redact", "-m", "It leaked"], &secret);
+            let ran = killer.run("redact", &mut redact).map(Ran::ok);
             let events = author.json(&["verify"])["events"].as_u64().unwrap();
             let is_recorded = events == expected + 2;
-            assert!(is_recorded || events == expected + 1, "seed {seed}");
-            assert_eq!(author.store_holds(&secret), !is_recorded, "seed {seed}");
+            assert!(is_recorded || (events == expected + 1 && ran.is_none()));
+            assert_eq!(author.store_holds(&secret), !is_recorded);
             expected = events;
         }
         author.docket(&["rebuild", "--check"]).ok();

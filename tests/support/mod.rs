@@ -4,6 +4,7 @@
 
 pub mod browser;
 pub mod gitea;
+mod killer;
 mod ran;
 mod reviewer;
 
@@ -19,6 +20,7 @@ use std::{env, fs};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub use killer::Killer;
 pub use ran::Ran;
 pub use reviewer::{CLEAN, flagged};
 

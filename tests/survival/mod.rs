@@ -8,6 +8,7 @@ mod kills;
 mod limits;
 mod trace;
 mod users;
+mod writers;
 
 use serde_json::json;
 

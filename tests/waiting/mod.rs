@@ -1,6 +1,7 @@
 //! Reviews that run side by side, or in the background.
 
 mod everyday;
+mod kills;
 mod parallel;
 mod prompt;
 mod push;
