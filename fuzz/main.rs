@@ -1,6 +1,6 @@
 //! Runs the target that `DOCKET_FUZZ_TARGET` names. All but `typed` are in `engine/src/fuzz/`.
 
-#![no_main]
+#![cfg_attr(fuzzing, no_main)]
 // The command has no library, so its parsers are compiled in here, with what else their files hold.
 #![allow(dead_code)]
 
@@ -13,17 +13,23 @@ mod guard;
 #[path = "../cli/src/ui/text.rs"]
 mod text;
 
-use std::sync::LazyLock;
-
 use address::Address;
 use axum::http::Request;
 
-static TARGET: LazyLock<fn(&[u8], &str)> = LazyLock::new(|| {
+#[cfg(fuzzing)]
+static TARGET: std::sync::LazyLock<fn(&[u8], &str)> = std::sync::LazyLock::new(|| {
     let name = std::env::var("DOCKET_FUZZ_TARGET").unwrap_or_default();
     docket_engine::fuzz::target(&name).unwrap_or(typed)
 });
 
+#[cfg(fuzzing)]
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| TARGET(bytes, &String::from_utf8_lossy(bytes)));
+
+/// This lets the workspace's lints read the rest without building libFuzzer.
+#[cfg(not(fuzzing))]
+fn main() {
+    eprintln!("run fuzz/run");
+}
 
 /// What is typed on the command line or into a browser, and what a terminal is shown of it.
 fn typed(_: &[u8], typed: &str) {
