@@ -2,6 +2,11 @@
 
 use std::cell::Cell;
 use std::fs;
+use std::io::{BufWriter, Write};
+
+use docket_events::Digest;
+use serde_json::Value;
+use uuid::Uuid;
 
 use crate::measure::{once, per_second, row, side_by_side, times};
 use crate::stores::{Repo, Stores};
@@ -40,13 +45,69 @@ pub fn sync(stores: &Stores) {
         assert_eq!(pair.reader.events(), pair.writer.events());
         fs::remove_dir_all(pair.writer.dir.parent().unwrap()).unwrap();
     }
+    many_chains(stores);
+}
+
+/// At the default size, a year of 200 CI runs a day, which each wrote a chain of two events.
+fn many_chains(stores: &Stores) {
+    let (pair, runs) = (Pair::empty(stores, "chains"), stores.sizes[2] * 73 / 1000);
+    let Pair { writer, reader, .. } = &pair;
+    writer.output(writer.git(&["commit", "-q", "--allow-empty", "-m", "Begin"]));
+    fs::write(writer.dir.join("review"), "J1: PASS\n").unwrap();
+    writer.json(&["record", "review", "HEAD", "review", "--reviewer", "ci"]);
+    let model = writer.output(writer.docket(&["export"]));
+    let mut export = BufWriter::new(fs::File::create(writer.dir.join("runs")).unwrap());
+    (0..runs).for_each(|_| write_run(&model, &mut export));
+    drop(export);
+    writer.json(&["import", "events", "runs"]);
+    let name = format!("{} packed chains", indicatif::HumanCount(runs));
+    for (clone, way, args) in [
+        (writer, "pushing", &["sync", "--all", "--pack=0"][..]),
+        (reader, "fetching", &["sync"]),
+    ] {
+        let (work, first) = (
+            format!("A first `sync`, {way} {name}"),
+            once(clone.docket(args)),
+        );
+        row(&work, first, &per_second(clone.events(), first), "");
+    }
+    let samples = side_by_side(ROUNDS, &[&|| pair.push(), &|| pair.fetch()]);
+    for (way, sample) in ["pushing", "fetching"].into_iter().zip(samples) {
+        row(
+            &format!("`sync`, {way} 10 new events at {name}"),
+            sample,
+            "",
+            "",
+        );
+    }
+    assert_eq!(reader.events(), writer.events());
+    fs::remove_dir_all(writer.dir.parent().unwrap()).unwrap();
+}
+
+/// Writes the exported chain `model` again, under a new origin and new ids.
+fn write_run(model: &str, export: &mut impl Write) {
+    let parse = |line| serde_json::from_str::<Value>(line).unwrap();
+    let (mut run, mut prev) = (model.to_owned(), "0".repeat(64));
+    for event in model.lines().map(parse) {
+        for key in ["id", "origin"] {
+            run = run.replace(event[key].as_str().unwrap(), &Uuid::new_v4().to_string());
+        }
+    }
+    for mut event in run.lines().map(parse) {
+        let fields = event.as_object_mut().unwrap();
+        let (text, _) = (fields.remove("text").unwrap(), fields.remove("hash"));
+        event["prev"] = prev.into();
+        event.sort_all_objects();
+        prev = Digest::of(event.to_string()).to_string();
+        (event["hash"], event["text"]) = (prev.as_str().into(), text);
+        writeln!(export, "{event}").unwrap();
+    }
 }
 
 impl Pair {
-    fn new(stores: &Stores, events: u64) -> Self {
-        let sample = stores.sample(events);
-        let [remote, mut writer, reader] = ["remote", "writer", "reader"]
-            .map(|name| stores.fresh(&format!("sync-{events}/{name}")));
+    fn empty(stores: &Stores, folder: &str) -> Self {
+        let [remote, writer, reader] = ["remote", "writer", "reader"]
+            .map(|name| stores.fresh(&format!("sync-{folder}/{name}")));
         remote.output(remote.git(&["init", "-q", "--bare"]));
         // The server's side runs here too, and a pack that it maps would count as the client's memory.
         remote.output(remote.git(&["config", "core.packedGitLimit", "64m"]));
@@ -55,6 +116,19 @@ impl Pair {
             clone.output(clone.git(&["init", "-q"]));
             clone.output(clone.git(&["remote", "add", "origin", "../remote"]));
         }
+        Self {
+            writer,
+            reader,
+            batches: Cell::new(0),
+        }
+    }
+
+    fn new(stores: &Stores, events: u64) -> Self {
+        let (sample, mut pair) = (
+            stores.sample(events),
+            Self::empty(stores, &events.to_string()),
+        );
+        let Self { writer, reader, .. } = &mut pair;
         let mut copy = std::process::Command::new("cp");
         copy.arg("-R")
             .args([sample.dir.join(".git/docket"), writer.dir.join(".git")]);
@@ -62,8 +136,8 @@ impl Pair {
         writer.json(&["stats"]);
         writer.name = sample.name;
         for (clone, way, args) in [
-            (&writer, "pushing", &["sync", "--all"][..]),
-            (&reader, "fetching", &["sync"]),
+            (&*writer, "pushing", &["sync", "--all"][..]),
+            (&*reader, "fetching", &["sync"]),
         ] {
             let first = once(clone.docket(args));
             if events > stores.sizes[0] {
@@ -76,11 +150,7 @@ impl Pair {
                 );
             }
         }
-        Self {
-            writer,
-            reader,
-            batches: Cell::new(0),
-        }
+        pair
     }
 
     /// Adds ten events, and returns the command that pushes them.

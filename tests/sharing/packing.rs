@@ -99,6 +99,24 @@ fn a_first_sync_starts_no_git_for_each_chain_and_packing_leaves_few_refs() {
 }
 
 #[test]
+fn a_later_packing_makes_no_clone_download_the_earlier_chains_again() {
+    let team = Team::new();
+    let (lead, ops) = (team.reader("lead"), team.reader("ops"));
+    lead.take_in_runs(100);
+    lead.docket(&["sync", "--all", "--pack"]).ok();
+    // Git offers a server its newest commits first, and these must be newer than the packing.
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    lead.take_in_runs(60);
+    lead.docket(&["sync", "--all"]).ok();
+    ops.sync();
+    lead.pack();
+    let held = || ops.sh("git count-objects -v | grep in-pack").ok().stdout;
+    let before = held();
+    ops.sync();
+    assert_eq!(held(), before);
+}
+
+#[test]
 fn a_packed_chain_goes_on_and_stays_signed() {
     let team = Team::new();
     let (author, lead) = (team.reader("author").with_key(), team.reader("lead"));
@@ -224,13 +242,13 @@ fn packed_chains_that_are_lost_or_garbled_are_reported_and_restored() {
     lead.pack();
     team.writer("ops", &["not packed"]);
     let garble = format!(
-        "git update-ref {PACKED} $(git commit-tree -p {PACKED} -m Garbled {PACKED}^{{tree}})"
+        "git update-ref {PACKED} $(git commit-tree -p {PACKED} -m Garbled {NOTICE}^{{tree}})"
     );
     team.remote.sh(&garble).ok();
     let ci = team.reader("ci");
     ci.docket(&["sync", "--pack=0"])
         .exits(1)
-        .says("cannot be read");
+        .says("upgrade docket");
     assert_eq!(ci.events().len(), 1);
 
     let refused = lead.docket(&["sync", "--json"]).exits(1).json();

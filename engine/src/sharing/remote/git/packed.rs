@@ -17,6 +17,9 @@ use crate::{Error, ErrorKind, Result};
 pub const PACKED: &str = "packed/chains";
 const LIST: &str = "chains";
 const CHAINS_PER_COMMIT: usize = 250;
+/// A fetch tells the server of its newest commits first, and may stop there. Unless the last
+/// packing is among them, every packed chain is sent again.
+const POSTDATED_SECONDS: i64 = 90 * 86_400;
 
 /// The place of a false chain, which releases that know nothing of packing refuse.
 pub const NOTICE_ORIGIN: Uuid = Uuid::nil();
@@ -29,15 +32,18 @@ const NOTICE: &[u8] =
 pub fn list(objects: &Objects, tip: &str) -> Result<BTreeMap<Uuid, Vec<String>>> {
     let (mut chains, mut next) = (BTreeMap::<_, Vec<_>>::new(), Some(tip.to_owned()));
     while let Some(id) = next {
-        let (commit, file) = (read::commit(objects, &id)?, read::file(objects, &id, LIST)?);
+        let commit = read::commit(objects, &id)?;
         let parents: Vec<&str> = commit.parents.iter().map(|it| &**it).collect();
-        let (earlier, origins) =
-            parse(&String::from_utf8_lossy(&file), &parents).ok_or_else(|| {
-                Error::refused(format!(
-                    "the packed chains that commit {id} lists cannot be read; \
+        let listed = match read::file(objects, &id, LIST) {
+            Err(why) if why.kind() == ErrorKind::Refused => None,
+            file => parse(&String::from_utf8_lossy(&file?), &parents),
+        };
+        let (earlier, origins) = listed.ok_or_else(|| {
+            Error::refused(format!(
+                "the packed chains that commit {id} lists cannot be read; \
                  if a later release packed them, upgrade docket"
-                ))
-            })?;
+            ))
+        })?;
         for (origin, copy) in origins {
             chains.entry(origin).or_default().push(copy);
         }
@@ -89,6 +95,7 @@ impl GitRemote<'_> {
             }
         }
         self.add_to_pack(entries)?;
+        let _task = self.docket.task("packing", None);
         self.push(&deletions)?;
         self.packed_now += deletions.len();
         Ok(())
@@ -105,6 +112,9 @@ impl GitRemote<'_> {
         }
         let mut ends = self.commit(|script| {
             script.begin(self.pack_tip.as_deref())?;
+            // Git walks newest first, and slowly once thousands of commits wait their turn.
+            // With the oldest date, each list waits until the chains of the last are done.
+            let now = std::mem::take(&mut script.date);
             for entries in entries.chunks(CHAINS_PER_COMMIT) {
                 let list: String = entries
                     .iter()
@@ -113,6 +123,8 @@ impl GitRemote<'_> {
                 let ends: Vec<_> = entries.iter().map(|(_, end)| end.as_str()).collect();
                 script.commit("Pack finished chains", (LIST, list.as_bytes()), &ends)?;
             }
+            script.date = now + POSTDATED_SECONDS;
+            script.commit("End a packing", (LIST, b""), &[])?;
             script.end()
         })?;
         let tip = ends.pop().ok_or_else(|| Error::bug("git made no commit"))?;

@@ -19,7 +19,9 @@ pub struct Script<'a> {
     remote: &'a GitRemote<'a>,
     input: BufWriter<ChildStdin>,
     branch: String,
-    committer: String,
+    email: String,
+    /// The date of the next commits, in seconds since 1970.
+    pub date: i64,
 }
 
 impl GitRemote<'_> {
@@ -42,7 +44,8 @@ impl GitRemote<'_> {
                 remote: self,
                 input: BufWriter::new(stdin),
                 branch: format!("{}/draft", self.namespace),
-                committer: format!("Docket <{email}> {} +0000", chrono::Utc::now().timestamp()),
+                email,
+                date: chrono::Utc::now().timestamp(),
             };
             write(&mut script)?;
             (script.input.write_all(b"done\n"))
@@ -83,11 +86,14 @@ impl Script<'_> {
         merged: &[&str],
     ) -> Result<()> {
         let Self {
-            branch, committer, ..
+            branch,
+            email,
+            date,
+            ..
         } = self;
         let merges: String = merged.iter().map(|id| format!("merge {id}\n")).collect();
         let head = format!(
-            "commit {branch}\nmark :1\ncommitter {committer}\ndata {}\n{subject}\n\
+            "commit {branch}\nmark :1\ncommitter Docket <{email}> {date} +0000\ndata {}\n{subject}\n\
              {merges}deleteall\nM 100644 inline {name}\ndata {}\n",
             subject.len() + 1,
             file.len()
