@@ -32,29 +32,29 @@ pub fn gate(stores: &Stores) {
         stores.bare(),
         stores.sizes.map(|events| stores.sample(events)),
     );
-    let samples = side_by_side(
-        60,
-        &[
-            &|| bare.commit(),
-            &|| small.commit(),
-            &|| middling.commit(),
-            &|| large.commit(),
-        ],
-    );
-    for (repo, &sample) in [&small, &middling, &large].into_iter().zip(&samples[1..]) {
+    let (full, lefthook) = (stores.nearly_full_volume(), stores.under_lefthook());
+    let gated = [&small, &middling, &large, &full];
+    let repos = [&bare].into_iter().chain(gated).chain(&lefthook);
+    let commits = Vec::from_iter(repos.map(|repo| move || repo.commit()));
+    let samples = side_by_side(60, &Vec::from_iter(commits.iter().map(|it| it as _)));
+    for (repo, &sample) in gated.into_iter().zip(&samples[1..]) {
         row(
             &format!("Gated commit, {}", repo.name),
             sample,
             &times(sample, samples[0], BARE),
-            "8×",
+            "6×",
         );
     }
     row(
-        "The last, against the first",
+        &format!("Gated commit, {}, against the smallest store", large.name),
         samples[3],
         &times(samples[3], samples[1], &small.name),
         "1.2×",
     );
+    if let Some(&sample) = samples.get(5) {
+        let work = "A commit without Docket, where lefthook runs `true` in the same two hooks";
+        row(work, sample, &times(sample, samples[0], BARE), "");
+    }
 }
 
 pub fn queries(stores: &Stores) {

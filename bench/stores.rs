@@ -55,7 +55,31 @@ impl Stores {
 
     /// A repository with the demo's files and no hooks.
     pub fn bare(&self) -> Repo {
-        let (repo, source) = (self.fresh("bare"), self.fresh("bare-source"));
+        self.demo_files("bare")
+    }
+
+    /// A store whose newest volume was filled commit by commit, and has room for 100 more.
+    pub fn nearly_full_volume(&self) -> Repo {
+        let mut repo = self.demo_files("full");
+        repo.output(repo.docket(&["init"]));
+        (0..1150).for_each(|_| drop(repo.output(repo.commit())));
+        repo.name = format!("{} events in the newest volume", HumanCount(repo.events()));
+        repo
+    }
+
+    /// For comparison. `None` if lefthook is not installed.
+    pub fn under_lefthook(&self) -> Option<Repo> {
+        let repo = self.demo_files("lefthook");
+        let job = |hook| format!("{hook}:\n  jobs:\n    - run: \"true\"\n");
+        let jobs = ["commit-msg", "post-commit"].map(job).concat();
+        fs::write(repo.dir.join("lefthook.yml"), jobs).unwrap();
+        let installed = repo.command("lefthook", &["install"]).output().ok()?;
+        assert!(installed.status.success(), "{installed:?}");
+        Some(repo)
+    }
+
+    fn demo_files(&self, name: &str) -> Repo {
+        let (repo, source) = (self.fresh(name), self.fresh("bare-source"));
         source.output(source.docket(&["demo", ".", "--events", "1000"]));
         repo.output(repo.git(&["clone", "-q", "../bare-source", "."]));
         repo

@@ -43,7 +43,7 @@ impl Context {
 
     /// The store here, reporting its progress to the terminal.
     pub fn open(&self) -> Result<Docket> {
-        open(Arc::clone(&self.progress))
+        Ok(adopt(Docket::open(".")?, Arc::clone(&self.progress)))
     }
 
     /// Prints a command's one result, as JSON or as `text` lays it out.
@@ -57,9 +57,8 @@ impl Context {
     }
 }
 
-/// The store here.
-pub fn open(progress: Arc<dyn Progress>) -> Result<Docket> {
-    let mut docket = Docket::open(".")?;
+/// Readies a store that was just opened for use by this process.
+pub fn adopt(mut docket: Docket, progress: Arc<dyn Progress>) -> Docket {
     docket.store.progress = progress;
     STORE.get_or_init(|| {
         docket
@@ -68,5 +67,5 @@ pub fn open(progress: Arc<dyn Progress>) -> Result<Docket> {
         docket.store.clone()
     });
     redact::resume(&docket);
-    Ok(docket)
+    docket
 }

@@ -18,6 +18,10 @@ use tracing::level_filters::LevelFilter;
 
 use crate::context::{Context, Exit};
 
+/// With the system's allocator, work on many events takes about a quarter longer.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXAMPLES: &str = "\
 Examples:
   docket init                    gate this repository's commits

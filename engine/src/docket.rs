@@ -31,11 +31,21 @@ impl Docket {
     ///
     /// With `DOCKET_DIR` set, `dir` need not be in a repository.
     pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
-        let git = Git::at(dir.as_ref());
+        Self::open_by(dir.as_ref(), Repo::discover)
+    }
+
+    /// The same, for a hook that a commit waits for.
+    #[doc(hidden)]
+    pub fn open_eagerly(dir: impl AsRef<Path>) -> Result<Self> {
+        Self::open_by(dir.as_ref(), Repo::discover_eagerly)
+    }
+
+    fn open_by(dir: &Path, discover: fn(Git) -> Result<Repo>) -> Result<Self> {
+        let git = Git::at(dir);
         if let Some(store) = env::var_os("DOCKET_DIR").filter(|store| !store.is_empty()) {
             return Ok(Self::open_store(store, dir));
         }
-        let repo = Repo::discover(git.clone())?;
+        let repo = discover(git.clone())?;
         Ok(Self::new(
             Store::at(repo.common_dir.join("docket")),
             Some(repo),

@@ -28,15 +28,11 @@ pub fn commit_msg(
     file: &Path,
     gates_push: impl Fn(&Repo) -> Result<bool>,
 ) -> (Result<Gated>, Option<Retry>) {
-    let prefetched = docket.repo().and_then(Repo::prefetch_config);
-    docket
-        .repo_if_any()
-        .inspect(|repo| repo.objects.start_ahead());
     let git = Invocation::find();
     let args = git.as_ref().and_then(Invocation::commit_args);
     let is_deferred =
         |repo: &Repo| Ok(When::of(repo.config()?)? == When::Push && gates_push(repo)?);
-    match prefetched.and_then(|()| is_deferred(docket.repo()?)) {
+    match docket.repo().and_then(is_deferred) {
         Ok(false) => docket.store.open_ahead(),
         deferred => return (deferred.map(|_| Gated::Deferred), None),
     }

@@ -19,8 +19,6 @@ use crate::{Docket, Result};
 pub fn post_commit(docket: &mut Docket) -> Result<()> {
     let repo = docket.repo()?;
     docket.store.open_ahead();
-    repo.objects.start_ahead();
-    repo.prefetch_config()?;
     let (allowed, claim, ticket) = match Pending::take(repo) {
         Some(pending) => (Some(pending.allowed), pending.made_from, pending.ticket),
         None => (None, made_from(repo), None),

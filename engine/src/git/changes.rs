@@ -7,7 +7,11 @@ use docket_events::{Change, Digest, Entry, new};
 use super::merge::Automatic;
 use super::raw_diff::{self, RawDiff};
 use super::{BlobId, CommitId, CommitObject, Repo, TreeId};
+use crate::threads::both;
 use crate::{Error, Result};
+
+/// From this many diffs on, a second git process saves more than it costs.
+const SHARED_DIFFS_MIN: usize = 200;
 
 /// A change with the tree that it is measured from. Its line sum is filled in by [`Repo::measure`].
 #[derive(Clone, Debug)]
@@ -103,7 +107,7 @@ impl Repo {
             .ok_or_else(raw_diff::unreadable)
     }
 
-    /// What each commit changes, in order, at the cost of two git processes for all of them.
+    /// What each commit changes, in order, at the cost of a few git processes for all of them.
     pub fn deltas(&self, commits: &[&CommitObject]) -> Result<Vec<Delta>> {
         let lacks_parent = |commit: &CommitObject| {
             let is_missing = |id: &CommitId| matches!(self.objects.commit(id), Ok(None));
@@ -235,11 +239,18 @@ impl Repo {
     ) -> Result<Vec<RawDiff>> {
         let request = |(old, new)| format!("{old} {new}\n");
         let requests: Vec<String> = pairs.into_iter().map(request).collect();
-        if requests.is_empty() {
-            return Ok(Vec::new());
-        }
         let args = [&["diff-tree", "--stdin"], &raw_diff::FLAGS[..]].concat();
-        let output = self.git.feed(&args, requests.concat().as_bytes())?;
+        let git = &self.git;
+        let diff = |requests: &[String]| git.feed(&args, requests.concat().as_bytes());
+        let output = match requests.len() {
+            0 => Vec::new(),
+            1..SHARED_DIFFS_MIN => diff(&requests)?,
+            count => {
+                let (first, second) = requests.split_at(count / 2);
+                let (first, second) = both(|| diff(first), || diff(second));
+                [first?, second?].concat()
+            }
+        };
         let mut rest = output.as_slice();
         let diff = |request: &String| {
             // Git repeats each request, unless it could not read one of the trees.

@@ -42,7 +42,7 @@ impl Objects {
     }
 
     /// Starts git now, beside whatever comes before the first read. That read reports any failure.
-    pub fn start_ahead(&self) {
+    pub(super) fn start_ahead(&self) {
         let mut process = self.process.borrow_mut();
         *process = process
             .take()

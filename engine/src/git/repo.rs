@@ -74,6 +74,17 @@ impl Repo {
         })
     }
 
+    /// The same, for work that will read settings and objects at once. Git starts on those meanwhile.
+    pub fn discover_eagerly(git: Git) -> Result<Self> {
+        let (objects, config) = (Objects::new(git.clone()), Config::start(&git)?);
+        objects.start_ahead();
+        Ok(Self {
+            objects,
+            config_under_way: Cell::new(Some(config)),
+            ..Self::discover(git)?
+        })
+    }
+
     /// Starts reading the configuration now, beside whatever comes before its first use.
     pub fn prefetch_config(&self) -> Result<()> {
         if self.config.get().is_none() {

@@ -2,7 +2,7 @@
 //!
 //! Sled starts seven threads while it holds a spin lock that each of them needs. With few cores
 //! they crowd out the thread that holds it, for whole time slices. Started on that thread's own
-//! core, they do not run until it has let go.
+//! core, early in its own time slice, they do not run until it has let go.
 
 /// Runs `open`, which may start sled's threads.
 #[cfg(target_os = "linux")]
@@ -22,6 +22,8 @@ pub(super) fn pinned_if_first<T>(open: impl FnOnce() -> T) -> T {
     here.set(core);
     // Any failure here costs only time.
     let _ = sched_setaffinity(None, &here);
+    // A thread that wakes gets a whole slice. A new one has half, and uses that up on the way.
+    std::thread::sleep(std::time::Duration::from_micros(1));
     let opened = open();
     for thread in fs::read_dir("/proc/self/task")
         .into_iter()

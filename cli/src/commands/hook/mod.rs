@@ -10,7 +10,7 @@ use docket_events::Rewrite;
 use serde_json::json;
 
 use crate::args::read_input;
-use crate::context::{Context, Exit};
+use crate::context::{Context, Exit, adopt};
 use crate::render::refusal::{how_to_retry, refusal};
 use crate::ui::{self, Text};
 
@@ -58,11 +58,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(push::run(remote, context));
     } else if let Hook::GatePush { remote, .. } = &args.hook {
         return deferred::push(remote, context);
+    } else if let Hook::Background = args.hook {
+        // It must leave the commit's terminal before it starts any git that it keeps.
+        return background::work(&context.open()?).map(|()| Exit::Done);
     }
-    let (mut docket, mut pairs) = (context.open()?, String::new());
+    let mut docket = adopt(Docket::open_eagerly(".")?, context.progress.clone());
+    let mut pairs = String::new();
     let (recorded, ends_rebase) = match args.hook {
         Hook::CommitMsg { file } => return gate(&mut docket, &file, context),
-        Hook::Background => return background::work(&docket).map(|()| Exit::Done),
         Hook::PostMerge { .. } if docket.repo()?.state_file("MERGE_HEAD").is_none() => {
             // A fast-forward and a squash make no commit.
             return Ok(context.result(&json!({ "ok": true }), |_| {}));

@@ -113,7 +113,7 @@ fn open(
     client: Option<String>,
     progress: Arc<dyn Progress>,
 ) -> Result<Docket> {
-    let docket = context::open(progress)?;
+    let docket = context::adopt(Docket::open(".")?, progress);
     let mut actor = docket.actor()?.clone();
     let mut names = [named, actor.agent.take(), client].into_iter().flatten();
     let name = names.find(|name| !name.trim().is_empty());
