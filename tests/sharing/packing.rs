@@ -110,10 +110,14 @@ fn a_later_packing_makes_no_clone_download_the_earlier_chains_again() {
     lead.docket(&["sync", "--all"]).ok();
     ops.sync();
     lead.pack();
-    let held = || ops.sh("git count-objects -v | grep in-pack").ok().stdout;
+    let held = || {
+        let count = ops.sh("git count-objects -v | sed -n 's/in-pack: //p'");
+        count.ok().stdout.trim().parse::<usize>().unwrap()
+    };
     let before = held();
     ops.sync();
-    assert_eq!(held(), before);
+    // Each chain is a commit, a tree and a file. So is each of the packing's own two commits.
+    assert!(held() - before <= (60 + 2) * 3, "{before} to {}", held());
 }
 
 #[test]
