@@ -80,11 +80,16 @@ fn a_full_disk_is_a_clear_error_and_all_is_well_once_there_is_room() {
         "docket sync ../outside/remote.git",
         "docket record batch ../outside/volume.jsonl",
         "docket rebuild",
-        "rm $DOCKET_DIR/views.sqlite; docket stats",
         "printf hunter2hunter2 | docket redact -m 'a password'",
     ] {
         with_growing_room(&repo, &disk, script);
     }
+    let reading = "docket stats && docket verify && docket export";
+    let with_room = repo.sh(reading).ok().stdout;
+    repo.sh("rm $DOCKET_DIR/views.sqlite*").ok();
+    let ballast = fill(&disk, 0);
+    assert!(repo.sh(reading).ok().stdout == with_room);
+    fs::remove_file(ballast).unwrap();
     let expected = [
         ("builtin", 1),
         ("first", 1),

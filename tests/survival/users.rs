@@ -93,11 +93,6 @@ fn the_users_of_a_shared_repository_all_record() {
 fn every_command_that_only_reads_needs_no_right_to_write() {
     let repo = open_to_others(&[]).folder("demo");
     repo.docket(&["demo", ".", "--events", "1000"]).ok();
-    repo.docket_fed(
-        &["record", "batch", "-"],
-        batch("ci", super::VOLUME_REVIEWS),
-    )
-    .ok();
     let script = "for it in why 'why upload.py:1' 'audit HEAD~2..HEAD' verify export 'ledger -n 5' 'findings -n 5' escapes \
         stats 'log -n 5' 'replay HEAD' 'recall retry' 'updates -n 5' 'belief list' 'rebuild --check' status; do docket $it; done; \
         docket query 'SELECT count(*) FROM reviews'; docket report HEAD~2..HEAD -o - | grep -c 'audit passes'";

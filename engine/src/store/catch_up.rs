@@ -99,7 +99,7 @@ impl Store {
 
     /// Where the live views differ from a fresh fold of the log.
     pub fn check_views(&self) -> Result<(u64, Vec<Difference>)> {
-        if self.writer().is_err_and(|it| it.is_read_only()) {
+        if self.writer().is_err_and(|it| it.is_unwritable()) {
             let rebuilt =
                 self.with_reader(|reader| self.spare_views(Source::Reader(reader.into())))?;
             return Ok((rebuilt.head()?.events, self.views()?.differences(&rebuilt)?));

@@ -187,7 +187,7 @@ impl Store {
     fn caught_up_views(&self, existing: ExistingViews) -> Result<(Views, Option<Writer>)> {
         match self.writer() {
             Ok(mut writer) => Ok((self.current_views(&mut writer, existing)?, Some(writer))),
-            Err(error) if error.is_read_only() => Ok((
+            Err(error) if error.is_unwritable() => Ok((
                 self.with_reader(|reader| self.spare_views(Source::Reader(reader.into())))?,
                 None,
             )),

@@ -99,10 +99,16 @@ impl LogError {
         )
     }
 
-    /// Whether this user may not write to the store, or nobody may.
-    pub fn is_read_only(&self) -> bool {
-        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-        matches!(self, Self::Io { source, .. } if matches!(source.kind(), PermissionDenied | ReadOnlyFilesystem))
+    /// Whether the store cannot be written, for lack of the right or of room.
+    pub fn is_unwritable(&self) -> bool {
+        use io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+        let kinds = [
+            PermissionDenied,
+            ReadOnlyFilesystem,
+            StorageFull,
+            QuotaExceeded,
+        ];
+        matches!(self, Self::Io { source, .. } if kinds.contains(&source.kind()))
     }
 
     /// What the user can do about it.

@@ -26,7 +26,7 @@ impl<'a> Reader<'a> {
     pub(super) fn open(log: &'a Log, on_wait: OnWait<'a>) -> Result<Self, LogError> {
         let (head, seal) = match log.lock_telling(on_wait) {
             Ok(writer) => (writer.head(), Some(writer.seal().clone())),
-            Err(error) if error.is_read_only() => (log.head()?, None),
+            Err(error) if error.is_unwritable() => (log.head()?, None),
             Err(error) => return Err(error),
         };
         let mut dirs = volume::list(log.dir())?;
