@@ -52,12 +52,12 @@ install_node_tools() {
   )
 }
 
-# Puts the programs that build and install a wheel on PATH.
+# Puts the programs that check Python, and that build and install a wheel, on PATH.
 install_python_tools() {
   local venv=$PWD/target/python
   PATH=$PATH:$venv/bin
-  [ ! -x "$venv/bin/uv" ] || return 0
+  [ ! -x "$venv/bin/mypy" ] || return 0
   python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv=python3-venv
   python3 -m venv "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check 'maturin>=1.9,<2' pipx uv
+  "$venv/bin/pip" install --quiet --disable-pip-version-check 'maturin>=1.9,<2' pipx uv 'ruff==0.16.*' mypy
 }
