@@ -18,10 +18,6 @@ use tracing::level_filters::LevelFilter;
 
 use crate::context::{Context, Exit};
 
-/// With the system's allocator, work on many events takes about a quarter longer.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const EXAMPLES: &str = "\
 Examples:
   docket init                    gate this repository's commits
@@ -63,6 +59,7 @@ fn main() -> ExitCode {
     let cli = Cli::try_parse().or_else(|_| Cli::from_arg_matches(&definition().get_matches()));
     let cli = cli.unwrap_or_else(|error| error.exit());
     start_tracing();
+    docket_events::log::pace_sled();
     docket_engine::internal::catch_signals();
     let context = Context::new(cli.json);
     let done = run(cli, &context);

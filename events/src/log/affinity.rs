@@ -4,6 +4,36 @@
 //! they crowd out the thread that holds it, for whole time slices. Started on that thread's own
 //! core, early in its own time slice, they do not run until it has let go.
 
+use ::log::{LevelFilter, Log, Metadata, Record};
+
+/// Has sled begin a new time slice just before it starts its threads.
+///
+/// A trace is the only sign that sled gives of that moment. Listening for it takes the process's
+/// one logger, so this is only for the binary.
+pub fn pace_sled() {
+    if ::log::set_logger(&Pacer).is_ok() {
+        ::log::set_max_level(LevelFilter::Trace);
+    }
+}
+
+struct Pacer;
+
+impl Log for Pacer {
+    fn enabled(&self, trace: &Metadata) -> bool {
+        trace.target() == "sled::pagecache::iterator"
+    }
+
+    fn log(&self, trace: &Record) {
+        if self.enabled(trace.metadata()) {
+            ::log::set_max_level(LevelFilter::Off);
+            // A thread that wakes gets a whole slice.
+            std::thread::sleep(std::time::Duration::from_micros(1));
+        }
+    }
+
+    fn flush(&self) {}
+}
+
 /// Runs `open`, which may start sled's threads.
 #[cfg(target_os = "linux")]
 pub(super) fn pinned_if_first<T>(open: impl FnOnce() -> T) -> T {
@@ -22,8 +52,6 @@ pub(super) fn pinned_if_first<T>(open: impl FnOnce() -> T) -> T {
     here.set(core);
     // Any failure here costs only time.
     let _ = sched_setaffinity(None, &here);
-    // A thread that wakes gets a whole slice. A new one has half, and uses that up on the way.
-    std::thread::sleep(std::time::Duration::from_micros(1));
     let opened = open();
     for thread in fs::read_dir("/proc/self/task")
         .into_iter()

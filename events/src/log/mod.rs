@@ -33,6 +33,7 @@ use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
+pub use affinity::pace_sled;
 pub use chains::{Fault, Head, Tip};
 pub use draft::Draft;
 pub use error::LogError;
