@@ -4,6 +4,10 @@
 //! they crowd out the thread that holds it, for whole time slices. Started on that thread's own
 //! core, early in its own time slice, they do not run until it has let go.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Condvar, Mutex};
+use std::time::Duration;
+
 use ::log::{LevelFilter, Log, Metadata, Record};
 
 /// Has sled begin a new time slice just before it starts its threads.
@@ -16,6 +20,18 @@ pub fn pace_sled() {
     }
 }
 
+/// Waits a moment for another thread's first open to start sled's threads. Any other work of this
+/// process could take the core from it just then.
+pub fn give_way_to_sled() {
+    if let Ok(has_threads) = HAS_THREADS.lock() {
+        drop(STARTED.wait_timeout_while(has_threads, Duration::from_millis(3), |it| !*it));
+    }
+}
+
+static HAS_THREADS: Mutex<bool> = Mutex::new(false);
+static STARTED: Condvar = Condvar::new();
+
+/// Sled's first trace comes just before it starts its threads, and the second just after.
 struct Pacer;
 
 impl Log for Pacer {
@@ -24,10 +40,17 @@ impl Log for Pacer {
     }
 
     fn log(&self, trace: &Record) {
-        if self.enabled(trace.metadata()) {
-            ::log::set_max_level(LevelFilter::Off);
+        static HAS_HEARD: AtomicBool = AtomicBool::new(false);
+        if !self.enabled(trace.metadata()) {
+            return;
+        } else if !HAS_HEARD.swap(true, Ordering::Relaxed) {
             // A thread that wakes gets a whole slice.
-            std::thread::sleep(std::time::Duration::from_micros(1));
+            return std::thread::sleep(Duration::from_micros(1));
+        }
+        ::log::set_max_level(LevelFilter::Off);
+        if let Ok(mut has_threads) = HAS_THREADS.lock() {
+            *has_threads = true;
+            STARTED.notify_all();
         }
     }
 
@@ -38,7 +61,6 @@ impl Log for Pacer {
 #[cfg(target_os = "linux")]
 pub(super) fn pinned_if_first<T>(open: impl FnOnce() -> T) -> T {
     use std::fs;
-    use std::sync::atomic::{AtomicBool, Ordering};
 
     use rustix::thread::{CpuSet, Pid, sched_getaffinity, sched_getcpu, sched_setaffinity};
 

@@ -1,7 +1,7 @@
 //! The file operations that the log's modules share.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use super::LogError;
@@ -26,4 +26,14 @@ pub(super) fn names(dir: &Path) -> Result<Vec<String>, LogError> {
     entries
         .map(|entry| Ok(entry.at(dir)?.file_name().to_string_lossy().into_owned()))
         .collect()
+}
+
+/// Fails as a write of this many bytes in `dir` would.
+pub(super) fn require_room(dir: &Path, bytes: u64) -> Result<(), LogError> {
+    // The figure leaves out what only root may use, so a write has the last word.
+    if rustix::fs::statvfs(dir).is_ok_and(|it| it.f_bavail.saturating_mul(it.f_frsize) < bytes) {
+        let mut file = tempfile::tempfile_in(dir).at(dir)?;
+        io::copy(&mut io::repeat(1).take(bytes), &mut file).at(dir)?;
+    }
+    Ok(())
 }

@@ -21,6 +21,7 @@ mod recover;
 mod redactions;
 mod scan;
 mod secrets;
+mod snapshots;
 #[cfg(test)]
 mod tests;
 mod tips;
@@ -33,7 +34,7 @@ use std::path::{Path, PathBuf};
 
 use uuid::Uuid;
 
-pub use affinity::pace_sled;
+pub use affinity::{give_way_to_sled, pace_sled};
 pub use chains::{Fault, Head, Tip};
 pub use draft::Draft;
 pub use error::LogError;

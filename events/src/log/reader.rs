@@ -1,16 +1,12 @@
 //! Reads the log without keeping its lock, and without the right to write.
 
-use std::fs;
-use std::path::Path;
-
 use sled::IVec;
 
-use super::error::At;
 use super::lock::{self, Lock, OnWait};
 use super::recover::check_numbering;
 use super::scan::{Span, Volumes, WholeCheck};
-use super::volume::{self, Seal, Volume, VolumeDir};
-use super::{Head, Log, LogError, disk};
+use super::volume::{self, Seal, Volume};
+use super::{Head, Log, LogError, snapshots};
 
 /// The log as far as it reached when this was opened. Appends go on meanwhile.
 pub struct Reader<'a> {
@@ -83,14 +79,7 @@ impl<'a> Reader<'a> {
         if self.seal.is_some() {
             return lock.and_then(|_held| self.volumes.lines(span));
         }
-        // Sled writes even to read, so it is given a copy.
-        let scratch = tempfile::tempdir().at(&std::env::temp_dir())?;
-        let copy = VolumeDir {
-            path: scratch.path().to_owned(),
-            ..(*dir).clone()
-        };
-        copy_files(&dir.path, &copy.path)?;
-        copy_files(&dir.path.join("blobs"), &copy.path.join("blobs"))?;
+        let (_scratch, copy) = snapshots::copy_with(dir, snapshots::list(dir)?.pop().as_deref())?;
         drop(lock);
         let lines = Volume::open(copy).and_then(|copy| copy.read(positions.clone()));
         lines.map_err(|error| match error {
@@ -98,16 +87,4 @@ impl<'a> Reader<'a> {
             other => other,
         })
     }
-}
-
-/// Leaves out sled's snapshots, which it makes again, and the files' modes.
-fn copy_files(from: &Path, to: &Path) -> Result<(), LogError> {
-    fs::create_dir_all(to).at(to)?;
-    for name in disk::names(from)? {
-        let (from, to) = (from.join(&name), to.join(&name));
-        if name != "blobs" && !name.starts_with("snap.") {
-            fs::write(&to, fs::read(&from).at(&from)?).at(&to)?;
-        }
-    }
-    Ok(())
 }

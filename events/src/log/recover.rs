@@ -8,7 +8,7 @@ use uuid::Uuid;
 use super::error::At;
 use super::scan::Volumes;
 use super::volume::{self, Seal, Volume, VolumeDir};
-use super::{Head, LogError, disk, head};
+use super::{Head, LogError, disk, head, snapshots};
 
 /// Opens the log at its last whole append. Nothing up to `recorded` is ever removed.
 pub(super) fn recover(store: &Path, recorded: Head) -> Result<(Volumes, Seal), LogError> {
@@ -128,14 +128,11 @@ fn compare(volumes: &Volumes, seal: &Seal, recorded: Head) -> Result<(), LogErro
 pub(super) fn set_aside_later_state(store: &Path, recorded: Head) -> Result<(), LogError> {
     let dirs = volume::list(store)?;
     let kept = dirs.partition_point(|dir| dir.first <= recorded.events);
-    // A snapshot of the later state would not fit the restored data.
-    for dir in dirs.iter().skip(kept.saturating_sub(1)) {
-        dir.remove_snapshots(|_| true)?;
-    }
-    let Some(next) = dirs.get(kept) else {
+    let Some(last) = kept.checked_sub(1).and_then(|index| dirs.get(index)) else {
         return Ok(());
     };
-    let Some(last) = kept.checked_sub(1).and_then(|index| dirs.get(index)) else {
+    snapshots::keep_fitting(last, recorded.events)?;
+    let Some(next) = dirs.get(kept) else {
         return Ok(());
     };
     let held = Volume::open(last.clone())?.read(last.first..=next.first - 1)?;

@@ -23,6 +23,9 @@ const CALL_LIMIT: Duration = Duration::from_secs(60);
 const RELOCK_LIMIT: Duration = Duration::from_secs(10);
 /// Sorts after every position, so it shares a page with the newest events.
 const SEAL_KEY: &[u8] = b"seal";
+/// How the name of each of sled's snapshots begins, and how that of a half-written one ends.
+pub(super) const SNAPSHOT: &str = "snap.";
+pub(super) const UNFINISHED: &str = ".generating";
 
 /// Written with the last events of an append. Events beyond the last seal are no part of the log.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -96,10 +99,9 @@ impl VolumeDir {
         fs::remove_dir_all(&self.path).at(&self.path)
     }
 
-    /// Removes sled's snapshots, which only spare it from reading the whole of `db`.
     pub fn remove_snapshots(&self, should_remove: impl Fn(&str) -> bool) -> Result<(), LogError> {
         for name in disk::names(&self.path)? {
-            if name.starts_with("snap.") && should_remove(&name) {
+            if name.starts_with(SNAPSHOT) && should_remove(&name) {
                 fs::remove_file(self.path.join(name)).at(&self.path)?;
             }
         }
@@ -167,7 +169,7 @@ impl Volume {
             return Err(dir.damaged("its data is gone"));
         }
         // An open that was cut short leaves half a snapshot, which sled takes for corruption.
-        dir.remove_snapshots(|name| name.ends_with(".generating"))?;
+        dir.remove_snapshots(|name| name.ends_with(UNFINISHED))?;
         let blobs = disk::names(&dir.path.join("blobs"))?;
         Self::start(dir, Some(blobs.into_iter().collect()))
     }
@@ -234,6 +236,7 @@ impl Volume {
 
     /// Writes lines of an append that goes on. They count for nothing until a seal follows.
     pub fn stage(&self, lines: Vec<(u64, String)>) -> Result<(), LogError> {
+        self.require_room(&lines)?;
         // Not a batch: sled applies one in random order, and reuses no space until it ends.
         self.call(|db| {
             lines.into_iter().try_for_each(|(position, line)| {
@@ -244,6 +247,7 @@ impl Volume {
 
     /// Writes an append's last lines and its seal, as one.
     pub fn commit(&self, lines: Vec<(u64, String)>, seal: &Seal) -> Result<(), LogError> {
+        self.require_room(&lines)?;
         let mut batch = sled::Batch::default();
         for (position, line) in lines {
             batch.insert(&position.to_be_bytes(), line.as_bytes());
@@ -251,6 +255,13 @@ impl Volume {
         let seal = serde_json::to_vec(seal).map_err(io::Error::from);
         batch.insert(SEAL_KEY, seal.at(&self.dir.path)?);
         self.call(|db| db.apply_batch(batch))
+    }
+
+    /// Sled never closes once it has failed to write a blob, so it must not get to try. It may
+    /// write the lines three times over, and a page of earlier ones with them.
+    fn require_room(&self, lines: &[(u64, String)]) -> Result<(), LogError> {
+        let bytes: u64 = lines.iter().map(|(_, line)| line.len() as u64).sum();
+        disk::require_room(&self.dir.path, 3 * bytes + (1 << 20))
     }
 
     /// Removes what an unfinished append left after `position`, and says whether there was any.

@@ -112,3 +112,35 @@ fn a_restored_store_takes_back_its_lost_events_without_a_fork() {
     assert_eq!(imported, Imported { added: 2, known: 3 });
     assert_eq!(store.verify().unwrap(), 6);
 }
+
+#[test]
+fn a_volume_that_needs_its_snapshot_is_whole_when_copied_moved_or_restored() {
+    let store = Store::with(5);
+    let (lines, dir) = (store.lines(), store.open_volume(0).dir.clone());
+    let held_with = |snapshot: Option<String>| {
+        let (_scratch, copy) = snapshots::copy_with(&dir, snapshot.as_deref()).unwrap();
+        Volume::open(copy)
+            .and_then(|it| it.read(1..=5))
+            .map_or(0, |it| it.len())
+    };
+    // Sooner or later the segment before the last has nothing live in it, and an open wipes it.
+    let is_needed = (0..100).any(|_| {
+        let volume = store.open_volume(0);
+        let mut seal = volume.seal().unwrap().unwrap();
+        for _ in 0..200 {
+            seal.volume_bytes += 1;
+            volume.commit(Vec::new(), &seal).unwrap();
+        }
+        drop(volume);
+        store.lines() == lines && held_with(None) < 5
+    });
+    assert!(is_needed);
+    assert_eq!(held_with(snapshots::list(&dir).unwrap().pop()), 5);
+
+    store.sh("cp -R store copy; mv store moved; cp -R moved store");
+    assert_eq!(store.lines(), lines);
+    store.add(3);
+    assert_eq!(store.verify().unwrap(), 8);
+    store.sh("cp -R copy/. store");
+    assert_eq!(store.lines(), lines);
+}
