@@ -32,9 +32,7 @@ fn with_growing_room(repo: &Repo, disk: &Path, script: &str) {
         fs::remove_file(ballast).unwrap();
         repo.docket(&["verify"]).ok();
         if ran.code == Some(0) {
-            // A commit's few events may fit in room that sled has already taken.
-            let may_fit = script.contains("git commit");
-            assert!(room_kib > 0 || may_fit, "`{script}` needed no room");
+            assert!(room_kib > 0, "`{script}` needed no room");
             break;
         }
         let ran = ran

@@ -60,7 +60,7 @@ impl<'a> Append<'a> {
         });
         if !has_room {
             self.begin_volume(position)?;
-        } else if self.pending_bytes >= PENDING_BYTES {
+        } else if self.pending_bytes >= PENDING_BYTES && !self.began_newest() {
             self.stage()?;
         }
         self.volume_bytes += line.len() as u64;
@@ -108,6 +108,9 @@ impl<'a> Append<'a> {
             head::write(&self.log.dir, self.before.chains.head, seal.format())?;
         }
         self.has_written = true;
+        if self.pending_bytes >= PENDING_BYTES {
+            volume.stage(mem::take(&mut self.pending))?;
+        }
         volume.commit(mem::take(&mut self.pending), &seal)?;
         volume.sync()?;
         head::write(&self.log.dir, seal.chains.head, seal.format())?;
@@ -124,7 +127,19 @@ impl<'a> Append<'a> {
             .map_or(Ok(()), |volume| volume.stage(lines))
     }
 
+    /// Whether the newest volume is this append's alone. Its lines then wait until it is full.
+    fn began_newest(&self) -> bool {
+        (self.volumes.newest.as_ref())
+            .is_some_and(|it| it.dir.first > self.before.chains.head.events)
+    }
+
     fn begin_volume(&mut self, first: u64) -> Result<(), LogError> {
+        if self.began_newest()
+            && let Some(&(position, _)) = self.pending.first()
+        {
+            let lines = Vec::from_iter(self.pending.drain(..).map(|(_, line)| line));
+            self.pending.push((position, lines.join("\n")));
+        }
         self.stage()?;
         if let Some(mut full) = self.volumes.newest.take() {
             full.sync()?;

@@ -13,13 +13,14 @@ use super::scan::Volumes;
 use super::volume::{Volume, VolumeDir};
 use super::{LogError, VOLUME_BYTES, disk};
 
-/// Packs the volumes that hold events after position `after`, all but the newest.
+/// Packs the volume that holds position `last`, if the append after that has finished it. A volume
+/// that one append fills alone is written packed.
 ///
 /// The volume in the log is whole at every moment, so a failure costs only space.
-pub(super) fn pack(volumes: &Volumes, after: u64) -> Result<(), LogError> {
+pub(super) fn pack(volumes: &Volumes, last: u64) -> Result<(), LogError> {
     for pair in volumes.dirs.windows(2) {
         if let [dir, next] = pair
-            && next.first > after
+            && (dir.first..next.first).contains(&last)
         {
             repack(dir, next.first - 1, |_, _| Ok(None))?;
         }
