@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
-use unicode_truncate::UnicodeTruncateStr;
+use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 /// Adds one line to a [`Text`], from spans and plain strings.
@@ -67,7 +67,12 @@ impl Span {
     /// Cut to at most `width`.
     pub fn clipped(mut self, width: usize) -> Self {
         if self.width() > width {
-            self.text = format!("{}…", self.text.unicode_truncate(width.saturating_sub(1)).0);
+            let mut used = 0;
+            let kept = self.text.graphemes(true).take_while(|letter| {
+                used += letter.width();
+                used < width
+            });
+            self.text = kept.chain(["…"]).collect();
         }
         self
     }
@@ -183,6 +188,8 @@ mod tests {
         let text = Text::of(|text| text.table("", vec![row("日本"), row("e\u{301}"), row("abc")]));
         assert_eq!(text.styled(), "日本  |\ne\u{301}     |\nabc   |\n");
         assert_eq!(plain("日本語です").clipped(6).text, "日本…");
+        // These two letters are narrower together than apart.
+        assert_eq!(plain("لآ and more").clipped(5).text, "لآ a…");
     }
 
     #[test]
