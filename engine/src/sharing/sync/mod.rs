@@ -318,14 +318,7 @@ fn is_only_follow_ups(docket: &Docket, unsent: &[Unsent]) -> Result<bool> {
 
 /// The system frees this lock when its holder dies.
 fn lock_for_sync(docket: &Docket) -> Result<File> {
-    let file = docket.store.lock_file("sync.lock");
-    let file = file.map_err(|error| docket.store.unwritable(error))?;
-    if file.try_lock().is_err() {
-        docket.warn("waiting for another sync of this store to finish");
-        file.lock()
-            .map_err(|error| docket.store.unwritable(error))?;
-    }
-    Ok(file)
+    (docket.store).wait_for("sync.lock", "another sync of this store to finish")
 }
 
 /// Reads every chain of a remote whole, and reports where the log differs or falls short.

@@ -164,8 +164,11 @@ fn upload(
             (&redactions, Type::INT8),
             (&steps, Type::INT8),
         ];
-        session.query(sql, values)?;
-        left_out.push((rows.id, why));
+        match session.query(sql, values) {
+            // Another table may refer to it. The warning has that cause already.
+            Err(error) if !error.is_of(&ROW_FAULTS) => return Err(error),
+            _ => left_out.push((rows.id, why)),
+        }
     }
     Ok(())
 }

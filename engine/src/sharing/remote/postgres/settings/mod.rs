@@ -89,12 +89,9 @@ impl Settings {
             Some(user) => user.into_owned(),
             None => whoami::username().map_err(|_| invalid("user", "given"))?,
         };
-        let database = all.text("dbname");
+        let database = all.text("dbname").map_or_else(|| user.clone(), Into::into);
         if all.get("password").is_none() {
-            let (file, database) = (
-                password_file(&all, warn),
-                database.as_deref().unwrap_or(&user),
-            );
+            let file = password_file(&all, warn);
             for server in &mut servers {
                 let host = if server.host == folder {
                     "localhost"
@@ -102,7 +99,7 @@ impl Settings {
                     &server.host
                 };
                 server.password =
-                    parse::password(&file, [host, &server.port.to_string(), database, &user]);
+                    parse::password(&file, [host, &server.port.to_string(), &database, &user]);
             }
         }
         let mode = Mode::of(&all)?;
@@ -110,11 +107,7 @@ impl Settings {
         let is_local = servers.iter().all(|server| server.socket().is_some());
         let names: Vec<_> = servers.iter().map(Server::name).collect();
         Ok(Self {
-            name: format!(
-                "postgres://{}/{}",
-                names.join(","),
-                database.unwrap_or_default()
-            ),
+            name: format!("postgres://{}/{database}", names.join(",")),
             servers,
             is_shuffled: all.choice(
                 "load_balance_hosts",
