@@ -36,14 +36,20 @@ fn hooks_in_the_worktree_are_checked_in_each() {
 }
 
 #[test]
-fn a_comment_does_not_gate_the_push() {
-    let repo = Repo::plain();
-    repo.docket(&["init", "--when", "push"]).ok();
-    repo.sh("sed -i.old 's/^refs=/# &/' .git/hooks/pre-push")
+fn a_line_that_never_runs_leaves_the_gate_at_the_commit() {
+    for edit in ["# ", "exit 0\\\n", "exec true 2>\\&1\\\n"] {
+        let repo = Repo::plain();
+        repo.docket(&["init", "--when", "push"]).ok();
+        repo.sh(&format!(
+            "sed -i.old 's/^refs=/{edit}&/' .git/hooks/pre-push"
+        ))
         .ok();
-    repo.docket(&["doctor"])
-        .exits(1)
-        .says("no hook gates a push");
+        repo.docket(&["doctor"])
+            .exits(1)
+            .says("no hook gates a push");
+        repo.stage("a.py", "breakpoint()\n");
+        repo.try_commit(&["Add a"]).exits(1).says("commit guard");
+    }
 }
 
 #[test]
@@ -54,6 +60,13 @@ fn lefthook_is_checked_in_each_worktree() {
     repo.commit("lefthook.yml", settings, "Use lefthook");
     repo.sh("lefthook install").ok();
     a_worktree_that_lacks_the_lines_fails_doctor(&repo, "cp ../repo/lefthook-local.yml .");
+
+    repo.write("lefthook.yml", format!("{settings}      skip: [merge]\n"));
+    repo.docket(&["doctor"]).ok();
+    repo.write("lefthook.yml", format!("{settings}  skip:\n    - merge\n"));
+    repo.docket(&["doctor"])
+        .exits(1)
+        .says("skips all of commit-msg");
 }
 
 #[test]

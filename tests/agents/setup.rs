@@ -154,6 +154,13 @@ fn doctor_fails_settings_that_claude_does_not_load() {
     for (damage, found) in [
         (edit("1s|$| // ours|"), "does not load"),
         (edit("s/Bash|/Edit|/"), "cannot stop"),
+        (edit("s/Bash|/Bas|/"), "cannot stop"),
+        (edit(r#"s/"timeout"/"if": "Bash(rm *)", &/"#), "cannot stop"),
+        (edit(r#"$s/}/, "hooks": {}}/"#), "`hooks` twice"),
+        (
+            edit(r#"s/"[^"]* hook agent/"dockett hook agent/"#),
+            "dockett, which is missing",
+        ),
         (edit(r#"s/"timeout"/"async": true, &/"#), "cannot stop"),
         (
             format!("{off} .claude/settings.local.json"),

@@ -34,6 +34,8 @@ pub fn settings(bytes: &[u8], text: &str) {
         assert!(!CodexConfig::parse(&saved.text()).unwrap().remove());
     }
     managers::calls(text, "commit-msg");
+    managers::ends_before(text, "commit-msg");
+    assert!(managers::condition(text, "commit-msg").is_none_or(|it| text.contains(it)));
     if let Some(hook) = script::parse(bytes) {
         let moved = hook.pointed_at(Path::new("/new"));
         assert_eq!(script::parse(&moved).unwrap().binary, Path::new("/new"));

@@ -86,7 +86,7 @@ fn report(top: &Path) -> Option<String> {
 }
 
 /// Some faults cost only the entry that has them, and the report then says so.
-fn fatal_fault<'a>(report: &'a str, files: &[PathBuf]) -> Option<&'a str> {
+pub(crate) fn fatal_fault<'a>(report: &'a str, files: &[PathBuf]) -> Option<&'a str> {
     let is_ours = |fault: &&str| {
         files
             .iter()

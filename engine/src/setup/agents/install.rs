@@ -1,7 +1,7 @@
 //! Each agent's hook, MCP server and skill, in the project's own settings for that agent.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{env, fs, io};
 
 use serde::Serialize;
 
@@ -11,6 +11,7 @@ use super::settings::Settings;
 use crate::error::Cause;
 use crate::git::{Repo, is_executable};
 use crate::setup::agents::Agent;
+use crate::setup::hooks::worktrees;
 use crate::setup::replace::replace_file;
 use crate::{Error, Result};
 
@@ -140,13 +141,8 @@ fn with_server(agent: Agent, path: &Path, text: Option<&str>, binary: &str) -> R
 
 /// Takes every agent's hook, server and skill out of every worktree, and returns the files that changed.
 pub fn uninstall(repo: &Repo, notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
-    let worktrees = repo.git.text(&["worktree", "list", "--porcelain", "-z"])?;
-    let listed = worktrees
-        .split('\0')
-        .filter_map(|line| line.strip_prefix("worktree "))
-        .map(PathBuf::from);
     let mut changed = Vec::new();
-    for top in repo.top().into_iter().chain(listed) {
+    for top in repo.top().into_iter().chain(worktrees::tops(repo)?) {
         for agent in Agent::ALL {
             let files = [hook_file(agent, &top), skill_file(agent, &top)];
             let local = (agent == Agent::Claude).then(|| top.join(claude::LOCAL));
@@ -211,7 +207,11 @@ pub fn is_stale(repo: &Repo, agent: Agent) -> bool {
     let binaries = repo.top().and_then(|top| {
         let hooks = installed_hooks(repo, agent, &top)?;
         let server = installed_server(agent, &top).ok().flatten();
-        Ok([Vec::from_iter(server.filter(|_| !hooks.is_empty())), hooks].concat())
+        Ok([
+            Vec::from_iter(server.filter(|it| is_absolute(it) && !hooks.is_empty())),
+            hooks,
+        ]
+        .concat())
     });
     binaries.is_ok_and(|all| all.iter().any(|(_, binary)| is_missing(binary)))
 }
@@ -221,7 +221,10 @@ pub fn check(repo: &Repo, agent: Agent) -> Option<Result<String>> {
     let top = repo.top().ok()?;
     let check = |hooks: Vec<(PathBuf, String)>| {
         let server = installed_server(agent, &top)?;
-        for (path, binary) in hooks.iter().chain(&server) {
+        for (path, binary) in hooks
+            .iter()
+            .chain(server.iter().filter(|it| is_absolute(it)))
+        {
             if is_missing(binary) {
                 let fault = format!("{} runs {binary}, which is missing", path.display());
                 return Err(Error::refused(fault).with_hint("run `docket init`"));
@@ -300,8 +303,19 @@ fn installed_server(agent: Agent, top: &Path) -> Result<Option<(PathBuf, String)
     Ok(binary.map(|binary| (path, binary)))
 }
 
+/// A server that is not named so is the user's own entry, and gates nothing.
+fn is_absolute((_, binary): &(PathBuf, String)) -> bool {
+    binary.starts_with('/')
+}
+
 fn is_missing(binary: &str) -> bool {
-    binary.starts_with('/') && !is_executable(Path::new(binary))
+    // Any other word may be the shell's to expand.
+    let is_bare = binary
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
+    let folders = env::var_os("PATH").unwrap_or_default();
+    (is_bare || binary.starts_with('/'))
+        && !env::split_paths(&folders).any(|it| is_executable(&it.join(binary)))
 }
 
 fn installed_binary(agent: Agent, path: &Path) -> Option<Result<String>> {

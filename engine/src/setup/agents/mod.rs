@@ -1,7 +1,7 @@
 //! Putting Docket into each coding agent's settings.
 
 mod agent;
-mod claude;
+pub(crate) mod claude;
 pub(crate) mod codex;
 pub mod install;
 pub(crate) mod settings;

@@ -1,5 +1,7 @@
 //! Our entries in an agent's JSON settings. Everything else keeps its order, spacing and comments.
 
+use std::collections::HashSet;
+
 use jsonc_parser::cst::{CstNode, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
 use regex::Regex;
@@ -20,6 +22,7 @@ const LENIENT: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 const BYTE_ORDER_MARK: &str = "\u{feff}";
+const HOOK_KEYS: [&str; 5] = ["hooks", "matcher", "command", "async", "disableAllHooks"];
 const START: &str = "SessionStart";
 const SERVERS: &str = "mcpServers";
 
@@ -42,6 +45,11 @@ impl Settings {
 
     /// Fails if the agent would drop the file. Only Gemini reads comments.
     pub fn require_readable(&self) -> Result<(), String> {
+        if let Some(key) = self.root.value().and_then(|top| self.repeated_key(&top)) {
+            return Err(format!(
+                "it has `{key}` twice in one object, and only the last would count"
+            ));
+        }
         let options = ParseOptions {
             allow_trailing_commas: false,
             ..LENIENT
@@ -62,6 +70,15 @@ impl Settings {
         })
     }
 
+    /// Only a key that bears on hooks matters.
+    fn repeated_key(&self, node: &CstNode) -> Option<String> {
+        let properties = node.as_object().into_iter().flat_map(|it| it.properties());
+        let mut keys = properties.filter_map(|it| it.name()?.decoded_value().ok());
+        let (mut seen, known) = (HashSet::new(), [&HOOK_KEYS[..], self.events()].concat());
+        keys.find(|key| known.contains(&key.as_str()) && !seen.insert(key.clone()))
+            .or_else(|| node.children().iter().find_map(|it| self.repeated_key(it)))
+    }
+
     /// Whether the agent calls our hook for a shell command, and waits for its answer.
     pub fn gates_shell(&self) -> bool {
         let gates = |(hook, _): &(CstObject, String)| {
@@ -70,11 +87,18 @@ impl Settings {
                 .find_map(|it| it.as_object());
             let matcher = group.and_then(|group| string(&group.get("matcher")?.value()?));
             let shell = self.tools().first().copied().unwrap_or_default();
+            let is_plain = |c: char| c.is_ascii_alphanumeric() || "_|, ".contains(c);
             let is_matched = match matcher.as_deref() {
                 None | Some("" | "*") => true,
+                // Claude Code takes a matcher of plain words for a list of whole names.
+                Some(names) if self.agent == Agent::Claude && names.chars().all(is_plain) => {
+                    names.split(['|', ',']).any(|name| name.trim() == shell)
+                }
                 Some(pattern) => Regex::new(pattern).is_ok_and(|it| it.is_match(shell)),
             };
-            is_matched && flag(Some(hook.clone()), "async") != Some(true)
+            is_matched
+                && hook.get("if").is_none()
+                && flag(Some(hook.clone()), "async") != Some(true)
         };
         (self.events().first()).is_some_and(|event| self.ours_under(event).iter().any(gates))
     }

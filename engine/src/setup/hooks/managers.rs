@@ -71,26 +71,55 @@ pub fn script_of(folder: &Folder, name: &str) -> PathBuf {
 
 /// Why a line that calls Docket would have no effect, as far as reading can tell.
 pub fn fault(repo: &Repo, folder: &Folder, name: &str, caller: &Path) -> Option<String> {
-    let (text, shown) = (text(caller), caller.display());
-    if text.contains(HOME) && own_text(&home(repo).join(LAUNCHER)).is_empty() {
+    let (lines, shown) = (text(caller), caller.display());
+    if lines.contains(HOME) && own_text(&home(repo).join(LAUNCHER)).is_empty() {
         return Some(format!(
             "{shown} calls Docket only once `docket init` has run here"
         ));
     }
-    let mut before = text.lines().take_while(|line| !is_call(line, name));
     match manager(folder, name) {
-        Manager::Lefthook => (name == REWRITE && !text.contains("use_stdin"))
-            .then(|| format!("{shown} lacks `use_stdin: true` for {name}")),
+        Manager::Lefthook if name == REWRITE && !lines.contains("use_stdin") => {
+            Some(format!("{shown} lacks `use_stdin: true` for {name}"))
+        }
+        Manager::Lefthook => lefthook_files(repo).iter().find_map(|file| {
+            let line = condition(&text(file), name)?.to_owned();
+            Some(format!("`{line}` in {} skips all of {name} at times; move it under the commands that it is for", file.display()))
+        }),
         _ if is_pre_commit(&folder.path.join(name)) => {
             (name == REWRITE).then(|| format!("pre-commit does not pass on the input of {name}"))
         }
-        _ => before
-            .any(|line| {
-                matches!(line.split(' ').next(), Some("exit" | "exec"))
-                    && !line.contains(['<', '>'])
-            })
-            .then(|| format!("{shown} ends before the line that calls Docket")),
+        _ => ends_before(&lines, name).then(|| format!("{shown} ends before the line that calls Docket")),
     }
+}
+
+/// Whether a script always exits, or becomes another program, above its line for this hook.
+pub fn ends_before(script: &str, name: &str) -> bool {
+    let is_redirection = |word: &str| {
+        word.trim_start_matches(char::is_numeric)
+            .starts_with(['<', '>', '&'])
+    };
+    let ends = |line: &str| match line.split_once(' ').unwrap_or((line, "")) {
+        ("exec", rest) => !is_redirection(rest.trim_start()),
+        (word, _) => word == "exit",
+    };
+    script
+        .lines()
+        .take_while(|line| !is_call(line, name))
+        .any(ends)
+}
+
+/// The line by which lefthook's YAML makes a whole hook depend on something.
+pub fn condition<'a>(settings: &'a str, name: &str) -> Option<&'a str> {
+    let lines = settings
+        .lines()
+        .filter(|it| !it.trim().is_empty() && !it.trim().starts_with('#'));
+    let below = lines
+        .skip_while(|it| !it.starts_with(&format!("{name}:")))
+        .skip(1);
+    let mut block = below.take_while(|it| it.starts_with(' ')).peekable();
+    let depth = block.peek()?.find(|it| it != ' ')?;
+    let mut keys = block.filter_map(|it| it.get(depth..)).map(str::trim_end);
+    keys.find(|it| (it.starts_with("skip:") || it.starts_with("only:")) && *it != "skip: false")
 }
 
 /// What the user must do for these hooks to run.

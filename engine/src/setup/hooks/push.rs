@@ -66,7 +66,10 @@ fn own_form(hook: &Path) -> Option<&'static [Duty]> {
 pub fn does(repo: &Repo, duty: Duty) -> Result<bool> {
     let folder = Folder::active(repo)?;
     let hook = folder.path.join(NAME);
-    let calls = |file: &Path| managers::calls(&text(file), duty.subcommand());
+    let calls = |file: &Path| {
+        let (script, name) = (text(file), duty.subcommand());
+        managers::calls(&script, name) && !managers::ends_before(&script, name)
+    };
     Ok(is_executable(&hook) && (calls(&hook) || calls(&managers::script_of(&folder, NAME))))
 }
 

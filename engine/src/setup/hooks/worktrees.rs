@@ -9,7 +9,7 @@ use crate::git::{Git, Repo};
 use crate::{Error, Result};
 
 /// The top of each worktree that is on disk.
-fn tops(repo: &Repo) -> Result<Vec<PathBuf>> {
+pub fn tops(repo: &Repo) -> Result<Vec<PathBuf>> {
     let list = repo.git.text(&["worktree", "list", "--porcelain", "-z"])?;
     let tops = list
         .split('\0')
