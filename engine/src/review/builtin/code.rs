@@ -26,6 +26,8 @@ pub enum Language {
 
 impl Language {
     fn of(path: &str) -> Self {
+        // A path that is not UTF-8 comes in quotes.
+        let path = path.trim_end_matches('"');
         let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension);
         match extension.to_ascii_lowercase().as_str() {
             "c" | "h" | "cc" | "cpp" | "cxx" | "hpp" | "hh" | "m" | "mm" => Self::C,

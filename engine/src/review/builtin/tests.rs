@@ -95,6 +95,7 @@ fn leftovers_fail() {
     assert_each(
         &[7],
         &[
+            (r#""caf\351.py""#, "breakpoint()"),
             ("a.rs", "fn f<'a>(x: &'a str) { g('\"', dbg!(x)); }"),
             ("a.py", "import pdb; pdb.set_trace()"),
             ("a.py", "if x: breakpoint()"),
