@@ -2,13 +2,17 @@
 
 use std::fs::{self, Metadata, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::Mode;
 use rustix::process::{geteuid, umask};
 
 use super::Store;
 use crate::git::{Config, Repo};
+
+/// The names at the top of a store, less their endings.
+const STEMS: &str = "log HEAD origin lock tips written remotes redacted erasing sync rebuild \
+    background queue news views reviewing set-aside";
 
 impl Store {
     /// Follows `core.sharedRepository`. Sled and SQLite make files of their own, so this sets the
@@ -17,10 +21,15 @@ impl Store {
         let own = umask(Mode::from_raw_mode(0o077));
         umask(own);
         #[allow(clippy::useless_conversion, reason = "a mode is narrower on macOS")]
-        let own = u32::from(own.as_raw_mode());
-        // Git has opened its own folders to whoever shares them, which spares nearly everyone the question.
+        let mut own = u32::from(own.as_raw_mode());
+        if self.other_owner().is_some() {
+            // Even a read leaves files, which the owner must be able to read before they are handed back.
+            own &= 0o022;
+            umask(Mode::from_raw_mode(own as _));
+        }
+        // Git has given its own folders the modes to share by, which spares nearly everyone the question.
         let may_be_shared = fs::metadata(repo.common_dir.join("objects"))
-            .is_ok_and(|it| it.mode() & own & 0o077 != 0);
+            .is_ok_and(|it| it.mode() & 0o077 != !own & 0o077);
         let Some(mask) = may_be_shared
             .then(|| shared_umask(repo.config().ok()?, own))
             .flatten()
@@ -34,7 +43,7 @@ impl Store {
         let is_lacking =
             |file: &Metadata| file.uid() == geteuid().as_raw() && wanted(file) != file.mode();
         if fs::metadata(self.dir().join("HEAD")).is_ok_and(|it| is_lacking(&it)) {
-            each_file(self.dir(), &|path, file| {
+            self.each_file(&|path, file| {
                 let _ = is_lacking(file)
                     .then(|| fs::set_permissions(path, Permissions::from_mode(wanted(file))));
             });
@@ -43,17 +52,38 @@ impl Store {
 
     /// After work as root in someone else's repository, gives that user the files that root made.
     pub fn hand_back(&self) {
-        let folders = [self.dir().to_owned(), self.dir().join("..")]
-            .into_iter()
-            .filter(|_| geteuid().is_root());
-        if let Some(owner) = folders.flat_map(fs::metadata).find(|it| it.uid() != 0) {
-            each_file(self.dir(), &|path, file| {
+        if let Some(owner) = self.other_owner() {
+            self.each_file(&|path, file| {
                 // A second link could be to a file that is none of the store's.
                 if file.uid() == 0 && (file.is_dir() || file.nlink() == 1) {
                     let _ = lchown(path, Some(owner.uid()), Some(owner.gid()));
                 }
             });
         }
+    }
+
+    /// If this is root, and the store or the folder that has it is another user's.
+    fn other_owner(&self) -> Option<Metadata> {
+        let folders = [self.dir().to_owned(), self.dir().with_file_name(".")];
+        let folders = folders.into_iter().filter(|_| geteuid().is_root());
+        folders.flat_map(fs::metadata).find(|it| it.uid() != 0)
+    }
+
+    /// Only the store's own, since `DOCKET_DIR` may name any folder. That folder may be a link.
+    fn each_file(&self, visit: &dyn Fn(&Path, &Metadata)) {
+        let entries = fs::read_dir(self.dir()).into_iter().flatten().flatten();
+        let is_own = |path: &PathBuf| {
+            STEMS
+                .split(' ')
+                .any(|it| path.file_stem() == Some(it.as_ref()))
+        };
+        let own = Vec::from_iter(entries.map(|it| it.path()).filter(is_own));
+        if let (Ok(dir), Ok(file), [_, ..]) =
+            (self.dir().canonicalize(), self.dir().metadata(), &own[..])
+        {
+            visit(&dir, &file);
+        }
+        own.iter().for_each(|path| each_file(path, visit));
     }
 }
 
