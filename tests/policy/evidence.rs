@@ -28,6 +28,24 @@ fn a_period_goes_by_when_commits_landed() {
     assert_eq!(subjects(&repo, "main --since 2026-03-01"), ["march"]);
     let range = &repo.sh("docket audit --json --until 2026-02-28").json()["range"];
     assert_eq!(range["tips"], json!([repo.rev("HEAD~")]));
+    for none in [
+        "--since 2026-04-01",
+        "--until 2025-12-31",
+        "--since 2026-03-01 --until 2026-03-02",
+    ] {
+        assert_eq!(subjects(&repo, none), [""; 0]);
+    }
+    // With two tips, the whole range is read before the period is applied.
+    for period in [
+        "--since 2026-01-15",
+        "--until 2026-01-05",
+        "--since 2026-02-15 --until 2026-02-25",
+    ] {
+        assert_eq!(
+            subjects(&repo, period),
+            subjects(&repo, &format!("main main~ {period}"))
+        );
+    }
 }
 
 #[test]

@@ -58,6 +58,8 @@ pub fn audit_in_parts(
             };
             each(&part)?;
             whole.take_in(part);
+            // Git keeps much of what it has read in memory.
+            repo.objects.stop();
             done += 1;
         }
     })?;
@@ -86,8 +88,8 @@ impl Plan {
         part_commits: usize,
     ) -> Result<Self> {
         let whole = || Scope::of(repo, specs, options).map(Self::Whole);
-        // These are judged by how the whole range lands.
-        if options.into.is_some() || options.since.or(options.until).is_some() || repo.is_shallow {
+        // A branch is judged by how the whole of it lands.
+        if options.into.is_some() || repo.is_shallow {
             return whole();
         }
         let (range, mut ends, mut keys) = (

@@ -1,6 +1,7 @@
 //! Which commits an audit is of, and on which lines they are judged.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ops::RangeInclusive;
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;
@@ -38,15 +39,8 @@ impl Scope {
         let into = into.map(|name| repo.branch_tip(name)).transpose()?;
         let specs = narrowed(repo, specs, into.as_ref(), options)?;
         let (mut commits, mut range) = (repo.whole_range(&specs)?, resolved(repo, &specs)?);
-        if options.since.or(options.until).is_some() {
-            let (since, until) = (
-                options.since.unwrap_or(DateTime::<Utc>::MIN_UTC),
-                options.until.unwrap_or(DateTime::<Utc>::MAX_UTC),
-            );
-            if since > until {
-                return Err(Error::input("--since is later than --until"));
-            }
-            let within = Lines::of(&commits).landed_within(&commits, since..=until);
+        if let Some(period) = period(options)? {
+            let within = Lines::of(&commits).landed_within(&commits, period);
             commits.retain(|it| within.contains(&it.id));
             range.tips = Lines::of(&commits)
                 .tips
@@ -69,7 +63,54 @@ impl Scope {
     }
 }
 
-/// `specs` or else `HEAD`, less what `into` has and what came before the policy.
+fn period(options: &AuditOptions) -> Result<Option<RangeInclusive<DateTime<Utc>>>> {
+    let since = options.since.unwrap_or(DateTime::<Utc>::MIN_UTC);
+    let until = options.until.unwrap_or(DateTime::<Utc>::MAX_UTC);
+    if since > until {
+        return Err(Error::input("--since is later than --until"));
+    }
+    Ok(options.since.or(options.until).map(|_| since..=until))
+}
+
+/// What [`Lines::landed_within`] keeps of a range with one tip, found without reading it all.
+fn within(
+    repo: &Repo,
+    specs: Vec<String>,
+    period: RangeInclusive<DateTime<Utc>>,
+) -> Result<Vec<String>> {
+    repo.check_range(&specs)?;
+    let mut range = resolved(repo, &specs)?;
+    let [tip] = &range.tips[..] else {
+        return Ok(specs);
+    };
+    let (mut last, mut below) = (None, Some(tip.clone()));
+    repo.each_id(
+        &["--first-parent", "--timestamp", "--parents"],
+        &specs,
+        |line| {
+            let mut words = line.split(' ');
+            let at = words
+                .next()
+                .and_then(|it| DateTime::from_timestamp(it.parse().ok()?, 0));
+            let (at, id, parent) = (at.unwrap_or_default(), words.next(), words.next());
+            if last.is_none() && at <= *period.end() {
+                last = id.map(str::to_owned);
+            }
+            if at >= *period.start() {
+                below = parent.map(str::to_owned);
+            }
+        },
+    )?;
+    range.excluded.extend(if last.is_some() {
+        below
+    } else {
+        Some(tip.clone())
+    });
+    range.tips = Vec::from_iter(last);
+    Ok(range.specs())
+}
+
+/// `specs` or else `HEAD`, less what `into` has, and what came before the policy or outside the period.
 fn narrowed(
     repo: &Repo,
     specs: &[String],
@@ -82,7 +123,10 @@ fn narrowed(
     if options.since_policy {
         specs.extend(before_policy(repo, &resolved(repo, &specs)?.tips, into)?);
     }
-    Ok(specs)
+    match period(options)? {
+        Some(period) => within(repo, specs, period),
+        None => Ok(specs),
+    }
 }
 
 impl AuditedRange {

@@ -28,6 +28,7 @@ pub struct Object {
 pub struct Objects {
     git: Git,
     process: RefCell<Option<(Child, BufReader<ChildStdout>)>>,
+    ending: RefCell<Option<Child>>,
     /// The answers to names that were read ahead.
     ahead: RefCell<HashMap<String, Option<Object>>>,
 }
@@ -37,6 +38,7 @@ impl Objects {
         Self {
             git,
             process: RefCell::new(None),
+            ending: RefCell::new(None),
             ahead: RefCell::default(),
         }
     }
@@ -47,6 +49,15 @@ impl Objects {
         *process = process
             .take()
             .or_else(|| self.start(&["cat-file", "--batch"]).ok());
+    }
+
+    /// Has git end, without waiting for it. The next read starts another.
+    pub fn stop(&self) {
+        let child = self.process.take().map(|(mut child, _)| {
+            drop(child.stdin.take());
+            child
+        });
+        let _ = self.ending.replace(child).map(|mut earlier| earlier.wait());
     }
 
     /// The object that `name` stands for, cut to `bytes_max`. `None` if there is not exactly one.
@@ -199,10 +210,8 @@ impl Objects {
 
 impl Drop for Objects {
     fn drop(&mut self) {
-        if let Some((mut child, _)) = self.process.take() {
-            // Waiting closes its input, which ends it.
-            let _ = child.wait();
-        }
+        self.stop();
+        let _ = self.ending.take().map(|mut child| child.wait());
     }
 }
 
