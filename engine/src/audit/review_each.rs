@@ -1,7 +1,7 @@
 //! Puts several commits to one reviewer, as many at once as it allows.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use docket_events::Purpose;
 use docket_events::log::Draft;
@@ -72,7 +72,7 @@ impl<'a> Each<'a> {
             if delta.is_plain_merge() || !(self.adjust)(&mut subject)? {
                 continue;
             }
-            let (claims, file) = (subject.claims.clone(), Rc::clone(&subject.file));
+            let (claims, file) = (subject.claims.clone(), Arc::clone(&subject.file));
             let mut asked = subject.start(self.purpose, self.reviewer);
             asked.committer = Some(commit.committer.clone()).filter(|it| *it != commit.author);
             // The key's holder may be one of the reviews that this very thread has yet to end.

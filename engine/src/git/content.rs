@@ -24,14 +24,14 @@ impl Content {
         Self::Blob { start, size }
     }
 
-    /// Its lines, if git would take it for text and it is not too large.
-    pub fn lines(&self) -> Option<impl DoubleEndedIterator<Item = &[u8]> + Clone> {
+    /// Its bytes, if git would take it for text and it is not too large.
+    pub fn text(&self) -> Option<&[u8]> {
         let bytes: &[u8] = match self {
             Self::Absent => &[],
             Self::Blob { start, size } if start.len() as u64 == *size => start,
             _ => return None,
         };
-        (!probe(bytes).contains(&0)).then(|| bytes.split_inclusive(|byte| *byte == b'\n'))
+        (!probe(bytes).contains(&0)).then_some(bytes)
     }
 }
 

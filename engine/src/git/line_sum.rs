@@ -16,22 +16,18 @@ pub struct LineSum(pub u64);
 
 impl LineSum {
     pub fn of(entry: &Entry, old: &Content, new: &Content) -> Self {
-        let (mut old, mut new) = (lines(old, &entry.old_id), lines(new, &entry.new_id));
-        // Most of a file is the same at both ends, and need not be hashed to cancel.
-        while let (Some(ours), Some(theirs)) = (old.clone().next(), new.clone().next())
-            && ours == theirs
-        {
-            old.next();
-            new.next();
-        }
-        while let (Some(ours), Some(theirs)) = (old.clone().next_back(), new.clone().next_back())
-            && ours == theirs
-        {
-            old.next_back();
-            new.next_back();
-        }
-        let hash = |line: &[u8]| Self(Digest::of(line).leading_u64());
-        new.map(hash).sum::<Self>() - old.map(hash).sum()
+        // Anything that is not text counts as one line: its object id.
+        let old = old.text().unwrap_or(entry.old_id.as_bytes());
+        let new = new.text().unwrap_or(entry.new_id.as_bytes());
+        let (start, end) = shared_ends(old, new);
+        let sum =
+            |text: &[u8]| Self::of_lines(text.get(start..text.len() - end).unwrap_or_default());
+        sum(new) - sum(old)
+    }
+
+    fn of_lines(text: &[u8]) -> Self {
+        let lines = text.split_inclusive(|byte| *byte == b'\n');
+        lines.map(|line| Self(Digest::of(line).leading_u64())).sum()
     }
 
     /// The sum that a change records.
@@ -40,14 +36,32 @@ impl LineSum {
     }
 }
 
-/// Anything that is not text counts as one line: its object id.
-fn lines<'a>(
-    content: &'a Content,
-    id: &'a str,
-) -> impl DoubleEndedIterator<Item = &'a [u8]> + Clone {
-    let lines = content.lines();
-    let stand_in = lines.is_none().then_some(id.as_bytes());
-    lines.into_iter().flatten().chain(stand_in)
+/// The bytes of whole lines that two texts share at each end, or nearly all. They need not be
+/// hashed to cancel.
+fn shared_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
+    const STEP: usize = 32;
+    let is_same = |(ours, theirs): &(&[u8], &[u8])| ours == theirs;
+    let same = old
+        .chunks(STEP)
+        .zip(new.chunks(STEP))
+        .take_while(is_same)
+        .count()
+        * STEP;
+    let start = memchr::memrchr(b'\n', old.get(..same).unwrap_or(old)).map_or(0, |at| at + 1);
+    let [old, new] = [old, new].map(|text| text.get(start..).unwrap_or_default());
+    let same = old
+        .rchunks(STEP)
+        .zip(new.rchunks(STEP))
+        .take_while(is_same)
+        .count()
+        * STEP;
+    let tail = old
+        .get(old.len().saturating_sub(same)..)
+        .unwrap_or_default();
+    (
+        start,
+        memchr::memchr(b'\n', tail).map_or(0, |at| tail.len() - at - 1),
+    )
 }
 
 impl Add for LineSum {
@@ -100,6 +114,13 @@ mod tests {
     }
 
     proptest! {
+        #[test]
+        fn shared_ends_make_no_difference(ends in ["[a\n]{0,99}", "[a\n]{0,99}"], edit in ["[ab\n]{0,3}", "[ab\n]{0,3}"]) {
+            let [old, new] = edit.map(|middle| ends.join(&middle));
+            let whole = LineSum::of_lines(new.as_bytes()) - LineSum::of_lines(old.as_bytes());
+            prop_assert_eq!(sum(&old, &new), whole);
+        }
+
         #[test]
         fn sums_add_along_a_branch(a in "[ab\n]{0,12}", b in "[ab\n]{0,12}", c in "[ab\n]{0,12}") {
             prop_assert_eq!(sum(&a, &b) + sum(&b, &c), sum(&a, &c));

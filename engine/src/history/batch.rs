@@ -6,7 +6,7 @@ use std::io::{BufRead, Read, Seek};
 use chrono::{DateTime, Utc};
 use docket_events::log::Draft;
 use docket_events::{Body, Digest, Label, Status};
-use docket_projections::{Mention, Review, Snapshot};
+use docket_projections::{Horizon, Mention, Review, Snapshot};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use uuid::Uuid;
@@ -21,6 +21,7 @@ use crate::reason::batch::{AnswerLine, CallLines, ReasonLine, UpdateLine};
 use crate::review::{Raised, Subject, subject};
 use crate::store::Sink;
 use crate::text::{checked_reason, reference_digest};
+use crate::threads::both;
 use crate::{Docket, Error, Result, gate, lookup};
 
 const LINE_BYTES_MAX: usize = 8 << 20;
@@ -81,6 +82,8 @@ pub struct BatchCounts {
 /// A review's id, with the id and label of each finding.
 type Findings = (Uuid, Vec<(Uuid, Option<Label>)>);
 
+type Subjects = HashMap<String, (Subject, CommitObject, Delta)>;
+
 /// One pass over the input.
 struct Batch<'a> {
     docket: &'a Docket,
@@ -88,7 +91,7 @@ struct Batch<'a> {
     sink: &'a mut Sink,
     counts: BatchCounts,
     /// The subject of each commit that the current lines name.
-    subjects: HashMap<String, (Subject, CommitObject, Delta)>,
+    subjects: Subjects,
     /// The views do not have this batch's own records yet.
     reviews: HashMap<Digest, Findings>,
     dispositions: HashSet<Digest>,
@@ -107,13 +110,13 @@ pub fn record_batch(docket: &Docket, input: impl Read) -> Result<BatchCounts> {
         .write_stream(docket.actor()?, |snapshot, sink| {
             let task = docket.task("recording", Some(lines));
             input.rewind().map_err(Error::caused_by)?;
-            let (subjects, reviews, dispositions, answered) = Default::default();
+            let (reviews, dispositions, answered) = Default::default();
             let mut batch = Batch {
                 docket,
                 snapshot,
                 sink,
                 counts: BatchCounts::default(),
-                subjects,
+                subjects: Subjects::new(),
                 reviews,
                 dispositions,
                 answered,
@@ -121,15 +124,17 @@ pub fn record_batch(docket: &Docket, input: impl Read) -> Result<BatchCounts> {
                 calls: CallLines::new(docket, snapshot),
                 parents: HashMap::new(),
             };
-            let mut number = 0;
-            while let chunk @ [_, ..] = &read_chunk(&mut input, &mut number)?[..] {
-                batch.prepare(chunk)?;
-                for (number, line) in chunk {
-                    batch
-                        .record(line)
-                        .map_err(|error| on_line(error, *number))?;
-                }
-                task.reach(number);
+            // Git is asked about the next lines while these are recorded.
+            let (twin, input, mut number) = (docket.twin(Horizon::Now)(), &mut input, 0);
+            let mut read = move || {
+                let lines = read_chunk(input, &mut number)?;
+                Result::<_>::Ok((subjects(&twin, &lines)?, lines))
+            };
+            let mut chunk = read()?;
+            while let (subjects, lines @ [.., (last, _)]) = (chunk.0, &chunk.1[..]) {
+                let (next, recorded) = both(&mut read, || batch.record_chunk(lines, subjects));
+                task.reach(*last);
+                chunk = recorded.and(next)?;
             }
             batch.counts.events = batch.sink.events;
             Ok((batch.counts, batch.parents))
@@ -191,42 +196,49 @@ fn on_line(error: Error, number: u64) -> Error {
     }
 }
 
-impl Batch<'_> {
-    fn prepare(&mut self, chunk: &[(u64, Line)]) -> Result<()> {
-        let mut earlier = std::mem::take(&mut self.subjects);
-        let (mut wanted, mut seen) = (Vec::new(), HashSet::new());
-        for (number, line) in chunk {
-            let Line::Review(ReviewLine { commit: name, .. }) = line else {
-                continue;
-            };
-            self.subjects.extend(earlier.remove_entry(name));
-            if !self.subjects.contains_key(name) && seen.insert(name) {
-                wanted.push((*number, name));
-            }
+/// The subject of each commit that the lines name.
+fn subjects(docket: &Docket, lines: &[(u64, Line)]) -> Result<Subjects> {
+    let (mut wanted, mut seen) = (Vec::new(), HashSet::new());
+    for (number, line) in lines {
+        if let Line::Review(ReviewLine { commit: name, .. }) = line
+            && seen.insert(name)
+        {
+            wanted.push((*number, name));
         }
-        let Some((first, _)) = wanted.first() else {
-            return Ok(());
+    }
+    let Some((first, _)) = wanted.first() else {
+        return Ok(Subjects::new());
+    };
+    let repo = docket.repo().map_err(|error| on_line(error, *first))?;
+    let names = wanted.iter().map(|(_, name)| name.trim().to_owned());
+    let commits = repo.objects.with_prefetched(names.collect(), || {
+        let commit = |(number, name): &(u64, &String)| {
+            repo.objects
+                .require_commit(name.trim())
+                .map_err(|error| on_line(error, *number))
         };
-        let repo = self.docket.repo().map_err(|error| on_line(error, *first))?;
-        let names = wanted.iter().map(|(_, name)| name.trim().to_owned());
-        let commits = repo.objects.with_prefetched(names.collect(), || {
-            let commit = |(number, name): &(u64, &String)| {
-                repo.objects
-                    .require_commit(name.trim())
-                    .map_err(|error| on_line(error, *number))
-            };
-            wanted.iter().map(commit).collect::<Result<Vec<_>>>()
-        })?;
-        let deltas = repo.deltas(&commits.iter().collect::<Vec<_>>())?;
-        let names = deltas.iter().flat_map(subject::objects_read).collect();
-        repo.objects.with_prefetched(names, || {
-            for (((_, name), commit), delta) in wanted.into_iter().zip(&commits).zip(&deltas) {
-                let subject = commit_subject(repo, commit, delta)?;
-                self.subjects
-                    .insert(name.clone(), (subject, commit.clone(), delta.clone()));
-                (self.parents).insert(commit.id.clone(), commit.parents.first().cloned());
-            }
-            Ok(())
+        wanted.iter().map(commit).collect::<Result<Vec<_>>>()
+    })?;
+    let deltas = repo.deltas(&commits.iter().collect::<Vec<_>>())?;
+    let names = deltas.iter().flat_map(subject::objects_read).collect();
+    repo.objects.with_prefetched(names, || {
+        let subject = |(((_, name), commit), delta): (((_, &String), _), _)| {
+            let subject = commit_subject(repo, &commit, &delta)?;
+            Ok((name.clone(), (subject, commit, delta)))
+        };
+        let all = wanted.into_iter().zip(commits).zip(deltas);
+        all.map(subject).collect()
+    })
+}
+
+impl Batch<'_> {
+    fn record_chunk(&mut self, lines: &[(u64, Line)], subjects: Subjects) -> Result<()> {
+        let parent =
+            |(_, it, _): &(_, CommitObject, _)| (it.id.clone(), it.parents.first().cloned());
+        self.parents.extend(subjects.values().map(parent));
+        self.subjects = subjects;
+        (lines.iter()).try_for_each(|(number, line)| {
+            self.record(line).map_err(|error| on_line(error, *number))
         })
     }
 

@@ -4,7 +4,7 @@ pub mod returning;
 pub mod settle;
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use docket_events::log::Draft;
 use docket_events::{
@@ -47,7 +47,7 @@ pub struct Subject {
     /// The earlier findings that its reviewer is asked whether it fixes.
     pub claims: Vec<Finding>,
     /// It says what the reviewer is not shown, and which findings need no answer.
-    pub file: Rc<TeamFile>,
+    pub file: Arc<TeamFile>,
 }
 
 impl Subject {

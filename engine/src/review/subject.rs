@@ -1,6 +1,6 @@
 //! Gathers from the repository what a review of a change depends on.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use docket_events::{ContextFile, Refusal, new};
 
@@ -118,10 +118,10 @@ fn read_file(repo: &Repo, delta: &Delta) -> Result<(TeamFile, Option<Obstacle>)>
 pub fn judge_by(
     repo: &Repo,
     subject: &mut Subject,
-    file: &Rc<TeamFile>,
+    file: &Arc<TeamFile>,
     line: Option<&str>,
 ) -> Result<()> {
-    let was = std::mem::replace(&mut subject.file, Rc::clone(file));
+    let was = std::mem::replace(&mut subject.file, Arc::clone(file));
     subject
         .context
         .retain(|it| !was.context().contains(&it.path) && !file.context().contains(&it.path));

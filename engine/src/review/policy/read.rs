@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use docket_events::Change;
 
@@ -14,7 +15,7 @@ use crate::review::questions::{QUESTIONS_BYTES_MAX, QUESTIONS_FILE};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct InForce {
     /// If it is broken, the last version that was not.
-    pub file: Rc<TeamFile>,
+    pub file: Arc<TeamFile>,
     /// Why the policy cannot be read.
     pub broken: Option<String>,
     /// The content of its allowed signers file.
@@ -84,7 +85,7 @@ impl InForce {
     fn sound(repo: &Repo, commit: &str) -> Result<Result<Self, String>> {
         let file = match file_in(repo, &file_name(commit))? {
             Some(Err(cause)) => return Ok(Err(cause)),
-            file => Rc::new(file.and_then(Result::ok).unwrap_or_default()),
+            file => Arc::new(file.and_then(Result::ok).unwrap_or_default()),
         };
         let mut signers = None;
         if let Some(path) = file.signers() {

@@ -131,19 +131,20 @@ pub fn tokens(line: &str) -> Vec<Token> {
             is_attached &= !first.is_whitespace();
             continue;
         };
-        let spelling: String = rest
+        let spelling = rest
             .iter()
-            .take(if kind == Kind::Word { length } else { 0 })
-            .collect();
-        let word = spelling.to_lowercase();
+            .take(if kind == Kind::Word { length } else { 0 });
+        let mut word = String::with_capacity(spelling.len());
+        word.extend(spelling.clone().flat_map(|c| c.to_lowercase()));
+        let is_lower = word.chars().eq(spelling.clone().copied());
         found.push(Token {
             kind: if kind == Kind::Word {
                 kind_of(&word)
             } else {
                 kind
             },
-            is_lower: word == spelling,
-            is_upper: word != spelling && !spelling.contains(char::is_lowercase),
+            is_lower,
+            is_upper: !is_lower && !spelling.clone().any(|c| c.is_lowercase()),
             word,
             is_set_off,
             is_quoted: quote.is_some(),

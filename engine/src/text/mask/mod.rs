@@ -59,9 +59,11 @@ fn is_word_part(c: char) -> bool {
 fn words(text: &str) -> impl Iterator<Item = (usize, &str, &str)> {
     let mut at = 0;
     std::iter::from_fn(move || {
-        let start = at + text.get(at..)?.find(is_word_part)?;
+        // Every part of a word is ASCII, so no character need be decoded.
+        let is_part = |byte: &u8| is_word_part(char::from(*byte));
+        let start = at + text.as_bytes().get(at..)?.iter().position(is_part)?;
         let rest = text.get(start..)?;
-        let word = run(rest, is_word_part);
+        let word = rest.get(..rest.bytes().take_while(is_part).count())?;
         at = start + word.len();
         Some((start, word, rest))
     })

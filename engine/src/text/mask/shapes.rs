@@ -65,6 +65,8 @@ const TOKENS: &[(&str, &[&str], usize)] = &[
 ];
 /// Paths that are secrets in themselves.
 const WEBHOOKS: &[&str] = &["hooks.slack.com/services/", "discord.com/api/webhooks/"];
+/// No token is shorter, which rules out nearly every word at once.
+const TOKEN_BYTES_MIN: usize = 20;
 /// No token is longer. Looking no further keeps the scan linear.
 const TOKEN_BYTES_MAX: usize = 8_192;
 
@@ -102,6 +104,9 @@ pub fn find(text: &str) -> Vec<Shaped> {
 }
 
 fn token(text: &str) -> Option<(Shape, usize)> {
+    if text.as_bytes().get(..TOKEN_BYTES_MIN)?.contains(&b' ') {
+        return None;
+    }
     let text = text.get(..text.floor_char_boundary(TOKEN_BYTES_MAX))?;
     let dotted = || run(text, |c| is_word_part(c) || c == '.').trim_end_matches('.');
     if text.starts_with("eyJ") {
