@@ -36,8 +36,8 @@ impl Docket {
 
     /// The same, for a hook that a commit waits for.
     #[doc(hidden)]
-    pub fn open_eagerly(dir: impl AsRef<Path>) -> Result<Self> {
-        Self::open_by(dir.as_ref(), Repo::discover_eagerly)
+    pub fn open_in_hook(dir: impl AsRef<Path>) -> Result<Self> {
+        Self::open_by(dir.as_ref(), Repo::discover_in_hook)
     }
 
     fn open_by(dir: &Path, discover: fn(Git) -> Result<Repo>) -> Result<Self> {
@@ -218,11 +218,15 @@ impl Docket {
             Some(repo) => configured(repo.config()?),
             None => Config::read(&self.git).ok().as_ref().and_then(configured),
         };
-        let mut actor =
-            Actor::new(email.unwrap_or_else(|| self.git.email_of("GIT_COMMITTER_IDENT")));
+        Ok(self.actor_at(email.unwrap_or_else(|| self.git.email_of("GIT_COMMITTER_IDENT"))))
+    }
+
+    /// The same, for a caller who knows the address that git would give.
+    pub(crate) fn actor_at(&self, email: String) -> &Actor {
+        let mut actor = Actor::new(email);
         actor.agent = env::var("DOCKET_AGENT")
             .ok()
             .filter(|agent| !agent.trim().is_empty());
-        Ok(self.actor.get_or_init(|| actor))
+        self.actor.get_or_init(|| actor)
     }
 }

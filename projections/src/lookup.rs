@@ -40,7 +40,7 @@ impl Snapshot<'_> {
 
     /// A review as it stands now, with its findings as a listing has them. They may be a great many.
     pub fn listed_review(&self, id: Uuid) -> Result<Option<Review>> {
-        let Some(mut review) = fold_review(&self.connection, id, "finding_raised")? else {
+        let Some(mut review) = fold_review(self.connection, id, "finding_raised")? else {
             return Ok(None);
         };
         let sql = "SELECT finding FROM mentions CROSS JOIN finding_rows USING (position)

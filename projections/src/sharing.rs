@@ -40,8 +40,7 @@ impl Snapshot<'_> {
 
     /// Every redaction, whatever the horizon, in fold order.
     pub fn redactions(&self) -> Result<Vec<Stored>> {
-        let mut all =
-            crate::snapshot::mentioning(&self.connection, Mention::redaction(), i64::MAX)?;
+        let mut all = crate::snapshot::mentioning(self.connection, Mention::redaction(), i64::MAX)?;
         all.sort_by_key(Stored::order);
         Ok(all)
     }

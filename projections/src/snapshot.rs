@@ -70,7 +70,9 @@ impl fmt::Debug for SignatureFilter {
 /// One consistent reading of the views.
 #[derive(Debug)]
 pub struct Snapshot<'a> {
-    pub(crate) connection: Transaction<'a>,
+    pub(crate) connection: &'a Connection,
+    /// None inside a transaction that folds share.
+    _transaction: Option<Transaction<'a>>,
     pub(crate) horizon: Horizon,
     signature_filter: RefCell<Option<SignatureFilter>>,
 }
@@ -78,7 +80,10 @@ pub struct Snapshot<'a> {
 impl<'a> Snapshot<'a> {
     pub(crate) fn begin(connection: &'a Connection, horizon: Horizon) -> Result<Self> {
         Ok(Self {
-            connection: connection.unchecked_transaction()?,
+            connection,
+            _transaction: (connection.is_autocommit())
+                .then(|| connection.unchecked_transaction())
+                .transpose()?,
             horizon,
             signature_filter: RefCell::default(),
         })
@@ -90,7 +95,7 @@ impl<'a> Snapshot<'a> {
 
     /// How much of the log the views hold, whatever the horizon.
     pub fn head(&self) -> Result<Head> {
-        head(&self.connection)
+        head(self.connection)
     }
 
     /// The events that make a mention, in fold order.
@@ -100,7 +105,7 @@ impl<'a> Snapshot<'a> {
 
     /// The same, signed or not.
     pub(crate) fn mentioning_signed_or_not(&self, mention: Mention) -> Result<Vec<Stored>> {
-        let mut events = mentioning(&self.connection, mention, self.horizon.last_position())?;
+        let mut events = mentioning(self.connection, mention, self.horizon.last_position())?;
         events.retain(|stored| self.is_within_horizon(stored));
         events.sort_by_key(Stored::order);
         Ok(events)
@@ -108,14 +113,14 @@ impl<'a> Snapshot<'a> {
 
     /// The event at a position, whatever the horizon.
     pub fn event_at(&self, position: u64) -> Result<Stored> {
-        event_at(&self.connection, position.cast_signed())
+        event_at(self.connection, position.cast_signed())
     }
 
     /// The origin, length and last hash of every chain.
     pub fn chain_tips(&self) -> Result<Vec<Stored>> {
         let sql = "SELECT position, line FROM line_rows WHERE position IN
                    (SELECT max(position) FROM event_rows GROUP BY origin)";
-        let mut tips = select_events(&self.connection, sql, [])?;
+        let mut tips = select_events(self.connection, sql, [])?;
         tips.sort_by_key(|stored| stored.event.origin);
         Ok(tips)
     }

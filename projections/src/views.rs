@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use docket_events::log::Head;
 use docket_events::{Body, Digest};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, MAIN_DB, OpenFlags, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Transaction, TransactionBehavior};
 
 use crate::{Horizon, Result, Snapshot, Stored, ViewError, apply, snapshot};
 
@@ -29,6 +30,7 @@ pub struct Views {
     pub(crate) connection: Connection,
     /// Empty for spare views.
     path: PathBuf,
+    inode: Option<u64>,
     /// Whether its file has to be cleared away if it is left unpublished.
     is_draft: bool,
 }
@@ -147,6 +149,19 @@ impl Views {
         snapshot::head(&self.connection)
     }
 
+    /// Whether its file is still the store's, which a rebuild replaces.
+    pub fn is_live(&self) -> bool {
+        fs::metadata(&self.path).is_ok_and(|file| Some(file.ino()) == self.inode)
+    }
+
+    /// Whether another program is writing to it, and goes on for this long.
+    pub fn is_held_for(&self, wait: Duration) -> Result<bool> {
+        self.connection.busy_timeout(wait)?;
+        let began = self.connection.execute_batch("BEGIN IMMEDIATE; ROLLBACK");
+        self.connection.busy_timeout(BUSY_WAIT)?;
+        Ok(began.is_err_and(|it| it.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)))
+    }
+
     /// Trades memory for speed, before many events are folded in.
     pub fn enlarge_cache(&self) -> Result<()> {
         Ok(self
@@ -154,16 +169,26 @@ impl Views {
             .execute_batch("PRAGMA cache_size = -65536")?)
     }
 
-    /// Folds in the events that arrived next, in one transaction.
-    pub fn apply(&self, arrivals: &[Stored]) -> Result<()> {
-        let transaction =
-            Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
-        apply::apply(&transaction, arrivals)?;
-        Ok(transaction.commit()?)
+    /// Has the folds up to the next [`Views::tidy`] share a transaction, so that each page is
+    /// written once. If one of them fails, the views must be dropped.
+    pub fn share_transaction(&self) -> Result<()> {
+        Ok(self.connection.execute_batch("BEGIN IMMEDIATE")?)
     }
 
-    /// Empties a long write-ahead log, unless someone is reading it. The next writer tries again.
+    /// Folds in the events that arrived next, in one transaction.
+    pub fn apply(&self, arrivals: &[Stored]) -> Result<()> {
+        let begin = || Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate);
+        let own = self.connection.is_autocommit().then(begin).transpose()?;
+        apply::apply(&self.connection, arrivals)?;
+        Ok(own.map_or(Ok(()), Transaction::commit)?)
+    }
+
+    /// Commits a shared transaction. Then empties a long write-ahead log, unless someone is reading
+    /// it. The next writer tries again.
     pub fn tidy(&self) -> Result<()> {
+        if !self.connection.is_autocommit() {
+            self.connection.execute_batch("COMMIT")?;
+        }
         let wal = fs::metadata(self.path.with_file_name(format!("{LIVE}-wal")));
         if wal.is_ok_and(|wal| wal.len() > WAL_BYTES_MAX) {
             self.connection.execute_batch(
@@ -189,6 +214,7 @@ impl Views {
         let _ = connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true);
         Self {
             connection,
+            inode: fs::metadata(&path).ok().map(|file| file.ino()),
             path,
             is_draft,
         }

@@ -266,3 +266,46 @@ fn skipping_the_gate_is_seen_even_after_a_pass_that_git_did_not_use() {
         ["reviewed", "ungated", "ungated"]
     );
 }
+
+#[test]
+fn the_hooks_find_the_store_however_the_repository_is_laid_out() {
+    let source = Repo::plain();
+    source.commit("a.txt", "a\n", "Add a");
+    source.commit("a.txt", "b\n", "Change a");
+    for (number, (make, git)) in [
+        ("git clone -q --separate-git-dir \"$PWD.git\" ../repo .", "git"),
+        ("git clone -q --depth 1 \"file://$PWD/../repo\" .", "git"),
+        ("git clone -q ../repo .; mv .git \"$PWD.git\"; ln -s \"$PWD.git\" .git", "git"),
+        ("git clone -q --bare ../repo \"$PWD.git\"; git -C \"$PWD.git\" worktree add -q \"$PWD\"", "git"),
+        ("git clone -q ../repo .; git init -q sub", "git -C sub --git-dir ../.git --work-tree .."),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let repo = source.folder(&format!("layout{number}"));
+        repo.sh(&format!("{make}; docket init")).ok();
+        // The body could pass for a line of the diff.
+        for amend in ["--amend", ""] {
+            repo.sh(&format!("echo 'c{amend}' > a.txt; {git} commit -qa {amend} -m Change -m ':100644 x'")).ok();
+        }
+        let landings = repo.rows(&["log", "--type", "commit_landed"]);
+        let landed = &landings.last().unwrap()["data"];
+        assert_eq!(landed["commit"], repo.head(), "{make}");
+        assert_eq!((&landed["coverage"], &landed["message_changed"]), (&"reviewed".into(), &false.into()));
+    }
+}
+
+#[test]
+fn an_ordinary_commit_costs_four_git_processes() {
+    let repo = Repo::gated();
+    repo.commit("a.txt", "a\n", "Add a");
+    repo.stage("a.txt", "b\n");
+    let traced = repo.with("GIT_TRACE", repo.root().join("trace"));
+    traced.try_commit(&["Change a"]).ok();
+    let trace = repo.read("../trace");
+    let command = |line| str::split_once(line, "built-in: git ")?.1.split(' ').next();
+    let mut commands = Vec::from_iter(trace.lines().filter_map(command));
+    commands.retain(|it| !["commit", "maintenance"].contains(it));
+    commands.sort();
+    assert_eq!(commands, ["cat-file", "config", "diff-index", "diff-tree"]);
+}

@@ -69,6 +69,7 @@ fn it_commits_the_same_files_and_message() {
             "git commit -asm x --trailer 'Ticket: 1'",
             "git commit -im x sub/b",
             "git -C sub commit -om x b",
+            "git -c alias.ci='!git commit' -C sub ci -m x sub/b",
             "git commit --amend --no-amend -m x",
             "git commit --fixup HEAD",
             "git commit --fixup reword:HEAD",

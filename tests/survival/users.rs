@@ -65,6 +65,43 @@ fn what_root_leaves_behind_costs_no_event() {
 
 #[test]
 #[ignore = "needs root; .ci/survival runs it"]
+fn root_hands_back_a_linked_store_and_nothing_else() {
+    let repo = open_to_others(&[]);
+    repo.sh("mkdir ../disk; touch ../disk/roots; ln -s ../../disk .git/docket; chown -R 60001 . ; chown 60001 ../disk").ok();
+    as_user(&repo, 60001, &format!("docket init; {}", commit("a"))).ok();
+    repo.docket_fed(
+        &["record", "batch", "-"],
+        batch("root", super::VOLUME_REVIEWS),
+    )
+    .ok();
+    assert_eq!(
+        repo.sh("find ../disk -user 0").ok().stdout,
+        "../disk/roots\n"
+    );
+
+    as_user(&repo, 60001, &commit("b")).ok();
+    let mut export = (repo
+        .command("sh")
+        .args(["-c", "umask 027; exec docket export"])
+        .spawn())
+    .unwrap();
+    BufReader::new(export.stdout.as_mut().unwrap())
+        .lines()
+        .next();
+    export.kill().and_then(|()| export.wait()).unwrap();
+    as_user(&repo, 60001, &commit("c")).ok();
+    assert_eq!(landings(&repo), 3);
+}
+
+#[test]
+fn a_repository_that_is_shared_with_fewer_keeps_the_store_from_others() {
+    let repo = Repo::plain_with(&["--shared=0640"]);
+    let script = "umask 022; docket belief add 'It is ours'; find .git/docket -perm -004";
+    repo.sh(script).ok().never_says(".git/docket");
+}
+
+#[test]
+#[ignore = "needs root; .ci/survival runs it"]
 fn the_users_of_a_shared_repository_all_record() {
     for shared in ["group", "0660", "all"] {
         let repo = open_to_others(&[&format!("--shared={shared}")]);
@@ -160,6 +197,24 @@ fn a_commit_that_waits_says_what_holds_the_lock() {
     );
     drop(held);
     assert!(git.wait().unwrap().success());
+}
+
+#[test]
+fn a_commit_says_that_it_waits_for_another_writer_of_the_views() {
+    let repo = with_a_commit();
+    let browser = rusqlite::Connection::open(repo.store().join("views.sqlite")).unwrap();
+    browser.execute_batch("BEGIN IMMEDIATE").unwrap();
+    repo.stage("b.txt", "b\n");
+    let mut git = repo
+        .command("git")
+        .args(["commit", "-qm", "Add b"])
+        .spawn()
+        .unwrap();
+    let said = BufReader::new(git.stderr.as_mut().unwrap()).lines().next();
+    assert!(said.unwrap().unwrap().contains("waiting for the views"));
+    browser.execute_batch("ROLLBACK").unwrap();
+    assert!(git.wait().unwrap().success());
+    assert_eq!(landings(&repo), 2);
 }
 
 #[test]

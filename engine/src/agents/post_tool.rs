@@ -31,12 +31,13 @@ pub fn record(docket: &Docket, line: &str) -> Result<()> {
             continue;
         }
         let commit = repo.objects.require_commit(id)?;
-        let diff = repo.delta(&commit)?.change.diff;
+        let delta = repo.delta(&commit)?;
+        let diff = delta.change.diff;
         let ticket = tickets.iter().find(|ticket| ticket.diff == Some(diff));
         let allowed = (ticket.and_then(|it| it.review)).map(|review| Allowed { review, diff });
         let amended = (entries.get(index + 1)).filter(|_| action.starts_with("commit (amend)"));
         let claim = amended.map(|(old, _)| MadeFrom(Rewrite::Amend, vec![old.clone()]));
-        record_landing(docket, &commit, allowed, claim)?;
+        record_landing(docket, (&commit, delta), allowed, claim)?;
     }
     Ok(())
 }

@@ -11,13 +11,16 @@ use crate::agents::intent::{self, Surroundings};
 use crate::agents::protocol::ToolCall;
 use crate::agents::shell::{Step, steps};
 use crate::forge::wire;
+use crate::gate::push;
 use crate::git::paths::{normalise, path_bytes, path_text};
-use crate::git::{CommitArgs, CommitObject, Config, GitCall, blame, objects, raw_diff};
+use crate::git::{
+    CommitArgs, CommitObject, Config, GitCall, blame, merge, objects, raw_diff, rebase,
+};
 use crate::history::{batch, decide::pull_request};
 use crate::reason::decide::{calls, statement};
 use crate::review::Reviewer;
 use crate::review::reviewer::{apis::Api, clients, trouble};
-use crate::setup::agents::Agent;
+use crate::setup::agents::{Agent, claude};
 use crate::sharing::remote::git::{address, packed};
 use crate::sharing::remote::postgres::rows::Rows;
 
@@ -48,6 +51,8 @@ pub fn git(bytes: &[u8], text: &str) {
     if let Ok(diff) = raw_diff::take(&mut { bytes }) {
         assert!(2 * diff.entries.len() <= text.matches('\0').count());
     }
+    let head = raw_diff::commit_and_diff(&[b"commit ", bytes].concat());
+    assert!(head.is_none_or(|(_, diff)| diff.entries.is_empty() || bytes.ends_with(b"\0")));
     if let Ok(Some(object)) = objects::read_object(&mut { bytes }, 64) {
         assert_eq!(object.bytes.len() as u64, object.size.min(64));
     }
@@ -59,6 +64,11 @@ pub fn git(bytes: &[u8], text: &str) {
             .all(|it| text.contains(&format!("\nparent {it}")))
     );
     blame::parse(text);
+    assert!(merge::parse(bytes).iter().all(|it| !it.tree.is_empty()));
+    assert!(rebase::last_source(text).is_none_or(|name| !name.starts_with('-')));
+    assert!(push::updates(text).count() <= text.lines().count());
+    let fault = claude::fatal_fault(text, &["a".into()]);
+    assert!(fault.is_none_or(|it| it.starts_with('a')));
     address::urls(text, "origin", "push");
     let _ = Reviewer::configured(&Config::parse(bytes), None);
     let parents = ["a", "b"];

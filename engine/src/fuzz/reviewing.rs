@@ -1,6 +1,6 @@
 //! What a review is given, and what it answers.
 
-use docket_events::{Answer, Label, Outcome, Purpose, REDACTED};
+use docket_events::{Answer, Label, Outcome, Purpose, REDACTED, Severity};
 use docket_projections::search::Words;
 
 use crate::escapes::decide::ids_after;
@@ -44,7 +44,10 @@ pub fn reports(_: &[u8], text: &str) {
     let given = Vec::from_iter(places.map(|it| it.path.as_str()));
     match_paths(&given, &FILES.map(str::to_owned).into(), "/top", "src/");
     if let Ok(review) = decide::parse(text.to_owned()) {
-        assert!(review.concluded.outcome != Outcome::Clean || results.is_empty());
+        // A note needs no answer, but is kept.
+        assert!(results.is_empty() || !review.findings.is_empty());
+        let are_notes = results.iter().all(|it| it.severity == Some(Severity::Note));
+        assert!(review.concluded.outcome != Outcome::Clean || are_notes);
     }
 }
 

@@ -83,6 +83,8 @@ pub fn gate(docket: &Docket, proposal: Proposal, requester: &Requester) -> Resul
         // A reminder is not worth a commit.
         promises = reminders(docket.repo()?, snapshot, delta, &claimed).unwrap_or_default();
         let state = state(docket, snapshot, &obtained, &lock)?;
+        // Git can end while the disk syncs.
+        docket.repo()?.objects.stop();
         Ok(decide::attempt(&obtained, &message, &state))
     };
     let decision = (docket.store).write(writer, actor, decide, |decision| match decision {

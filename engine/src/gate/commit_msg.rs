@@ -28,6 +28,9 @@ pub fn commit_msg(
     file: &Path,
     gates_push: impl Fn(&Repo) -> Result<bool>,
 ) -> (Result<Gated>, Option<Retry>) {
+    docket
+        .repo_if_any()
+        .inspect(|repo| repo.prefetch_for_gate());
     let git = Invocation::find();
     let args = git.as_ref().and_then(Invocation::commit_args);
     let is_deferred =
@@ -36,6 +39,7 @@ pub fn commit_msg(
         Ok(false) => docket.store.open_ahead(),
         deferred => return (deferred.map(|_| Gated::Deferred), None),
     }
+    docket.store.open_views_ahead();
     let (proposal, cleaned) = match gather(docket, file, args.as_ref()) {
         Ok(gathered) => gathered,
         Err(error) => return (Err(error), None),
@@ -88,14 +92,16 @@ fn put_to_gate(docket: &mut Docket, proposal: Proposal, git_pid: Option<u32>) ->
         ticket: ticket.as_ref(),
         ..Requester::default()
     };
+    let made_from = made_from(docket.repo()?);
     let gated = gate(docket, proposal, &requester)?;
     if let Gated::Allowed { review } = gated {
         let repo = docket.repo()?;
         let pending = Pending {
             git_pid,
             allowed: Allowed { review, diff },
-            made_from: made_from(repo),
+            made_from,
             ticket: ticket.inspect(Ticket::spend),
+            email: Some(docket.actor()?.email.clone()),
         };
         pending.leave(repo)?;
         match file_in(repo, &new_questions.unwrap_or_default())? {

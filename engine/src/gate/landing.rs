@@ -7,7 +7,7 @@ use super::obtain::attempts;
 use super::pending::Pending;
 use crate::audit::rewrites::{self, MadeFrom, made_from};
 use crate::audit::witness;
-use crate::git::{CommitObject, Invocation, Rebase};
+use crate::git::{CommitObject, Delta, Invocation, Rebase};
 use crate::review::Message;
 use crate::review::claims::Claims;
 use crate::review::when::When;
@@ -15,15 +15,22 @@ use crate::store::CatchUp;
 use crate::text::short_commit;
 use crate::{Docket, Result};
 
-/// Records that `HEAD` has landed.
-pub fn post_commit(docket: &mut Docket) -> Result<()> {
+/// Records that `HEAD` has landed, and says whether it came through the gate.
+pub fn post_commit(docket: &mut Docket) -> Result<bool> {
     let repo = docket.repo()?;
     docket.store.open_ahead();
-    let (allowed, claim, ticket) = match Pending::take(repo) {
+    let mut pending = None;
+    let (commit, delta) = repo.head_with_delta(|| {
+        docket.store.open_views_ahead();
+        pending = Pending::take(repo);
+    })?;
+    if let Some(email) = pending.as_mut().and_then(|it| it.email.take()) {
+        docket.actor_at(email);
+    }
+    let (allowed, claim, ticket) = match pending {
         Some(pending) => (Some(pending.allowed), pending.made_from, pending.ticket),
         None => (None, made_from(repo), None),
     };
-    let commit = repo.objects.require_commit("HEAD")?;
     let picked = Rebase::under_way(repo).and_then(|rebase| rebase.note(&commit.id));
     if let Some(ticket) = ticket {
         docket.act_through(&ticket.agent)?;
@@ -33,12 +40,13 @@ pub fn post_commit(docket: &mut Docket) -> Result<()> {
         .iter()
         .flat_map(|MadeFrom(_, sources)| sources.clone());
     witness(docket, sources.chain(picked));
-    record_landing(docket, &commit, allowed, claim)
+    let delta = delta.map_or_else(|| docket.repo()?.delta(&commit), Ok)?;
+    record_landing(docket, (&commit, delta), allowed, claim).map(|()| allowed.is_some())
 }
 
 pub fn record_landing(
     docket: &Docket,
-    commit: &CommitObject,
+    (commit, delta): (&CommitObject, Delta),
     allowed: Option<Allowed>,
     claim: Option<MadeFrom>,
 ) -> Result<()> {
@@ -47,8 +55,7 @@ pub fn record_landing(
     let link = claim.map_or(Ok(None), |MadeFrom(via, sources)| {
         rewrites::link(repo, commit, via, &sources)
     });
-    let (delta, actor) = (repo.delta(commit)?, docket.actor()?);
-    let writer = docket.store.lock()?;
+    let (actor, writer) = (docket.actor()?, docket.store.lock()?);
     let as_allowed = allowed.filter(|allowed| allowed.diff == delta.change.diff);
     let decide = |snapshot: &Snapshot| {
         let passed = as_allowed.map_or(Ok(None), |allowed| snapshot.review(allowed.review))?;

@@ -22,6 +22,8 @@ pub struct Pending {
     pub made_from: Option<MadeFrom>,
     /// From the agent's hook, if the commit came through one.
     pub ticket: Option<Ticket>,
+    /// The actor's address, which would cost the second hook a git process.
+    pub email: Option<String>,
 }
 
 impl Pending {

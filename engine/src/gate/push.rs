@@ -51,12 +51,8 @@ pub fn gate_push(
     mut report: impl FnMut(&Review),
 ) -> Result<Option<Standing>> {
     let (repo, mut all) = (docket.repo()?, Vec::new());
-    for line in refs.lines() {
-        if let [.., new, name, old] = line.split(' ').collect::<Vec<_>>()[..]
-            && !name.starts_with("refs/docket/")
-            && !name.starts_with("refs/notes/")
-            && let Some(tip) = repo.objects.commit(new)?
-        {
+    for [new, name, old] in updates(refs) {
+        if let Some(tip) = repo.objects.commit(new)? {
             all.push(sent(
                 repo,
                 &tip.id,
@@ -92,6 +88,16 @@ pub fn gate_push(
         }
     }
     standing(docket, &all).map(Some)
+}
+
+/// The new id, name and old id of each ref of a push that may hold code.
+pub(crate) fn updates(refs: &str) -> impl Iterator<Item = [&str; 3]> {
+    let updates = refs
+        .lines()
+        .filter_map(|line| Vec::from_iter(line.split(' ')).last_chunk().copied());
+    updates.filter(|[_, name, _]| {
+        !name.starts_with("refs/docket/") && !name.starts_with("refs/notes/")
+    })
 }
 
 /// As if `HEAD` were pushed to the branch of its name.

@@ -50,6 +50,8 @@ pub struct Refused<'a> {
     /// The author and the date that git had settled on.
     pub author: Option<(String, String)>,
     pub is_picking: bool,
+    /// Where it ran, if a shell alias had moved it there from the user's folder.
+    pub moved_to: Option<String>,
 }
 
 impl Refused<'_> {
@@ -105,7 +107,11 @@ impl Refused<'_> {
         });
         let inherited = Vec::from_iter(inherited.flat_map(|it| ["-c".to_owned(), it]));
         let own = self.calls.first().map(globals).unwrap_or_default();
-        [inherited, outer, own].concat()
+        let moved = self
+            .moved_to
+            .iter()
+            .flat_map(|it| ["-C".to_owned(), it.clone()]);
+        [inherited, outer, own, moved.collect()].concat()
     }
 
     fn options(&self, args: &CommitArgs) -> Vec<String> {

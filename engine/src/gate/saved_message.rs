@@ -27,9 +27,17 @@ pub fn save(repo: &Repo, message: &[u8], git: Option<&Invocation>) -> Option<Ret
     fs::write(&saved_message, message).ok()?;
 
     let lines = git.map(Invocation::with_callers).unwrap_or_default();
+    let variables = git.map(Invocation::variables).unwrap_or_default();
+    // Git gives an alias the user's folder, and its hook its own, each from the top.
+    let own = env::var("GIT_PREFIX").unwrap_or_default();
+    let is_moved = variables
+        .get("GIT_PREFIX")
+        .is_some_and(|it| !it.is_empty() && *it != own);
+    let top = is_moved.then(|| repo.top().ok()).flatten();
     let refused = Refused {
+        moved_to: top.map(|top| top.join(own).to_string_lossy().into_owned()),
         calls: Vec::from_iter(lines.iter().filter_map(|words| GitCall::split(words))),
-        variables: git.map(Invocation::variables).unwrap_or_default(),
+        variables,
         author: author(),
         is_picking: repo.state_file("CHERRY_PICK_HEAD").is_some(),
     };

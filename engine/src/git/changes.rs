@@ -6,12 +6,9 @@ use docket_events::{Change, Digest, Entry, new};
 
 use super::merge::Automatic;
 use super::raw_diff::{self, RawDiff};
+use super::run::Running;
 use super::{BlobId, CommitId, CommitObject, Repo, TreeId};
-use crate::threads::both;
 use crate::{Error, Result};
-
-/// From this many diffs on, a second git process saves more than it costs.
-const SHARED_DIFFS_MIN: usize = 200;
 
 /// A change with the tree that it is measured from. Its line sum is filled in by [`Repo::measure`].
 #[derive(Clone, Debug)]
@@ -69,12 +66,12 @@ impl Repo {
         let parents = self.next_parents(next)?;
         let automatic = self.automatic_merges(&[&parents]).pop().flatten();
         let base = self.base(&parents, automatic, &HashMap::new())?;
-        let diff_from = |tree: &TreeId| {
-            let tail = ["--ita-invisible-in-index", tree, "--"];
-            let args = [&["diff-index", "--cached"], &raw_diff::FLAGS[..], &tail];
-            raw_diff::take(&mut &*self.git.run(&args.concat())?)
-        };
-        let raw = diff_from(&base.tree)?;
+        let read = |diff: Running| raw_diff::take(&mut &*diff.finish()?);
+        let diff_from = |tree: &TreeId| read(raw_diff::start_staged(&self.git, tree)?);
+        let raw = match (self.staged_under_way.take(), next, parents.len()) {
+            (Some(from_head), NextCommit::OnHead, 1) => read(from_head),
+            _ => diff_from(&base.tree),
+        }?;
         self.with_standing_conflicts(Delta::new(&parents, base, raw), diff_from)
     }
 
@@ -105,6 +102,31 @@ impl Repo {
         self.deltas(&[commit])?
             .pop()
             .ok_or_else(raw_diff::unreadable)
+    }
+
+    /// `HEAD`, and what it changes if one git process can tell both. `meanwhile` runs beside that.
+    pub fn head_with_delta(
+        &self,
+        meanwhile: impl FnOnce(),
+    ) -> Result<(CommitObject, Option<Delta>)> {
+        let git = raw_diff::start_head(&self.git)?;
+        meanwhile();
+        if let Some((commit, raw)) = git
+            .finish()
+            .ok()
+            .and_then(|it| raw_diff::commit_and_diff(&it))
+            && let [parent] = &commit.parents[..]
+            && !self.is_cut_off(&commit)
+        {
+            let base = Base {
+                tree: TreeId::new(format!("{parent}^{{tree}}")),
+                is_merge: false,
+                conflicts: None,
+            };
+            let delta = Delta::new(&commit.parents, base, raw);
+            return Ok((commit, Some(delta)));
+        }
+        Ok((self.objects.require_commit("HEAD")?, None))
     }
 
     /// What each commit changes, in order, at the cost of a few git processes for all of them.
@@ -239,18 +261,11 @@ impl Repo {
     ) -> Result<Vec<RawDiff>> {
         let request = |(old, new)| format!("{old} {new}\n");
         let requests: Vec<String> = pairs.into_iter().map(request).collect();
+        if requests.is_empty() {
+            return Ok(Vec::new());
+        }
         let args = [&["diff-tree", "--stdin"], &raw_diff::FLAGS[..]].concat();
-        let git = &self.git;
-        let diff = |requests: &[String]| git.feed(&args, requests.concat().as_bytes());
-        let output = match requests.len() {
-            0 => Vec::new(),
-            1..SHARED_DIFFS_MIN => diff(&requests)?,
-            count => {
-                let (first, second) = requests.split_at(count / 2);
-                let (first, second) = both(|| diff(first), || diff(second));
-                [first?, second?].concat()
-            }
-        };
+        let output = self.git.feed(&args, requests.concat().as_bytes())?;
         let mut rest = output.as_slice();
         let diff = |request: &String| {
             // Git repeats each request, unless it could not read one of the trees.

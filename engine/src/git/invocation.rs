@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 use super::args::{CommitArgs, GitCall};
 
@@ -57,29 +57,25 @@ impl Invocation {
 
     /// The environment that it started with. A hook's own has git's additions mixed in.
     pub fn variables(&self) -> BTreeMap<String, String> {
-        let (mut system, pid) = (System::new(), Pid::from_u32(self.pid));
-        let wanted = ProcessRefreshKind::nothing()
-            .without_tasks()
-            .with_environ(UpdateKind::Always);
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
-        let entries = system.process(pid).into_iter().flat_map(|it| it.environ());
-        let pairs = entries.filter_map(|entry| entry.to_str()?.split_once('='));
+        let wanted = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
+        let entries = about(self.pid, wanted, |it| Some(it.environ().to_vec()));
+        let pairs = entries
+            .iter()
+            .flatten()
+            .filter_map(|entry| entry.to_str()?.split_once('='));
         (pairs.map(|(name, value)| (name.to_owned(), value.to_owned()))).collect()
     }
 }
 
 /// The id and the words of each process above this one, nearest first.
 pub fn ancestors() -> impl Iterator<Item = (u32, Vec<String>)> {
-    let mut system = System::new();
-    let wanted = ProcessRefreshKind::nothing()
-        .without_tasks()
-        .with_cmd(UpdateKind::Always);
-    let mut next = Some(Pid::from_u32(std::os::unix::process::parent_id()));
+    let (mut last, nothing) = (None, ProcessRefreshKind::nothing());
     let ancestors = std::iter::from_fn(move || {
-        let pid = next.take()?;
-        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
-        let process = system.process(pid)?;
-        next = process.parent();
+        let pid = match last {
+            None => std::os::unix::process::parent_id(),
+            Some(child) => about(child, nothing, Process::parent)?.as_u32(),
+        };
+        last = Some(pid);
         // sysinfo drops empty arguments, so that `-m ''` would take the next option for its value.
         let words = match std::fs::read(format!("/proc/{pid}/cmdline")) {
             Ok(line) => Vec::from_iter(
@@ -87,9 +83,27 @@ pub fn ancestors() -> impl Iterator<Item = (u32, Vec<String>)> {
                     .split_terminator('\0')
                     .map(Into::into),
             ),
-            Err(_) => Vec::from_iter(process.cmd().iter().map(|it| it.to_string_lossy().into())),
+            Err(_) => about(pid, nothing.with_cmd(UpdateKind::Always), |it| {
+                Some(Vec::from_iter(
+                    it.cmd().iter().map(|it| it.to_string_lossy().into()),
+                ))
+            })?,
         };
-        Some((pid.as_u32(), words))
+        Some((pid, words))
     });
     ancestors.take(ANCESTORS_MAX)
+}
+
+fn about<T>(
+    pid: u32,
+    wanted: ProcessRefreshKind,
+    read: impl FnOnce(&Process) -> Option<T>,
+) -> Option<T> {
+    let (mut system, pid) = (System::new(), Pid::from_u32(pid));
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::Some(&[pid]),
+        false,
+        wanted.without_tasks(),
+    );
+    read(system.process(pid)?)
 }

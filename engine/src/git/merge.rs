@@ -82,7 +82,7 @@ impl Merger {
         let folder = tempfile::tempdir().ok()?;
         let (dir, hash) = (
             folder.path(),
-            if repo.is_sha256 { "sha256" } else { "sha1" },
+            if repo.is_sha256() { "sha256" } else { "sha1" },
         );
         let config =
             format!("[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {hash}\n");
@@ -163,19 +163,23 @@ impl Merger {
             "--allow-unrelated-histories",
         ];
         let output = self.run(&flags, &(pairs.join("\n") + "\n"))?;
-        // Each result is a status, a tree and the conflicted paths, then an empty field.
-        let fields: Vec<&[u8]> = output.split(|byte| *byte == 0).collect();
-        let merged = |result: &[&[u8]]| {
-            let [status, tree, paths @ ..] = result else {
-                return None;
-            };
-            let paths = || paths.iter().map(|path| path_text(path)).collect();
-            Some(Automatic {
-                tree: TreeId::new(String::from_utf8_lossy(tree)),
-                conflicts: (status != b"1").then(paths),
-            })
-        };
-        let merges = Vec::from_iter(fields.split(|it| it.is_empty()).filter_map(merged));
+        let merges = parse(&output);
         (merges.len() == pairs.len()).then_some(merges)
     }
+}
+
+/// Each result of `merge-tree` is a status, a tree and the conflicted paths, then an empty field.
+pub(crate) fn parse(output: &[u8]) -> Vec<Automatic> {
+    let fields: Vec<&[u8]> = output.split(|byte| *byte == 0).collect();
+    let merged = |result: &[&[u8]]| {
+        let [status, tree, paths @ ..] = result else {
+            return None;
+        };
+        let paths = || paths.iter().map(|path| path_text(path)).collect();
+        Some(Automatic {
+            tree: TreeId::new(String::from_utf8_lossy(tree)),
+            conflicts: (status != b"1").then(paths),
+        })
+    };
+    Vec::from_iter(fields.split(|it| it.is_empty()).filter_map(merged))
 }

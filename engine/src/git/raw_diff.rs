@@ -2,7 +2,9 @@
 
 use docket_events::{Digest, Entry, new};
 
+use super::CommitObject;
 use super::paths::path_text;
+use super::run::{Git, Running};
 use crate::{Error, Result};
 
 /// The flags under which no setting changes the bytes of a raw diff.
@@ -57,4 +59,26 @@ fn entry(facts: &str, path: String) -> Result<Entry> {
 
 pub(super) fn unreadable() -> Error {
     Error::input("git printed a diff that cannot be read").with_hint("run `git fsck`")
+}
+
+/// Compares the index with a tree.
+pub(super) fn start_staged(git: &Git, tree: &str) -> Result<Running> {
+    let tail = ["--ita-invisible-in-index", tree, "--"];
+    git.start(&[&["diff-index", "--cached"], &FLAGS[..], &tail].concat())
+}
+
+/// Prints `HEAD` itself, and how it differs from its parent.
+pub(super) fn start_head(git: &Git) -> Result<Running> {
+    let whole = ["diff-tree", "--always", "--pretty=raw", "--encoding=none"];
+    git.start(&[&whole, &FLAGS[..], &["HEAD", "--"]].concat())
+}
+
+/// Reads what [`start_head`] prints.
+pub(crate) fn commit_and_diff(output: &[u8]) -> Option<(CommitObject, RawDiff)> {
+    // The message is indented, so none of its lines can pass for an entry.
+    let end = memchr::memmem::find(output, b"\n:").map_or(output.len(), |at| at + 1);
+    let (commit, mut entries) = output.split_at_checked(end)?;
+    let commit = String::from_utf8_lossy(commit.strip_prefix(b"commit ")?);
+    let diff = take(&mut entries).ok().filter(|_| entries.is_empty())?;
+    Some((CommitObject::parse_listed(&commit), diff))
 }

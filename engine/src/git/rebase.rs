@@ -55,12 +55,7 @@ impl<'a> Rebase<'a> {
             return Some(CommitId::new(id.trim()));
         }
         let done = self.file("done")?;
-        let mut words = done.lines().next_back()?.split_whitespace();
-        if matches!(words.next()?, "exec" | "x") {
-            return None;
-        }
-        let name = words.find(|word| !word.starts_with('-'))?;
-        Some(self.repo.objects.commit(name).ok()??.id)
+        Some(self.repo.objects.commit(last_source(&done)?).ok()??.id)
     }
 }
 
@@ -73,4 +68,11 @@ impl RebaseSteps {
     pub fn made(&self, source: &CommitId, commit: &CommitId) -> bool {
         self.0.get(source).is_some_and(|made| made.contains(commit))
     }
+}
+
+/// The commit that the last of a rebase's steps names.
+pub(crate) fn last_source(steps: &str) -> Option<&str> {
+    let mut words = steps.lines().next_back()?.split_whitespace();
+    words.next().filter(|it| !matches!(*it, "exec" | "x"))?;
+    words.find(|word| !word.starts_with('-'))
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::sync::mpsc;
+use std::time::Duration;
 
 use docket_events::log::{Reader, Writer};
 use docket_projections::{Builder, Difference, Horizon, Stored, Views};
@@ -20,6 +21,8 @@ const FEW_EVENTS: u64 = 256;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum ExistingViews {
     Keep,
+    /// Keep them, and leave a short fold uncommitted, since another is about to follow.
+    KeepForMore,
     /// They have proved corrupt.
     Discard,
 }
@@ -56,13 +59,21 @@ impl Store {
     }
 
     pub(super) fn live_views(&self, writer: &mut Writer, existing: ExistingViews) -> Result<Views> {
-        match Views::open(self.dir())?.filter(|_| existing == ExistingViews::Keep) {
-            Some(views) => self.catch_up(writer, views),
+        let views = self
+            .take_views()
+            .map_or_else(|| Views::open(self.dir()), |it| Ok(Some(it)))?;
+        match views.filter(|_| existing != ExistingViews::Discard) {
+            Some(views) => self.catch_up(writer, views, existing),
             None => self.replace_views(writer),
         }
     }
 
-    pub(super) fn catch_up(&self, writer: &mut Writer, views: Views) -> Result<Views> {
+    pub(super) fn catch_up(
+        &self,
+        writer: &mut Writer,
+        views: Views,
+        existing: ExistingViews,
+    ) -> Result<Views> {
         let (held, head) = (views.head()?, writer.head());
         if held.events > head.events {
             self.progress.warn(&format!(
@@ -74,8 +85,20 @@ impl Store {
         // Building anew is quicker than adding more than is already there.
         let behind = head.events.saturating_sub(held.events);
         if behind > 0 && behind <= held.events.max(CHUNK_EVENTS_MAX as u64) {
-            self.feed(Source::Writer(writer), &views)?;
-            views.tidy()?;
+            if views.is_held_for(Duration::from_secs(1))? {
+                let path = self.dir().join("views.sqlite");
+                self.progress.warn(&format!(
+                    "waiting for the views, since another program is writing to {}",
+                    path.display()
+                ));
+            }
+            if existing == ExistingViews::KeepForMore && behind <= FEW_EVENTS {
+                views.share_transaction()?;
+                self.feed(Source::Writer(writer), &views)?;
+            } else {
+                self.feed(Source::Writer(writer), &views)?;
+                views.tidy()?;
+            }
         }
         if views.head()? == head {
             return Ok(views);
@@ -103,6 +126,10 @@ impl Store {
             let rebuilt =
                 self.with_reader(|reader| self.spare_views(Source::Reader(reader.into())))?;
             return Ok((rebuilt.head()?.events, self.views()?.differences(&rebuilt)?));
+        }
+        if Views::open(self.dir())?.is_none() {
+            // Otherwise they would be built below, under the log's lock.
+            self.rebuild()?;
         }
         let (_alone, rebuilt) = self.fresh_draft()?;
         let mut writer = self.lock()?;

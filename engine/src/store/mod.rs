@@ -25,12 +25,14 @@ use crate::text::mask;
 use crate::{Error, Result};
 use catch_up::{ExistingViews, Source};
 
-/// One store directory. It holds nothing open between calls.
+/// One store directory. It holds nothing open between calls, unless it is told to open ahead.
 #[derive(Clone)]
 pub struct Store {
     pub log: Arc<Log>,
     pub progress: Arc<dyn Progress>,
     ahead: Arc<Mutex<Option<waiting::Ahead>>>,
+    /// Views that were opened ahead. They serve each read until a write takes them.
+    views_ahead: Arc<Mutex<Option<Views>>>,
 }
 
 /// When the views take in an append.
@@ -47,6 +49,7 @@ impl Store {
             log: Arc::new(Log::at(dir)),
             progress: Arc::new(Silent),
             ahead: Arc::default(),
+            views_ahead: Arc::default(),
         }
     }
 
@@ -85,10 +88,19 @@ impl Store {
     ) -> Result<T> {
         once_more_if_corrupt(&mut |existing| {
             let head = self.log.head()?;
-            if let Some(views) = self.views_if_any(existing, head)? {
+            let ahead = self
+                .take_views()
+                .filter(|_| existing == ExistingViews::Keep);
+            let is_ahead = ahead.is_some();
+            if let Some(views) =
+                ahead.map_or_else(|| self.views_if_any(existing, head), |it| Ok(Some(it)))?
+            {
                 let snapshot = views.snapshot(horizon)?;
                 if snapshot.head()? == head {
-                    return query(&snapshot);
+                    let answer = query(&snapshot)?;
+                    drop(snapshot);
+                    self.keep_views(is_ahead.then_some(views));
+                    return Ok(answer);
                 }
             }
             let (views, writer) = self.caught_up_views(existing)?;
@@ -144,7 +156,13 @@ impl Store {
         mut decide: impl FnMut(&Snapshot) -> Result<(Drafts, T)>,
         catch_up: fn(&T) -> CatchUp,
     ) -> Result<T> {
+        // Any other caller's `decide` may read through a second connection, which needs them committed.
+        let is_hook = self.views_ahead.lock().is_ok_and(|it| it.is_some());
         let (views, (drafts, decided)) = once_more_if_corrupt(&mut |existing| {
+            let existing = match existing {
+                ExistingViews::Keep if is_hook => ExistingViews::KeepForMore,
+                other => other,
+            };
             let views = self.current_views(&mut writer, existing)?;
             let decision = decide(&views.snapshot(Horizon::Now)?)?;
             Ok((views, decision))
@@ -154,8 +172,11 @@ impl Store {
             writer.append(actor, mask, drafts)?;
             if catch_up(&decided) == CatchUp::Now {
                 self.follow(&mut writer, Some(views));
+                return Ok(decided);
             }
         }
+        // What is not committed here is folded again on their next use.
+        let _ = views.tidy();
         Ok(decided)
     }
 
@@ -198,7 +219,7 @@ impl Store {
     /// The append stands even if the views cannot follow it; they catch up on their next use.
     fn follow(&self, writer: &mut Writer, open: Option<Views>) {
         let followed = match open {
-            Some(views) => self.catch_up(writer, views).map(drop),
+            Some(views) => self.catch_up(writer, views, ExistingViews::Keep).map(drop),
             None => {
                 once_more_if_corrupt(&mut |existing| self.live_views(writer, existing)).map(drop)
             }

@@ -5,7 +5,8 @@ use std::sync::mpsc::{self, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use docket_events::log::{LogError, Reader, Writer};
+use docket_events::log::{LogError, Reader, Writer, give_way_to_sled};
+use docket_projections::Views;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::Store;
@@ -34,7 +35,23 @@ impl Store {
         if let (Ok(mut ahead), Ok(thread)) = (self.ahead.lock(), thread::Builder::new().spawn(open))
         {
             *ahead = Some((claim, thread));
+            give_way_to_sled();
         }
+    }
+
+    /// Opens the views once, for each read up to the next write.
+    pub fn open_views_ahead(&self) {
+        self.keep_views(Views::open(self.dir()).ok().flatten());
+    }
+
+    pub(super) fn keep_views(&self, views: Option<Views>) {
+        if let Ok(mut kept) = self.views_ahead.lock() {
+            *kept = views;
+        }
+    }
+
+    pub(super) fn take_views(&self) -> Option<Views> {
+        self.views_ahead.lock().ok()?.take().filter(Views::is_live)
     }
 
     pub(super) fn writer(&self) -> Result<Writer, LogError> {

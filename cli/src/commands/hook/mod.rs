@@ -28,11 +28,24 @@ enum Hook {
     /// Gate the tool call that a coding agent gives on standard input, or brief it as it starts
     Agent(agent::Args),
     /// Gate the commit whose message is in FILE
-    CommitMsg { file: PathBuf },
+    CommitMsg {
+        /// The file that holds the message
+        file: PathBuf,
+    },
     /// Sync the log, if this push is to the remote that it is shared through
-    PrePush { remote: String, url: Option<String> },
+    PrePush {
+        /// The remote's name
+        remote: String,
+        /// The remote's URL
+        url: Option<String>,
+    },
     /// Gate the push whose refs are on standard input, under `init --when push`
-    GatePush { remote: String, url: Option<String> },
+    GatePush {
+        /// The remote's name
+        remote: String,
+        /// The remote's URL
+        url: Option<String>,
+    },
     /// Review the commits that are queued, and end when none is left
     Background,
     /// Record that a commit has landed
@@ -62,7 +75,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         // It must leave the commit's terminal before it starts any git that it keeps.
         return background::work(&context.open()?).map(|()| Exit::Done);
     }
-    let mut docket = adopt(Docket::open_eagerly(".")?, context.progress.clone());
+    let mut docket = adopt(Docket::open_in_hook(".")?, context.progress.clone());
     let mut pairs = String::new();
     let (recorded, ends_rebase) = match args.hook {
         Hook::CommitMsg { file } => return gate(&mut docket, &file, context),
@@ -73,14 +86,20 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         Hook::PostRewrite { operation } => {
             pairs = read_input(Path::new("-"), REWRITTEN_LIST_BYTES_MAX)?;
             let via = operation.unwrap_or_default();
-            (post_rewrite(&docket, via, &pairs), via == Rewrite::Rebase)
+            (
+                post_rewrite(&docket, via, &pairs).map(|()| false),
+                via == Rewrite::Rebase,
+            )
         }
         _ => (post_commit(&mut docket), false),
     };
-    recorded.map_err(|error| error.at("git made the commit, but docket could not record it"))?;
+    let was_gated = recorded
+        .map_err(|error| error.at("git made the commit, but docket could not record it"))?;
     let rewritten = pairs.lines().filter_map(|line| line.split(' ').nth(1));
     let new = Vec::from_iter(rewritten.chain(pairs.is_empty().then_some("HEAD")));
-    deferred::review_later(&docket, &new, ends_rebase, context);
+    if !was_gated {
+        deferred::review_later(&docket, &new, ends_rebase, context);
+    }
     Ok(context.result(&json!({ "ok": true }), |_| {}))
 }
 
