@@ -29,6 +29,30 @@ fn a_killed_sync_loses_nothing_and_blocks_nothing() {
     }
 }
 
+/// The author's notes all end up signed and with the lead, once each.
+pub fn kill_signed_syncs(killer: &mut Killer, writer: &str, [author, lead]: &[Repo; 2]) {
+    for round in 0..6 {
+        author.note(&format!("round {round}"));
+        killer.run_alone(writer, author.command(DOCKET).arg("sync"));
+        killer.run_alone(writer, lead.command(DOCKET).arg("sync"));
+    }
+    author.sync();
+    lead.sync();
+    lead.docket(&["verify", "--signed"]).ok();
+    assert_eq!(lead.rows(&["log", "--type", "belief_added"]).len(), 6);
+    assert_eq!(lead.events(), author.events());
+}
+
+#[test]
+fn a_killed_signing_is_made_up_for_by_the_next_sync() {
+    let mut killer = Killer::new();
+    while killer.wants_more() {
+        let team = Team::new();
+        let clones = [team.reader("author").with_key(), team.reader("lead")];
+        kill_signed_syncs(&mut killer, "a sync that signs", &clones);
+    }
+}
+
 #[test]
 fn a_killed_packing_loses_nothing_and_is_finished_by_the_next() {
     let mut killer = Killer::new();

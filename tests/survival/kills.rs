@@ -82,3 +82,44 @@ fn no_acknowledged_event_is_lost_and_no_batch_is_half_there() {
             .ok();
     }
 }
+
+#[test]
+fn a_killed_amend_or_rebase_leaves_commits_that_pass_the_audit() {
+    let mut killer = Killer::new();
+    while killer.wants_more() {
+        let repo = with_a_commit();
+        for round in 0..4 {
+            repo.commit("base.txt", round.to_string(), "Move the base");
+            repo.git(&["checkout", "-qB", "topic", "HEAD~"]).ok();
+            repo.commit("topic.txt", round.to_string(), "Add to the topic");
+            for line in ["commit -q --amend -m Reworded", "rebase -q main"] {
+                let (before, args) = (repo.export(), Vec::from_iter(line.split(' ')));
+                killer
+                    .run(line, repo.command("git").args(args))
+                    .map(Ran::ok);
+                repo.added_since(&before);
+                repo.sh("rm -rf .git/rebase-merge .git/CHERRY_PICK_HEAD; git checkout -qf topic; git clean -qf").ok();
+                repo.docket(&["audit", "topic"]).ok();
+            }
+            repo.git(&["checkout", "-q", "main"]).ok();
+        }
+        repo.docket(&["rebuild", "--check"]).ok();
+    }
+}
+
+#[test]
+fn a_killed_init_is_finished_by_the_next_and_keeps_the_users_hook() {
+    let mut killer = Killer::new();
+    while killer.wants_more() {
+        let repo = Repo::plain();
+        repo.script(".git/hooks/commit-msg", "echo ran >> ../ran");
+        killer
+            .run("init", repo.command(DOCKET).arg("init"))
+            .map(Ran::ok);
+        repo.sh("rm -f .git/*.lock; docket init; docket doctor; : > ../ran")
+            .ok();
+        repo.commit("a.txt", "a\n", "Add a");
+        assert_eq!(repo.why("HEAD")["coverage"], "reviewed");
+        assert_eq!(repo.read("../ran"), "ran\n");
+    }
+}

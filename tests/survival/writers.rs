@@ -89,7 +89,27 @@ const AFTER_THE_COMMIT: &[(&str, &str, &str, usize)] = &[
     ),
     ("import beliefs -", GRAPH, "belief_imported", 2),
     ("feedback first-{n} used", "", "feedback_given", 1),
-    ("reason uploads", "", "reason_called", 1),
+    (
+        "belief link first-{n} CONTRADICTS second-{n}",
+        "",
+        "edge_set",
+        1,
+    ),
+    ("reason apple{n}", "", "reason_called", 1),
+    (
+        "updates apply --call {reason_called}",
+        "",
+        "feedback_given",
+        1,
+    ),
+    ("reason apple{n}", "", "reason_called", 1),
+    (
+        "updates dismiss --call {reason_called} -m No",
+        "",
+        "update_dismissed",
+        1,
+    ),
+    ("belief lock first-{n}", "", "belief_marked", 1),
     (
         "import pr -",
         r#"{"number":{n},"headRefOid":"111111111111111111111111111111111111111{n}"}"#,
@@ -99,7 +119,7 @@ const AFTER_THE_COMMIT: &[(&str, &str, &str, usize)] = &[
 ];
 const CHECK: &str = r#"{"message":"one","location":{"path":"{n}.txt","range":{"start":{"line":1}}}}
 {"message":"two","location":{"path":"{n}.txt","range":{"start":{"line":2}}}}"#;
-const GRAPH: &str = r#"{"beliefs":[{"id":"first-{n}","content":"a {n}"},{"id":"second-{n}","content":"b {n}"}],"edges":[]}"#;
+const GRAPH: &str = r#"{"beliefs":[{"id":"first-{n}","content":"apple{n}"},{"id":"second-{n}","content":"berry{n}"}],"edges":[]}"#;
 
 #[test]
 fn what_a_killed_writer_records_is_whole_or_is_recorded_by_its_next_run() {
@@ -127,6 +147,14 @@ fn what_a_killed_writer_records_is_whole_or_is_recorded_by_its_next_run() {
                     writer,
                 );
             }
+            repo.sh(&format!(
+                "echo mended > {round}.txt; git -c core.hooksPath=none commit -qam Mend"
+            ))
+            .ok();
+            repo.git(&["config", "docket.reviewer", "builtin"]).ok();
+            let claim = ("resolve {finding_raised}", "", "findings_followed", 1);
+            try_writer(&repo, &mut killer, round, &claim);
+            repo.reviewer_says(&flagged(&["J3", "J4"]));
             if !killer.wants_more() {
                 break;
             }

@@ -11,7 +11,8 @@ use docket_events::{Actor, CommitWaived, new};
 use serde_json::json;
 
 use super::{PASSWORD, SECRET, Server, Team, free_port};
-use crate::support::{Repo, wait_until};
+use crate::sharing::kills::kill_signed_syncs;
+use crate::support::{Killer, Repo, wait_until};
 
 /// Relays to the server without TLS, and counts the client's turns. From turn `deaf_at`, it passes on nothing.
 fn relay(server: &Server, deaf_at: usize) -> (String, Arc<AtomicUsize>) {
@@ -141,6 +142,16 @@ fn a_row_that_the_dashboards_cannot_take_fails_no_sync() {
     );
     let texts = "SELECT text LIKE ANY (ARRAY['%a ? b', '%caf' || chr(233)]) FROM docket.findings";
     assert_eq!(server.sql(texts), "t\nt");
+
+    server.sql(
+        "CREATE TABLE notes AS SELECT project, review, id FROM docket.findings;
+        ALTER TABLE notes ADD FOREIGN KEY (project, review, id) REFERENCES docket.findings",
+    );
+    let finding = &author.rows(&["findings", "--reviewer", "accent"])[0]["id"];
+    author
+        .docket(&["respond", finding.as_str().unwrap(), "disputed", "-m", "No"])
+        .ok();
+    author.docket(&["sync"]).ok().says("foreign key");
     let colleague = server.join(team.reader("colleague"), "app");
     colleague.note("before its first sync");
     colleague.sync();
@@ -209,4 +220,19 @@ fn many_short_chains_take_few_round_trips() {
         assert!(turns <= turns_max, "{turns}");
     }
     assert_eq!(fresh.events(), keeper.events());
+}
+
+#[test]
+#[ignore = "needs PostgreSQL: run .ci/postgres"]
+fn a_killed_sync_with_the_hub_loses_and_duplicates_nothing() {
+    let (server, mut killer, mut projects) = (Server::start(), Killer::new(), 0..);
+    while killer.wants_more() {
+        let (team, project) = (Team::new(), projects.next().unwrap().to_string());
+        let clones = [team.reader("author").with_key(), team.reader("lead")];
+        let clones = clones.map(|clone| server.join(clone, &project));
+        record(&clones[0], "ci", "J3: FAIL - no test", NOW);
+        kill_signed_syncs(&mut killer, "a sync with the hub", &clones);
+        let findings = format!("SELECT count(*) FROM docket.findings WHERE project = '{project}'");
+        assert_eq!(server.sql(&findings), "1");
+    }
 }
