@@ -21,7 +21,7 @@ use crate::ui::{self, JsonList, Text, bad, dim, good, plain, warning};
   docket audit main --since-policy --format csv
   docket audit origin/main..HEAD --strict --reviewer claude")]
 pub struct Args {
-    /// The commits, as `git log` takes them. With a flag that picks commits, the default is HEAD
+    /// The commits, as `git log` takes them. With --into, --since, --until or --since-policy, the default is HEAD
     #[arg(required_unless_present_any = ["into", "since", "until", "since_policy"])]
     range: Vec<String>,
 

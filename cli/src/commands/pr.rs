@@ -9,8 +9,8 @@ use crate::ui::Text;
 
 /// Record and check a pull request on GitHub, Gitea or Forgejo
 ///
-/// The forge is the remote's. Name its kind with `git config docket.forge github|gitea` where the
-/// host does not. The token is DOCKET_FORGE_TOKEN, or else GITHUB_TOKEN, GH_TOKEN, GITEA_TOKEN or
+/// The forge is the remote's. Where its host does not show its kind, set docket.forge to github or
+/// gitea. The token is DOCKET_FORGE_TOKEN, or else GITHUB_TOKEN, GH_TOKEN, GITEA_TOKEN or
 /// FORGEJO_TOKEN.
 #[derive(clap::Args)]
 pub struct Args {

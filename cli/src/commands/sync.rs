@@ -15,7 +15,7 @@ use crate::ui::{Text, bad};
 #[command(after_help = "Examples:
   docket sync
   docket sync upstream --no-push
-  docket sync --pack
+  docket sync --pack=30
   docket sync 'postgres://docket@db.example.com/reviews?sslmode=verify-full'")]
 pub struct Args {
     /// A git remote or URL, or a postgres:// URL [default: docket.remote, or else origin]

@@ -8,7 +8,7 @@ use docket_engine::Result;
 
 use crate::context::{Context, Exit};
 
-/// Bring records in. It is all or nothing, and twice adds nothing
+/// Bring records in, all or none. Importing them again adds nothing
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
