@@ -33,6 +33,11 @@ fn commit(name: &str) -> String {
     format!("echo {name} >{name}; git add {name}; git commit -qm {name}")
 }
 
+fn fill_a_volume(repo: &Repo, reviewer: &str) {
+    let lines = batch(reviewer, super::VOLUME_REVIEWS);
+    repo.docket_fed(&["record", "batch", "-"], lines).ok();
+}
+
 fn landings(repo: &Repo) -> usize {
     repo.rows(&["log", "--type", "commit_landed"]).len()
 }
@@ -44,11 +49,7 @@ fn what_root_leaves_behind_costs_no_event() {
     repo.sh("chown -R 60001 .").ok();
     as_user(&repo, 60001, &format!("docket init; {}", commit("a"))).ok();
     repo.docket(&["rebuild"]).ok();
-    repo.docket_fed(
-        &["record", "batch", "-"],
-        batch("root", super::VOLUME_REVIEWS),
-    )
-    .ok();
+    fill_a_volume(&repo, "root");
     assert_eq!(repo.sh("find .git/docket -user 0").ok().stdout, "");
     // An older release, or a kill, hands nothing back.
     for (name, mode) in [("b", "644"), ("c", "600")] {
@@ -69,11 +70,7 @@ fn root_hands_back_a_linked_store_and_nothing_else() {
     let repo = open_to_others(&[]);
     repo.sh("mkdir ../disk; touch ../disk/roots; ln -s ../../disk .git/docket; chown -R 60001 . ; chown 60001 ../disk").ok();
     as_user(&repo, 60001, &format!("docket init; {}", commit("a"))).ok();
-    repo.docket_fed(
-        &["record", "batch", "-"],
-        batch("root", super::VOLUME_REVIEWS),
-    )
-    .ok();
+    fill_a_volume(&repo, "root");
     assert_eq!(
         repo.sh("find ../disk -user 0").ok().stdout,
         "../disk/roots\n"
@@ -220,11 +217,7 @@ fn a_commit_says_that_it_waits_for_another_writer_of_the_views() {
 #[test]
 fn a_commit_lands_while_an_export_is_stuck_and_a_rebuild_waits() {
     let repo = with_a_commit();
-    repo.docket_fed(
-        &["record", "batch", "-"],
-        batch("ci", super::VOLUME_REVIEWS),
-    )
-    .ok();
+    fill_a_volume(&repo, "ci");
     let mut export = repo.command(DOCKET).arg("export").spawn().unwrap();
     let mut lines = BufReader::new(export.stdout.take().unwrap()).lines();
     lines.next().unwrap().unwrap();

@@ -58,7 +58,7 @@ impl Invocation {
     /// The environment that it started with. A hook's own has git's additions mixed in.
     pub fn variables(&self) -> BTreeMap<String, String> {
         let wanted = ProcessRefreshKind::nothing().with_environ(UpdateKind::Always);
-        let entries = about(self.pid, wanted, |it| Some(it.environ().to_vec()));
+        let entries = about_process(self.pid, wanted, |it| Some(it.environ().to_vec()));
         let pairs = entries
             .iter()
             .flatten()
@@ -73,7 +73,7 @@ pub fn ancestors() -> impl Iterator<Item = (u32, Vec<String>)> {
     let ancestors = std::iter::from_fn(move || {
         let pid = match last {
             None => std::os::unix::process::parent_id(),
-            Some(child) => about(child, nothing, Process::parent)?.as_u32(),
+            Some(child) => about_process(child, nothing, Process::parent)?.as_u32(),
         };
         last = Some(pid);
         // sysinfo drops empty arguments, so that `-m ''` would take the next option for its value.
@@ -83,7 +83,7 @@ pub fn ancestors() -> impl Iterator<Item = (u32, Vec<String>)> {
                     .split_terminator('\0')
                     .map(Into::into),
             ),
-            Err(_) => about(pid, nothing.with_cmd(UpdateKind::Always), |it| {
+            Err(_) => about_process(pid, nothing.with_cmd(UpdateKind::Always), |it| {
                 Some(Vec::from_iter(
                     it.cmd().iter().map(|it| it.to_string_lossy().into()),
                 ))
@@ -94,7 +94,8 @@ pub fn ancestors() -> impl Iterator<Item = (u32, Vec<String>)> {
     ancestors.take(ANCESTORS_MAX)
 }
 
-fn about<T>(
+/// Reads one process, if this system lets us see it.
+pub fn about_process<T>(
     pid: u32,
     wanted: ProcessRefreshKind,
     read: impl FnOnce(&Process) -> Option<T>,

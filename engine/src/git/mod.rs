@@ -32,7 +32,7 @@ pub use commit::CommitObject;
 pub use config::Config;
 pub use content::{Content, probe};
 pub use ids::{BlobId, CommitId, TreeId, Version};
-pub use invocation::{Invocation, ancestors};
+pub use invocation::{Invocation, about_process, ancestors};
 pub use line_sum::LineSum;
 pub use objects::Objects;
 pub use rebase::{Rebase, RebaseSteps};

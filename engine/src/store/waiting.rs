@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use docket_events::log::{LogError, Reader, Writer, give_way_to_sled};
 use docket_projections::Views;
-use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, UpdateKind};
 
 use super::Store;
 use crate::Result;
+use crate::git::about_process;
 
 /// A log that was opened ahead is closed again if nobody wants it this soon, so that slow work
 /// holds nobody up.
@@ -91,14 +92,12 @@ impl Store {
 }
 
 fn described(id: u32) -> String {
-    let (mut system, pid) = (System::new(), Pid::from_u32(id));
-    let wanted = ProcessRefreshKind::nothing()
-        .without_tasks()
-        .with_cmd(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, wanted);
-    let Some(process) = system.process(pid) else {
-        return format!("process {id}");
-    };
+    let wanted = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+    about_process(id, wanted, |process| Some(with_command(id, process)))
+        .unwrap_or_else(|| format!("process {id}"))
+}
+
+fn with_command(id: u32, process: &Process) -> String {
     // Its other arguments may hold a password.
     let words = process
         .cmd()

@@ -251,3 +251,16 @@ fn private_keys(text: &str, found: &mut Vec<Shaped>) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_known_token_is_too_short_to_be_looked_at() {
+        for (name, prefixes, rest) in TOKENS {
+            let is_long = |prefix: &&str| prefix.len() + rest >= TOKEN_BYTES_MIN;
+            assert!(prefixes.iter().all(is_long), "{name}");
+        }
+    }
+}
