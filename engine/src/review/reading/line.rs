@@ -53,8 +53,8 @@ pub fn statements(tokens: &[Token]) -> Vec<Statement> {
         let force = if start == 0 { Force::Firm } else { Force::Weak };
         found.extend(statement(from(tokens, start), force));
     };
-    let order = match (answer_first(tokens), id_first(tokens)) {
-        (Some(_), None) => Order::AnswerFirst,
+    let order = match answer_first(tokens) {
+        Some(_) if id_first(tokens).is_none() => Order::AnswerFirst,
         _ => Order::IdFirst,
     };
     for (at, token) in tokens.iter().enumerate() {

@@ -1,21 +1,17 @@
 //! Removes what a terminal and a model's thinking add to a review.
 
-/// Names of the tags that models think in.
-const THINKING_TAGS: &[&str] = &[
-    "think",
-    "thinking",
-    "thought",
-    "thoughts",
-    "reasoning",
-    "reflection",
-    "scratchpad",
-    "scratch_pad",
-    "inner_monologue",
-    "seed:think",
-];
-
-/// Other marks that open and close thinking, in lower case.
+/// The marks that open and close a model's thinking, in lower case.
 const THINKING_MARKS: &[(&str, &str)] = &[
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<thought>", "</thought>"),
+    ("<thoughts>", "</thoughts>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<reflection>", "</reflection>"),
+    ("<scratchpad>", "</scratchpad>"),
+    ("<scratch_pad>", "</scratch_pad>"),
+    ("<inner_monologue>", "</inner_monologue>"),
+    ("<seed:think>", "</seed:think>"),
     ("<think ", "</think>"),
     ("<thinking ", "</thinking>"),
     ("[think]", "[/think]"),
@@ -67,17 +63,8 @@ fn printable(text: &str) -> String {
 
 /// A mark counts only at the edge of a line: elsewhere it is being talked about.
 fn without_thinking(text: &str) -> Spoken {
-    let tags = THINKING_TAGS
-        .iter()
-        .map(|tag| (format!("<{tag}>"), format!("</{tag}>")));
-    let others = THINKING_MARKS
-        .iter()
-        .map(|&(open, close)| (open.into(), close.into()));
-    let mut marks: Vec<(String, String)> = tags.chain(others).collect();
-    let lower = text.to_ascii_lowercase();
-    if lower.contains(SPOKEN_MARKS.1) {
-        marks.push((SPOKEN_MARKS.0.into(), SPOKEN_MARKS.1.into()));
-    }
+    let (mut marks, lower) = (THINKING_MARKS.to_vec(), text.to_ascii_lowercase());
+    marks.extend(lower.contains(SPOKEN_MARKS.1).then_some(SPOKEN_MARKS));
     marks.retain(|(open, close)| lower.contains(open) || lower.contains(close));
 
     let mut kept = String::with_capacity(text.len());
@@ -86,11 +73,11 @@ fn without_thinking(text: &str) -> Spoken {
     while let Some(rest) = lower.get(at..).filter(|rest| !rest.is_empty()) {
         let start = rest.trim_start_matches([' ', '\t']);
         let opened = marks.iter().find(|(open, _)| start.starts_with(open));
-        if let Some((open, close)) = opened.filter(|_| !is_fenced).cloned() {
+        if let Some((open, close)) = opened.filter(|_| !is_fenced).copied() {
             at += rest.len() - start.len();
             has_thought = true;
             at += start
-                .find(&close)
+                .find(close)
                 .map(|end| end + close.len())
                 .unwrap_or_else(|| {
                     before_unclosed.get_or_insert_with(|| std::mem::take(&mut kept));

@@ -35,9 +35,10 @@ impl Token {
     /// Whether this is one of the space-separated `words`.
     pub fn is_in(&self, words: &str) -> bool {
         // Most words are in no list, and one search says so faster than a split.
+        let mut each = words.as_bytes().split(|byte| *byte == b' ');
         !self.word.is_empty()
             && words.contains(self.word.as_str())
-            && words.split(' ').any(|word| word == self.word)
+            && each.any(|word| word == self.word.as_bytes())
     }
 
     /// Whether this is one of the punctuation marks in `stops`.
@@ -96,14 +97,10 @@ pub fn tokens(line: &str) -> Vec<Token> {
     // Struck text is withdrawn.
     let pieces: Vec<&str> = line.split("~~").collect();
     let step = if pieces.len() % 2 == 1 { 2 } else { 1 };
-    let chars: Vec<char> = pieces
-        .iter()
-        .step_by(step)
-        .flat_map(|piece| piece.chars())
-        .filter(|c| !matches!(c, '\u{200c}' | '\u{200d}'))
-        .map(narrow)
-        .collect();
-    let mut found: Vec<Token> = Vec::new();
+    let kept = pieces.iter().step_by(step).flat_map(|piece| piece.chars());
+    let mut chars = Vec::with_capacity(line.len());
+    chars.extend((kept.filter(|c| !matches!(c, '\u{200c}' | '\u{200d}'))).map(narrow));
+    let mut found: Vec<Token> = Vec::with_capacity(16);
     let (mut at, mut is_set_off, mut is_attached, mut quote) = (0, false, false, None);
     while let Some(rest @ [first, ..]) = chars.get(at..) {
         let (kind, length) = match rest {
@@ -247,14 +244,11 @@ fn kind_of(word: &str) -> Kind {
             Kind::Said(Answer::Unsettled)
         }
         // `J3b` is a part of J3.
-        _ => (word
-            .strip_suffix(['a', 'b', 'c', 'd'])
-            .unwrap_or(word)
-            .parse()
-            .map(Kind::Id)
-            .ok())
-        .or(word.parse().map(Kind::Number).ok())
-        .unwrap_or(Kind::Word),
+        _ if word.starts_with('j') => {
+            let whole = word.strip_suffix(['a', 'b', 'c', 'd']).unwrap_or(word);
+            whole.parse().map_or(Kind::Word, Kind::Id)
+        }
+        _ => word.parse().map_or(Kind::Word, Kind::Number),
     }
 }
 

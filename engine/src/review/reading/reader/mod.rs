@@ -133,7 +133,7 @@ impl Reader {
         };
         let cues = before(skip(tokens, Token::is_stop), reach);
         self.sheet.is_corrected |=
-            cues.iter().any(|t| t.is_in(CORRECTING)) && tokens.iter().all(|t| t.id().is_none());
+            tokens.iter().all(|t| t.id().is_none()) && cues.iter().any(|t| t.is_in(CORRECTING));
         self.above = if self.take_line(line) {
             self.sheet.note_sign();
             Above::sign(text, tokens)
