@@ -107,6 +107,15 @@ fn user_password<'a>(name: &str, after: &'a str) -> Option<Value<'a>> {
 }
 
 fn assigned_value<'a>(name: &str, after: &'a str) -> Option<Value<'a>> {
+    let closed = after
+        .strip_prefix('\\')
+        .unwrap_or(after)
+        .trim_start_matches(['"', '\'', ']']);
+    let spaced = closed.trim_start_matches([' ', '\t']);
+    let is_flag = name.starts_with("--");
+    if !is_flag && !spaced.starts_with([':', '=']) {
+        return None;
+    }
     let ending = SECRET_ENDINGS.iter().find(|ending| {
         name.get(name.len().saturating_sub(ending.len())..)
             .is_some_and(|end| end.eq_ignore_ascii_case(ending))
@@ -124,15 +133,9 @@ fn assigned_value<'a>(name: &str, after: &'a str) -> Option<Value<'a>> {
     {
         return None;
     }
-    let is_flag = name.starts_with("--");
     let is_variable = !name.contains(char::is_lowercase);
     let is_telling = is_qualified || !matches!(*ending, "key" | "token" | "pass" | "credentials");
 
-    let closed = after
-        .strip_prefix('\\')
-        .unwrap_or(after)
-        .trim_start_matches(['"', '\'', ']']);
-    let spaced = closed.trim_start_matches([' ', '\t']);
     // A typed constant: `API_KEY: &str = "..."`.
     let typed = spaced.strip_prefix(": ").and_then(|rest| {
         ["&str", "&'static str", "str", "string", "String"]

@@ -96,10 +96,12 @@ pub fn find(text: &str) -> Vec<Shaped> {
             });
         }
     }
-    for (start, _) in text.match_indices("://") {
-        found.extend(in_url(text, start + 3));
+    for (colon, _) in text.match_indices(':') {
+        found.extend(in_url(text, colon));
     }
-    private_keys(text, &mut found);
+    if text.contains("-----") {
+        private_keys(text, &mut found);
+    }
     found
 }
 
@@ -146,9 +148,10 @@ fn token(text: &str) -> Option<(Shape, usize)> {
     })
 }
 
-/// The secret in the URL whose authority begins at `start`.
-fn in_url(text: &str, start: usize) -> Option<Shaped> {
-    let rest = text.get(start..)?;
+/// The secret in the URL whose scheme ends at `colon`.
+fn in_url(text: &str, colon: usize) -> Option<Shaped> {
+    let rest = text.get(colon..)?.strip_prefix("://")?;
+    let start = text.len() - rest.len();
     if let Some(hook) = WEBHOOKS.iter().find(|hook| rest.starts_with(**hook)) {
         let path = run(rest.get(hook.len()..)?, |c| is_word_part(c) || c == '/');
         let start = start + hook.len();
