@@ -23,7 +23,7 @@ pub(crate) fn from_text(json: &[u8]) -> serde_json::Result<String> {
 
 /// Writes a value in canonical form.
 pub(crate) fn from_value(value: &Value) -> serde_json::Result<String> {
-    encode(value, 256)
+    encode(value, 2048)
 }
 
 fn encode<'de, D: Deserializer<'de>>(source: D, expected_bytes: usize) -> Result<String, D::Error> {
@@ -112,7 +112,7 @@ impl<'de> Visitor<'de> for Encoder<'_> {
     fn visit_map<A: MapAccess<'de>>(mut self, mut object: A) -> Result<(), A::Error> {
         self.0.push(b'{');
         let start = self.0.len();
-        let mut members: Vec<(Cow<str>, Range<usize>)> = Vec::new();
+        let mut members: Vec<(Cow<str>, Range<usize>)> = Vec::with_capacity(24);
         while let Some(Key(key)) = object.next_key()? {
             if !key.is_ascii() {
                 return Err(de::Error::custom("a key is not ASCII"));

@@ -1,6 +1,7 @@
 //! What a reviewer is asked.
 
 use std::collections::BTreeSet;
+use std::fmt::Write;
 
 use docket_events::{DEFAULT_QUESTIONS, Digest, QuestionId, ReviewStarted};
 use serde::Deserialize;
@@ -176,13 +177,11 @@ pub fn ids(questions: &[Question]) -> Vec<QuestionId> {
 }
 
 pub fn digest(questions: &[Question]) -> Digest {
-    let line = |question: &Question| {
-        format!(
-            "{} {} {}\n",
-            question.id, question.about_message, question.text
-        )
-    };
-    Digest::of_parts(questions.iter().map(line))
+    let mut lines = String::with_capacity(1024);
+    for it in questions {
+        let _ = writeln!(lines, "{} {} {}", it.id, it.about_message, it.text);
+    }
+    Digest::of(lines)
 }
 
 #[cfg(test)]

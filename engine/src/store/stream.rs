@@ -36,9 +36,8 @@ impl Sink {
     }
 
     fn send(&mut self) -> Result<()> {
-        self.sender
-            .send(Some(std::mem::take(&mut self.chunk)))
-            .map_err(|_| abandoned())
+        let chunk = self.chunk.drain(..).collect();
+        self.sender.send(Some(chunk)).map_err(|_| abandoned())
     }
 }
 

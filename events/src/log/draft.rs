@@ -93,8 +93,8 @@ impl Draft {
         let tip = chains.tip(origin);
         let (id, seq, clock, prev) = (self.id, tip.seq + 1, chains.clock + 1, tip.hash);
         // The members in sorted order, cut where `hash` and `text` go.
-        let before = format!(
-            r#"{{"actor":{},"agent":{},"at":"{}","clock":{clock},"critical":{},"data":{data}"#,
+        let start = format!(
+            r#"{{"actor":{},"agent":{},"at":"{}","clock":{clock},"critical":{},"data":"#,
             serde_json::to_string(&actor.email)?,
             serde_json::to_string(&actor.agent)?,
             timestamp(at),
@@ -107,8 +107,9 @@ impl Draft {
             self.body.kind(),
             self.body.version(),
         );
-        let hash = Digest::of_parts([&before, &between, &after]);
-        let line = format!(r#"{before},"hash":"{hash}"{between},"text":{text}{after}"#);
+        let hash = Digest::of_parts([&start, &data, &between, &after]);
+        let cut = format!(r#","hash":"{hash}"{between},"text":"#);
+        let line = [start, data, cut, text, after].concat();
         let link = ChainLink {
             id,
             origin,

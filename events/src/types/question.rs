@@ -54,7 +54,7 @@ impl Default for QuestionId {
 
 impl fmt::Display for QuestionId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("J{}", self.0))
+        f.pad(&String::from(*self))
     }
 }
 
@@ -72,7 +72,7 @@ impl FromStr for QuestionId {
 
 impl From<QuestionId> for String {
     fn from(id: QuestionId) -> Self {
-        id.to_string()
+        format!("J{}", id.0)
     }
 }
 
