@@ -63,7 +63,7 @@ pub fn gather(repo: &Repo, delta: &Delta, message: Message, author: String) -> R
         questions,
         context,
         claims: Vec::new(),
-        file: file.into(),
+        file,
     };
     let obstacle = bad_questions.or(bad_context);
     Ok(Gathered { subject, obstacle })
@@ -92,14 +92,14 @@ pub fn objects_read(delta: &Delta) -> impl Iterator<Item = String> {
 }
 
 /// Reads the parent's file, so that a commit cannot choose its own.
-fn read_file(repo: &Repo, delta: &Delta) -> Result<(TeamFile, Option<Obstacle>)> {
+fn read_file(repo: &Repo, delta: &Delta) -> Result<(Arc<TeamFile>, Option<Obstacle>)> {
     let read = |name: Option<String>| name.map_or(Ok(None), |name| file_in(repo, &name));
     let cause = match read(delta.change.parent().map(file_name))? {
         Some(Err(cause)) => cause,
         file => return Ok((file.and_then(Result::ok).unwrap_or_default(), None)),
     };
     let Some(Err(cause_now)) = read(object_name(delta, QUESTIONS_FILE))? else {
-        return Ok((TeamFile::default(), None));
+        return Ok((Arc::default(), None));
     };
     let place = if cause == cause_now {
         "in the parent commit"
@@ -111,7 +111,7 @@ fn read_file(repo: &Repo, delta: &Delta) -> Result<(TeamFile, Option<Obstacle>)>
     );
     let error = Error::input(format!("{QUESTIONS_FILE} is broken {place}: {cause_now}"));
     let (refusal, error) = (Refusal::BadQuestions, error.with_hint(hint));
-    Ok((TeamFile::default(), Some(Obstacle { refusal, error })))
+    Ok((Arc::default(), Some(Obstacle { refusal, error })))
 }
 
 /// Puts a subject under the file of the commit `line`, in place of its parent's.

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{Read, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::git::Repo;
 use crate::review::Reviewer;
@@ -21,9 +22,8 @@ pub fn committed(repo: &Repo, revision: &str) -> Result<TeamFile> {
     };
     let file = file_in(repo, &file_name(&commit.id))?.transpose();
     let file = InForce::read(repo, &commit.id)?.broken.map_or(file, Err);
-    Ok(file
-        .map_err(|cause| broken(&format!("in {revision}"), &cause))?
-        .unwrap_or_default())
+    let file = file.map_err(|cause| broken(&format!("in {revision}"), &cause))?;
+    Ok(Arc::unwrap_or_clone(file.unwrap_or_default()))
 }
 
 /// The file on disk, which will judge later commits.

@@ -1,5 +1,6 @@
 //! Reads the file as it is in force at a commit.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -28,10 +29,24 @@ pub struct Policies<'a> {
     by_commit: HashMap<CommitId, Rc<InForce>>,
 }
 
-/// The file that git knows by `name`, or what is wrong with it. `None` if there is none.
-pub fn file_in(repo: &Repo, name: &str) -> Result<Option<Result<TeamFile, String>>> {
+/// A team's file, or what is wrong with it.
+type Parsed = Result<Arc<TeamFile>, String>;
+
+/// The file that git knows by `name`. `None` if there is none.
+pub fn file_in(repo: &Repo, name: &str) -> Result<Option<Parsed>> {
     let file = repo.objects.read(name, QUESTIONS_BYTES_MAX + 1)?;
-    Ok(file.map(|file| TeamFile::parse(&file.bytes)))
+    Ok(file.map(|file| parsed(file.bytes)))
+}
+
+/// One commit after another has the same file, which costs more to parse than all the rest to read.
+fn parsed(bytes: Vec<u8>) -> Parsed {
+    thread_local!(static LAST: Cell<Option<(Vec<u8>, Parsed)>> = const { Cell::new(None) });
+    let file = match LAST.take() {
+        Some((last, file)) if last == bytes => file,
+        _ => TeamFile::parse(&bytes).map(Arc::new),
+    };
+    LAST.set(Some((bytes, file.clone())));
+    file
 }
 
 pub fn file_name(commit: &str) -> String {
@@ -85,7 +100,7 @@ impl InForce {
     fn sound(repo: &Repo, commit: &str) -> Result<Result<Self, String>> {
         let file = match file_in(repo, &file_name(commit))? {
             Some(Err(cause)) => return Ok(Err(cause)),
-            file => Arc::new(file.and_then(Result::ok).unwrap_or_default()),
+            file => file.and_then(Result::ok).unwrap_or_default(),
         };
         let mut signers = None;
         if let Some(path) = file.signers() {
