@@ -172,13 +172,19 @@ impl Store {
         }
         let task = Task::begin(&*self.progress, "building the views", Some(behind));
         views.enlarge_cache()?;
-        let (sender, chunks) = mpsc::sync_channel::<Vec<Stored>>(1);
-        // Sending fails only once `apply` has, whose error is the one that is returned.
-        let send = move |chunk| sender.send(chunk).map_err(Error::bug);
+        let (sender, chunks) = mpsc::sync_channel::<Vec<Stored>>(0);
+        // The thread that read a chunk frees it too, since it has time to spare.
+        let (give_back, applied) = mpsc::channel();
+        let send = move |chunk| {
+            // Sending fails only once `apply` has, whose error is the one that is returned.
+            sender.send(chunk).map_err(Error::bug)?;
+            applied.try_iter().for_each(drop);
+            Ok(())
+        };
         let apply = || {
             chunks.into_iter().try_for_each(|chunk| {
                 task.reach(chunk.first().map_or(0, |first| first.position - after));
-                views.apply(&chunk)
+                views.apply(&chunk).map(|()| drop(give_back.send(chunk)))
             })
         };
         let (read, applied) = both(|| read_chunks(source, after, send), apply);
