@@ -225,3 +225,58 @@ fn a_batch_over_many_commits_records_what_one_review_at_a_time_would() {
     };
     assert_eq!(changes(&batched), changes(&ranged));
 }
+
+#[test]
+fn a_commit_that_a_batch_names_again_much_later_is_recorded_as_it_was_at_first() {
+    let repo = Repo::plain();
+    let asking = |text: &str| format!("[[question]]\nid = \"J1\"\ntext = \"{text}\"\n");
+    repo.commit("both.txt", "1\n2\n3\n4\n5\n", "Add both");
+    for question in ["Short?", "Tested?", "Short?"] {
+        repo.commit(".docket.toml", asking(question), "Ask something else");
+    }
+    repo.git(&["checkout", "-qb", "side"]).ok();
+    repo.commit("both.txt", "one\n2\n3\n4\n5\n", "Spell the first");
+    repo.git(&["checkout", "-q", "-"]).ok();
+    repo.commit("both.txt", "1\n2\n3\n4\nfive\n", "Spell the last");
+    repo.git(&["merge", "-q", "--no-edit", "side"]).ok();
+
+    let line = |commit: &str| {
+        json!({"type": "review", "commit": commit, "reviewer": "r", "text": "J1: PASS"}).to_string()
+            + "\n"
+    };
+    let round = ["HEAD~3", "HEAD~2", "HEAD~", "HEAD"].map(line).concat();
+    let between = line("HEAD~5").repeat(2000);
+    repo.docket_fed(
+        &["record", "batch", "-"],
+        format!("{round}{between}{round}"),
+    )
+    .ok();
+
+    let started = repo.rows(&["log", "--type", "review_started"]);
+    let recorded = Vec::from_iter(
+        (started.iter()).map(|it| (&it["text"]["questions"]["J1"], &it["data"]["change"])),
+    );
+    let (first, again) = (&recorded[..4], &recorded[2004..]);
+    assert_eq!(first, again);
+    let asked = Vec::from_iter(first.iter().map(|(question, _)| *question));
+    assert_eq!(asked, ["Short?", "Tested?", "Short?", "Short?"]);
+    assert_eq!(first[3].1["both_sides"][0]["ours"]["path"], "both.txt");
+}
+
+#[test]
+fn an_agents_batch_is_refused_at_the_first_commit_that_a_policy_judges() {
+    let repo = ungated();
+    repo.commit(".docket.toml", "[policy]\n", "Add a policy");
+    repo.commit(".docket.toml", "", "Drop the policy");
+    let line = |commit| {
+        json!({"type": "review", "commit": commit, "reviewer": "r", "text": CLEAN}).to_string()
+            + "\n"
+    };
+    let agent = repo.with("DOCKET_AGENT", "my-agent");
+    agent
+        .docket_fed(&["record", "batch", "-"], line("HEAD~") + &line("HEAD"))
+        .exits(1)
+        .says("line 2")
+        .says("may not record a review");
+    assert!(repo.rows(&["log"]).is_empty());
+}

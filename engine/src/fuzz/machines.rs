@@ -140,7 +140,7 @@ pub fn documents(bytes: &[u8], text: &str) {
     for request in pull_request::parse(text).unwrap_or_default() {
         assert_eq!(request.thread.len(), request.text.thread.len());
     }
-    let _ = (batch::parse(bytes), statement::read_graph(text));
+    let _ = (batch::lines::parse(bytes), statement::read_graph(text));
     if let Ok(payload) = calls::read_payload(text) {
         calls::read_payload(&serde_json::to_string(&payload).unwrap()).unwrap();
     }

@@ -46,7 +46,7 @@ impl Docket {
         };
         require_recorder(self, &subject)?;
         let new = review.conclude(subject, replies(repo, &delta, review)?)?;
-        let (events, review) = (review.events(&new), &new.review);
+        let (events, review) = (review.events(new.clone()), &new.review);
         let id = self.write(|snapshot| {
             let Some(held) = by_reference(snapshot, review.started.reference)?
                 .into_iter()

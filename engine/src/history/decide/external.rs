@@ -81,7 +81,8 @@ impl ExternalReview {
         Ok(begin_and_conclude(started, replies))
     }
 
-    pub(crate) fn events(&self, new: &NewReview) -> Vec<Draft> {
-        new.events().map(|event| event.at(self.at)).collect()
+    pub(crate) fn events(&self, new: NewReview) -> Vec<Draft> {
+        let events = new.unrecorded.into_iter().chain(new.review.events());
+        events.map(|event| event.at(self.at)).collect()
     }
 }

@@ -1,70 +1,30 @@
 //! `record batch`: JSON Lines of reviews, dispositions and reason calls, stored all or not at all.
 
-use std::collections::{HashMap, HashSet};
-use std::io::{BufRead, Read, Seek};
+mod commits;
+pub(crate) mod lines;
 
-use chrono::{DateTime, Utc};
+use std::collections::{HashMap, HashSet};
+use std::io::{Read, Seek};
+
 use docket_events::log::Draft;
 use docket_events::{Body, Digest, Label, Status};
 use docket_projections::{Horizon, Mention, Review, Snapshot};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde::Serialize;
 use uuid::Uuid;
 
 use super::ExternalReview;
 use super::check::Placed;
 use super::external::{as_check, replies, require_recorder};
-use super::subjects::{by_reference, commit_subject};
+use super::subjects::by_reference;
 use crate::audit::witness;
-use crate::git::{CommitId, CommitObject, Delta};
-use crate::reason::batch::{AnswerLine, CallLines, ReasonLine, UpdateLine};
-use crate::review::{Raised, Subject, subject};
+use crate::reason::batch::CallLines;
+use crate::review::Raised;
 use crate::store::Sink;
 use crate::text::{checked_reason, reference_digest};
 use crate::threads::both;
 use crate::{Docket, Error, Result, gate, lookup};
-
-const LINE_BYTES_MAX: usize = 8 << 20;
-/// Lines are taken this many at a time, so that their commits share a few git processes.
-const CHUNK_LINES: usize = 2000;
-const CHUNK_BYTES: usize = 16 << 20;
-
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-pub(crate) enum Line {
-    Review(ReviewLine),
-    Disposition(DispositionLine),
-    Reason(ReasonLine),
-    Answer(AnswerLine),
-    Update(UpdateLine),
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ReviewLine {
-    commit: String,
-    reviewer: String,
-    text: Option<String>,
-    answers: Option<Value>,
-    #[serde(rename = "ref")]
-    reference: Option<String>,
-    at: Option<DateTime<Utc>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct DispositionLine {
-    finding: Option<String>,
-    /// A review's `ref` or id, where `question` picks the findings.
-    review: Option<String>,
-    #[serde(alias = "label")]
-    question: Option<Label>,
-    disposition: String,
-    reason: String,
-    #[serde(rename = "ref")]
-    reference: Option<String>,
-    at: Option<DateTime<Utc>>,
-}
+use commits::{Measured, Subjects};
+use lines::{DispositionLine, Line, ReviewLine, on_line, read_chunk};
 
 /// What a batch added.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -82,8 +42,6 @@ pub struct BatchCounts {
 /// A review's id, with the id and label of each finding.
 type Findings = (Uuid, Vec<(Uuid, Option<Label>)>);
 
-type Subjects = HashMap<String, (Subject, CommitObject, Delta)>;
-
 /// One pass over the input.
 struct Batch<'a> {
     docket: &'a Docket,
@@ -99,13 +57,13 @@ struct Batch<'a> {
     /// For a disposition that names no review.
     latest: Option<Findings>,
     calls: CallLines<'a>,
-    /// The first parent of each commit that it reviews.
-    parents: HashMap<CommitId, Option<CommitId>>,
+    /// Whether a review has been let in, which settles all but each commit's own policy.
+    has_recorder: bool,
 }
 
 pub fn record_batch(docket: &Docket, input: impl Read) -> Result<BatchCounts> {
     let (mut input, lines) = docket.store.spool(input)?;
-    let (counts, parents) = docket
+    let (counts, outside) = docket
         .store
         .write_stream(docket.actor()?, |snapshot, sink| {
             let task = docket.task("recording", Some(lines));
@@ -122,13 +80,15 @@ pub fn record_batch(docket: &Docket, input: impl Read) -> Result<BatchCounts> {
                 answered,
                 latest: None,
                 calls: CallLines::new(docket, snapshot),
-                parents: HashMap::new(),
+                has_recorder: false,
             };
             // Git is asked about the next lines while these are recorded.
             let (twin, input, mut number) = (docket.twin(Horizon::Now)(), &mut input, 0);
+            let mut measured = Measured::default();
+            let so_far = &mut measured;
             let mut read = move || {
                 let lines = read_chunk(input, &mut number)?;
-                Result::<_>::Ok((subjects(&twin, &lines)?, lines))
+                Result::<_>::Ok((so_far.subjects(&twin, &lines)?, lines))
             };
             let mut chunk = read()?;
             while let (subjects, lines @ [.., (last, _)]) = (chunk.0, &chunk.1[..]) {
@@ -137,105 +97,14 @@ pub fn record_batch(docket: &Docket, input: impl Read) -> Result<BatchCounts> {
                 chunk = recorded.and(next)?;
             }
             batch.counts.events = batch.sink.events;
-            Ok((batch.counts, batch.parents))
+            Ok((batch.counts, measured.outside_parents()))
         })?;
-    let outside = parents
-        .values()
-        .flatten()
-        .filter(|id| !parents.contains_key(*id));
-    witness(docket, outside.cloned());
+    witness(docket, outside);
     Ok(counts)
-}
-
-fn read_chunk(input: &mut impl BufRead, number: &mut u64) -> Result<Vec<(u64, Line)>> {
-    let (mut chunk, mut bytes, mut line) = (Vec::new(), 0, Vec::new());
-    while chunk.len() < CHUNK_LINES && bytes < CHUNK_BYTES {
-        line.clear();
-        if input
-            .take(LINE_BYTES_MAX as u64 + 1)
-            .read_until(b'\n', &mut line)
-            .map_err(Error::caused_by)?
-            == 0
-        {
-            break;
-        }
-        (*number, bytes) = (*number + 1, bytes + line.len());
-        chunk.extend(
-            parse(&line)
-                .map_err(|error| on_line(error, *number))?
-                .map(|line| (*number, line)),
-        );
-    }
-    Ok(chunk)
-}
-
-pub(crate) fn parse(line: &[u8]) -> Result<Option<Line>> {
-    if line.len() > LINE_BYTES_MAX {
-        return Err(Error::input(format!(
-            "it is over the limit of {} MiB",
-            LINE_BYTES_MAX >> 20
-        )));
-    }
-    let text = str::from_utf8(line).map_err(|_| Error::input("it is not UTF-8"))?;
-    let text = text.trim_start_matches('\u{feff}').trim();
-    // Serde counts lines within the one that it was given.
-    let cause = |error: serde_json::Error| {
-        Error::input(error.to_string().replace(" at line 1 column", " at column"))
-    };
-    (!text.is_empty())
-        .then(|| serde_json::from_str(text).map_err(cause))
-        .transpose()
-}
-
-fn on_line(error: Error, number: u64) -> Error {
-    match error.kind() {
-        crate::ErrorKind::Store => error,
-        _ => error.at(format!("line {number}")).with_hint(
-            "nothing was recorded; `docket record batch --help` shows the shape of a line",
-        ),
-    }
-}
-
-/// The subject of each commit that the lines name.
-fn subjects(docket: &Docket, lines: &[(u64, Line)]) -> Result<Subjects> {
-    let (mut wanted, mut seen) = (Vec::new(), HashSet::new());
-    for (number, line) in lines {
-        if let Line::Review(ReviewLine { commit: name, .. }) = line
-            && seen.insert(name)
-        {
-            wanted.push((*number, name));
-        }
-    }
-    let Some((first, _)) = wanted.first() else {
-        return Ok(Subjects::new());
-    };
-    let repo = docket.repo().map_err(|error| on_line(error, *first))?;
-    let names = wanted.iter().map(|(_, name)| name.trim().to_owned());
-    let commits = repo.objects.with_prefetched(names.collect(), || {
-        let commit = |(number, name): &(u64, &String)| {
-            repo.objects
-                .require_commit(name.trim())
-                .map_err(|error| on_line(error, *number))
-        };
-        wanted.iter().map(commit).collect::<Result<Vec<_>>>()
-    })?;
-    let deltas = repo.deltas(&commits.iter().collect::<Vec<_>>())?;
-    let names = deltas.iter().flat_map(subject::objects_read).collect();
-    repo.objects.with_prefetched(names, || {
-        let subject = |(((_, name), commit), delta): (((_, &String), _), _)| {
-            let subject = commit_subject(repo, &commit, &delta)?;
-            Ok((name.clone(), (subject, commit, delta)))
-        };
-        let all = wanted.into_iter().zip(commits).zip(deltas);
-        all.map(subject).collect()
-    })
 }
 
 impl Batch<'_> {
     fn record_chunk(&mut self, lines: &[(u64, Line)], subjects: Subjects) -> Result<()> {
-        let parent =
-            |(_, it, _): &(_, CommitObject, _)| (it.id.clone(), it.parents.first().cloned());
-        self.parents.extend(subjects.values().map(parent));
         self.subjects = subjects;
         (lines.iter()).try_for_each(|(number, line)| {
             self.record(line).map_err(|error| on_line(error, *number))
@@ -288,15 +157,19 @@ impl Batch<'_> {
                 .unwrap_or_default();
             findings_of(id, &findings)
         } else {
-            require_recorder(docket, subject)?;
+            if !self.has_recorder || subject.file.has_policy() {
+                require_recorder(docket, subject)?;
+                self.has_recorder = true;
+            }
             let new = review.conclude(subject.clone(), replies(docket.repo()?, delta, &review)?)?;
             if line.answers.is_some() && new.review.concluded.answers.is_empty() {
                 return Err(Error::input(
                     r#"`answers` holds no answer; write it as {"J1":"PASS","J2":"FAIL - why"}"#,
                 ));
             }
-            events = review.events(&new);
-            findings_of(new.review.id, &new.review.findings)
+            let findings = findings_of(new.review.id, &new.review.findings);
+            events = review.events(new);
+            findings
         };
         self.reviews
             .extend(reference.map(|reference| (reference, findings.clone())));
