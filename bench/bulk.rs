@@ -9,7 +9,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use crate::measure::{once, per_second, row, side_by_side};
-use crate::stores::Stores;
+use crate::stores::{Repo, Stores};
 
 pub fn log(stores: &Stores) {
     let large = stores.large();
@@ -45,19 +45,20 @@ pub fn log(stores: &Stores) {
     );
 }
 
+/// The same reviews, of a history so short that its commits recur, and of one in which none does.
 pub fn batch(stores: &Stores) {
-    let (source, scratch) = (stores.sample(stores.sizes[1]), stores.fresh("batch"));
+    batch_of(stores, &stores.sample(stores.sizes[1]));
+    batch_of(stores, &stores.large());
+}
+
+fn batch_of(stores: &Stores, source: &Repo) {
+    let (scratch, reviews) = (stores.fresh("batch"), stores.sizes[1] as usize / 2);
     let (path, commits) = (
         scratch.dir.join("batch.jsonl"),
         source.output(source.git(&["rev-list", "HEAD"])),
     );
     let mut file = BufWriter::new(File::create(&path).unwrap());
-    for (number, commit) in commits
-        .lines()
-        .cycle()
-        .take(stores.sizes[1] as usize / 2)
-        .enumerate()
-    {
+    for (number, commit) in commits.lines().cycle().take(reviews).enumerate() {
         let is_flagged = number % 4 == 0;
         let answer = |id| {
             format!(
@@ -80,8 +81,9 @@ pub fn batch(stores: &Stores) {
     record.env("DOCKET_DIR", scratch.dir.join(".git/docket"));
     let sample = once(record);
     let work = format!(
-        "`record batch` of {} events",
-        indicatif::HumanCount(scratch.events())
+        "`record batch` of {} events, on {} commits",
+        indicatif::HumanCount(scratch.events()),
+        indicatif::HumanCount(commits.lines().take(reviews).count() as u64)
     );
     row(
         &work,
