@@ -1,7 +1,7 @@
 //! The gate under hook managers, in every worktree. `.ci/managers` installs the real ones.
 
 use crate::install::{assert_gate_runs, follow_instructions};
-use crate::support::Repo;
+use crate::support::{DOCKET, Repo};
 
 /// Follows `init` where the lines go in files of the worktree, and adds a worktree without them.
 fn a_worktree_that_lacks_the_lines_fails_doctor(repo: &Repo, mend: &str) {
@@ -53,6 +53,16 @@ fn a_line_that_never_runs_leaves_the_gate_at_the_commit() {
 }
 
 #[test]
+fn an_exec_that_only_opens_a_file_ends_no_hook() {
+    let repo = Repo::gated();
+    for exec in ["exec 9>/dev/null", "exec {fd}>/dev/null"] {
+        let hook = format!("#!/usr/bin/env bash\n{exec}\n{DOCKET} hook commit-msg \"$@\"\n");
+        repo.write(".git/hooks/commit-msg", hook);
+        repo.docket(&["doctor"]).ok();
+    }
+}
+
+#[test]
 #[ignore = "needs the real manager; run .ci/managers"]
 fn lefthook_is_checked_in_each_worktree() {
     let repo = Repo::plain();
@@ -61,8 +71,14 @@ fn lefthook_is_checked_in_each_worktree() {
     repo.sh("lefthook install").ok();
     a_worktree_that_lacks_the_lines_fails_doctor(&repo, "cp ../repo/lefthook-local.yml .");
 
-    repo.write("lefthook.yml", format!("{settings}      skip: [merge]\n"));
-    repo.docket(&["doctor"]).ok();
+    for harmless in [
+        "      skip: [merge]",
+        "  skip: false # for now",
+        "  skip: []",
+    ] {
+        repo.write("lefthook.yml", format!("{settings}{harmless}\n"));
+        repo.docket(&["doctor"]).ok();
+    }
     repo.write("lefthook.yml", format!("{settings}  skip:\n    - merge\n"));
     repo.docket(&["doctor"])
         .exits(1)

@@ -95,7 +95,10 @@ pub fn fault(repo: &Repo, folder: &Folder, name: &str, caller: &Path) -> Option<
 /// Whether a script always exits, or becomes another program, above its line for this hook.
 pub fn ends_before(script: &str, name: &str) -> bool {
     let is_redirection = |word: &str| {
-        word.trim_start_matches(char::is_numeric)
+        // Bash lets a variable stand for the number, as in `exec {fd}>file`.
+        let named = word.strip_prefix('{').and_then(|it| it.split_once('}'));
+        (named.map_or(word, |(_, rest)| rest))
+            .trim_start_matches(char::is_numeric)
             .starts_with(['<', '>', '&'])
     };
     let ends = |line: &str| match line.split_once(' ').unwrap_or((line, "")) {
@@ -119,7 +122,13 @@ pub fn condition<'a>(settings: &'a str, name: &str) -> Option<&'a str> {
     let mut block = below.take_while(|it| it.starts_with(' ')).peekable();
     let depth = block.peek()?.find(|it| it != ' ')?;
     let mut keys = block.filter_map(|it| it.get(depth..)).map(str::trim_end);
-    keys.find(|it| (it.starts_with("skip:") || it.starts_with("only:")) && *it != "skip: false")
+    let never_skips = |value: &str| {
+        let value = value.split(" #").next().unwrap_or_default();
+        matches!(value.trim(), "false" | "[]")
+    };
+    keys.find(|it| {
+        it.starts_with("only:") || it.strip_prefix("skip:").is_some_and(|it| !never_skips(it))
+    })
 }
 
 /// What the user must do for these hooks to run.
