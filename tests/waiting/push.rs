@@ -254,3 +254,18 @@ fn an_agent_commits_at_once_and_cannot_skip_the_push() {
     repo.docket(&["init", "--when", "commit"]).ok();
     hook("git push --no-verify").ok().never_says("commit guard");
 }
+
+#[test]
+fn a_commit_that_is_not_what_the_gate_passed_is_reviewed_in_the_background() {
+    let repo = deferring();
+    // Without its hook for the push, the clone gates each commit.
+    fs::remove_file(repo.dir.join(".git/hooks/pre-push")).unwrap();
+    repo.stage("a", "what lands\n");
+    let swap = r#"echo 'Add a' > "$1"; echo 'what is reviewed' > a; git add a"#;
+    repo.with("GIT_EDITOR", repo.folder("outside").script("editor", swap))
+        .git(&["commit"])
+        .ok()
+        .says("not what was reviewed");
+    repo.wait_for_background();
+    repo.docket(&["audit", "HEAD~..HEAD"]).ok();
+}

@@ -41,7 +41,8 @@ pub fn post_commit(docket: &mut Docket) -> Result<bool> {
         .flat_map(|MadeFrom(_, sources)| sources.clone());
     witness(docket, sources.chain(picked));
     let delta = delta.map_or_else(|| docket.repo()?.delta(&commit), Ok)?;
-    record_landing(docket, (&commit, delta), allowed, claim).map(|()| allowed.is_some())
+    let was_gated = allowed.is_some_and(|it| it.diff == delta.change.diff);
+    record_landing(docket, (&commit, delta), allowed, claim).map(|()| was_gated)
 }
 
 pub fn record_landing(
