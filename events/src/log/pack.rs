@@ -3,7 +3,6 @@
 //! Sled writes each page several times as it fills, and never reuses space that an earlier process
 //! left partly dead. Packed, a volume is about the size of its lines, and much faster to read.
 
-use std::fs;
 use std::str::Utf8Error;
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
@@ -36,15 +35,7 @@ pub(super) fn repack(
     last: u64,
     edit: impl Fn(u64, &str) -> Result<Option<String>, LogError>,
 ) -> Result<(), LogError> {
-    let spare = VolumeDir {
-        path: dir.path.with_file_name("packing"),
-        ..dir.clone()
-    };
-    let clear = || disk::if_present(fs::remove_dir_all(&spare.path)).at(&spare.path);
-    clear()?;
-    let packed = pack_into(&spare, dir, last, edit);
-    clear()?;
-    packed
+    dir.with_spare(|spare| pack_into(spare, dir, last, edit))
 }
 
 fn pack_into(

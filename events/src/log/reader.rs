@@ -2,6 +2,7 @@
 
 use sled::IVec;
 
+use super::error::At;
 use super::lock::{self, Lock, OnWait};
 use super::recover::check_numbering;
 use super::scan::{Span, Volumes, WholeCheck};
@@ -79,7 +80,9 @@ impl<'a> Reader<'a> {
         if self.seal.is_some() {
             return lock.and_then(|_held| self.volumes.lines(span));
         }
-        let (_scratch, copy) = snapshots::copy_with(dir, snapshots::list(dir)?.pop().as_deref())?;
+        let scratch = tempfile::tempdir().at(&std::env::temp_dir())?;
+        let copy =
+            snapshots::copy_with(dir, snapshots::list(dir)?.pop().as_deref(), scratch.path())?;
         drop(lock);
         let lines = Volume::open(copy).and_then(|copy| copy.read(positions.clone()));
         lines.map_err(|error| match error {

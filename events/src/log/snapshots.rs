@@ -6,8 +6,6 @@
 use std::fs;
 use std::path::Path;
 
-use tempfile::TempDir;
-
 use super::error::At;
 use super::volume::{SNAPSHOT, UNFINISHED, Volume, VolumeDir};
 use super::{LogError, disk};
@@ -20,25 +18,21 @@ pub(super) fn list(dir: &VolumeDir) -> Result<Vec<String>, LogError> {
     Ok(names)
 }
 
-/// A copy with at most one snapshot, since sled writes even to read. It goes with its folder.
+/// A copy in `folder` with at most one snapshot, since sled writes even to read.
 pub(super) fn copy_with(
     dir: &VolumeDir,
     snapshot: Option<&str>,
-) -> Result<(TempDir, VolumeDir), LogError> {
-    let scratch = tempfile::tempdir().at(&std::env::temp_dir())?;
-    let path = scratch.path().to_owned();
-    for folder in ["", "blobs"] {
+    folder: &Path,
+) -> Result<VolumeDir, LogError> {
+    for part in ["", "blobs"] {
         let is_wanted =
             |name: &str| name != "blobs" && (!name.starts_with(SNAPSHOT) || Some(name) == snapshot);
-        copy_files(&dir.path.join(folder), &path.join(folder), is_wanted)?;
+        copy_files(&dir.path.join(part), &folder.join(part), is_wanted)?;
     }
-    Ok((
-        scratch,
-        VolumeDir {
-            path,
-            ..dir.clone()
-        },
-    ))
+    Ok(VolumeDir {
+        path: folder.to_owned(),
+        ..dir.clone()
+    })
 }
 
 /// Removes what a later state of the volume left, if an earlier one was restored over it.
@@ -47,19 +41,23 @@ pub(super) fn copy_with(
 /// copy shows that, they all stay.
 pub(super) fn keep_fitting(dir: &VolumeDir, last: u64) -> Result<(), LogError> {
     let (names, positions) = (list(dir)?, dir.first..=last);
-    let fits = |snapshot| {
-        let (_scratch, copy) = copy_with(dir, snapshot)?;
+    let holds_all = |copy| {
         let volume = Volume::open(copy)?;
         let is_sealed = (volume.seal()?).is_some_and(|it| it.chains.head.events >= last);
         Ok::<_, LogError>(
             is_sealed && volume.read(positions.clone())?.len() == positions.clone().count(),
         )
     };
-    let mut choices = names.iter().map(|name| Some(name.as_str())).chain([None]);
-    match choices.find(|snapshot| fits(*snapshot).unwrap_or(false)) {
-        Some(kept) => dir.remove_snapshots(|name| Some(name) != kept),
-        None => Ok(()),
+    for snapshot in names.iter().map(|name| Some(name.as_str())).chain([None]) {
+        // A copy that cannot be made says nothing about the snapshot, so that is an error.
+        let fits = dir.with_spare(|spare| {
+            Ok(holds_all(copy_with(dir, snapshot, &spare.path)?).unwrap_or(false))
+        })?;
+        if fits {
+            return dir.remove_snapshots(|name| Some(name) != snapshot);
+        }
     }
+    Ok(())
 }
 
 /// The files' modes are left out, so that the copy can be written.

@@ -99,6 +99,22 @@ impl VolumeDir {
         fs::remove_dir_all(&self.path).at(&self.path)
     }
 
+    /// Lends `work` an empty place for a copy. It has one name, so each use clears what a crash left.
+    pub fn with_spare<T>(
+        &self,
+        work: impl FnOnce(&Self) -> Result<T, LogError>,
+    ) -> Result<T, LogError> {
+        let spare = Self {
+            path: self.path.with_file_name("packing"),
+            ..self.clone()
+        };
+        let clear = || disk::if_present(fs::remove_dir_all(&spare.path)).at(&spare.path);
+        clear()?;
+        let done = work(&spare);
+        clear()?;
+        done
+    }
+
     pub fn remove_snapshots(&self, should_remove: impl Fn(&str) -> bool) -> Result<(), LogError> {
         for name in disk::names(&self.path)? {
             if name.starts_with(SNAPSHOT) && should_remove(&name) {

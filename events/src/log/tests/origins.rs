@@ -118,7 +118,8 @@ fn a_volume_that_needs_its_snapshot_is_whole_when_copied_moved_or_restored() {
     let store = Store::with(5);
     let (lines, dir) = (store.lines(), store.open_volume(0).dir.clone());
     let held_with = |snapshot: Option<String>| {
-        let (_scratch, copy) = snapshots::copy_with(&dir, snapshot.as_deref()).unwrap();
+        let scratch = tempfile::tempdir().unwrap();
+        let copy = snapshots::copy_with(&dir, snapshot.as_deref(), scratch.path()).unwrap();
         Volume::open(copy)
             .and_then(|it| it.read(1..=5))
             .map_or(0, |it| it.len())
