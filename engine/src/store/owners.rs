@@ -1,8 +1,8 @@
 //! Keeps a store usable by each user who may use its repository.
 
-use std::fs::{self, Metadata, Permissions};
+use std::fs::{self, DirEntry, Metadata, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustix::fs::Mode;
 use rustix::process::{geteuid, umask};
@@ -10,9 +10,10 @@ use rustix::process::{geteuid, umask};
 use super::Store;
 use crate::git::{Config, Repo};
 
-/// The names at the top of a store, less their endings.
-const STEMS: &str = "log HEAD origin lock tips written remotes redacted erasing sync rebuild \
-    background queue news views reviewing set-aside";
+/// The names at the top of a store.
+const NAMES: &str = "log HEAD HEAD.new origin origin.new lock tips tips.new written remotes redacted \
+    erasing erasing.lock sync.lock rebuild.lock background.lock queue news reviewing set-aside \
+    views.sqlite views.sqlite-wal views.sqlite-shm views.draft views.rebuild";
 
 impl Store {
     /// Follows `core.sharedRepository`. Sled and SQLite make files of their own, so this sets the
@@ -72,12 +73,8 @@ impl Store {
     /// Only the store's own, since `DOCKET_DIR` may name any folder. That folder may be a link.
     fn each_file(&self, visit: &dyn Fn(&Path, &Metadata)) {
         let entries = fs::read_dir(self.dir()).into_iter().flatten().flatten();
-        let is_own = |path: &PathBuf| {
-            STEMS
-                .split(' ')
-                .any(|it| path.file_stem() == Some(it.as_ref()))
-        };
-        let own = Vec::from_iter(entries.map(|it| it.path()).filter(is_own));
+        let is_own = |entry: &DirEntry| NAMES.split(' ').any(|it| entry.file_name() == it);
+        let own = Vec::from_iter(entries.filter(is_own).map(|it| it.path()));
         if let (Ok(dir), Ok(file), [_, ..]) =
             (self.dir().canonicalize(), self.dir().metadata(), &own[..])
         {
