@@ -1,5 +1,8 @@
 //! Two pieces of work at once, for the second core.
 
+use std::sync::mpsc;
+use std::thread::Scope;
+
 /// Runs `other` on a thread of its own while `here` runs on this one.
 pub fn both<A: Send, B>(other: impl FnOnce() -> A + Send, here: impl FnOnce() -> B) -> (A, B) {
     std::thread::scope(|scope| {
@@ -10,4 +13,14 @@ pub fn both<A: Send, B>(other: impl FnOnce() -> A + Send, here: impl FnOnce() ->
             done_here,
         )
     })
+}
+
+/// Has a thread of its own make each of `items`, while the one before it is being used.
+pub fn ahead<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    mut items: impl Iterator<Item = T> + Send + 'scope,
+) -> mpsc::IntoIter<T> {
+    let (sender, made) = mpsc::sync_channel(0);
+    scope.spawn(move || items.try_for_each(|item| sender.send(item)).is_ok());
+    made.into_iter()
 }

@@ -264,6 +264,16 @@ fn a_commit_that_a_batch_names_again_much_later_is_recorded_as_it_was_at_first()
 }
 
 #[test]
+fn a_batch_goes_on_after_any_run_of_blank_lines() {
+    let (repo, blank) = (ungated(), " ".repeat(6 << 20) + "\n");
+    let line = json!({"type": "review", "commit": "HEAD", "reviewer": "r", "text": CLEAN});
+    let batch = format!("{line}\n{}{line}\n", blank.repeat(6));
+    repo.docket_fed(&["record", "batch", "-"], batch)
+        .ok()
+        .says("2 reviews");
+}
+
+#[test]
 fn an_agents_batch_is_refused_at_the_first_commit_that_a_policy_judges() {
     let repo = ungated();
     repo.commit(".docket.toml", "[policy]\n", "Add a policy");

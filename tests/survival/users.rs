@@ -3,8 +3,10 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 
+use serde_json::json;
+
 use super::{batch, with_a_commit};
-use crate::support::{DOCKET, Ran, Repo};
+use crate::support::{CLEAN, DOCKET, Ran, Repo};
 
 /// A repository whose sandbox, and a copy of the binary in it, other users can reach.
 fn open_to_others(init_args: &[&str]) -> Repo {
@@ -68,12 +70,12 @@ fn what_root_leaves_behind_costs_no_event() {
 #[ignore = "needs root; .ci/survival runs it"]
 fn root_hands_back_a_linked_store_and_nothing_else() {
     let repo = open_to_others(&[]);
-    repo.sh("mkdir ../disk; touch ../disk/roots; ln -s ../../disk .git/docket; chown -R 60001 . ; chown 60001 ../disk").ok();
+    repo.sh("mkdir ../disk; touch ../disk/sync.sh; ln -s ../../disk .git/docket; chown -R 60001 . ; chown 60001 ../disk").ok();
     as_user(&repo, 60001, &format!("docket init; {}", commit("a"))).ok();
     fill_a_volume(&repo, "root");
     assert_eq!(
         repo.sh("find ../disk -user 0").ok().stdout,
-        "../disk/roots\n"
+        "../disk/sync.sh\n"
     );
 
     as_user(&repo, 60001, &commit("b")).ok();
@@ -194,6 +196,44 @@ fn a_commit_that_waits_says_what_holds_the_lock() {
     );
     drop(held);
     assert!(git.wait().unwrap().success());
+}
+
+#[test]
+fn a_batch_that_waits_keeps_to_the_commits_that_its_names_meant_at_first() {
+    let repo = Repo::plain();
+    let reviewed = repo.commit("a.txt", "a\n", "Add a");
+    let line = |name| {
+        json!({"type": "review", "commit": name, "reviewer": "r", "text": CLEAN}).to_string() + "\n"
+    };
+    repo.write("../batch.jsonl", line("HEAD").repeat(2000) + &line("@"));
+    let held = docket_events::log::Log::at(repo.store()).lock().unwrap();
+    let args = ["record", "batch", "../batch.jsonl"];
+    let mut batch = repo.command(DOCKET).args(args).spawn().unwrap();
+    let said = BufReader::new(batch.stderr.as_mut().unwrap())
+        .lines()
+        .next();
+    assert!(said.unwrap().unwrap().contains("waiting for"));
+    repo.commit("b.txt", "b\n", "Add b, which nobody has reviewed");
+    drop(held);
+    assert!(batch.wait().unwrap().success());
+
+    let by_commit = repo.rows(&[
+        "query",
+        r#"SELECT "commit", count(*) AS n FROM reviews GROUP BY 1"#,
+    ]);
+    assert_eq!(by_commit, [json!({"commit": reviewed, "n": 2001})]);
+}
+
+#[test]
+fn a_store_that_is_restored_over_a_later_state_needs_no_temporary_folder() {
+    let repo = with_a_commit();
+    repo.sh("cp -R .git/docket ../backup").ok();
+    for name in ["b", "c", "d"] {
+        repo.commit(name, name, "Add a file");
+    }
+    repo.sh("cp -R ../backup/. .git/docket; TMPDIR=$PWD/missing docket verify")
+        .ok();
+    assert_eq!(landings(&repo), 1);
 }
 
 #[test]

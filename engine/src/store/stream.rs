@@ -12,6 +12,8 @@ use crate::threads::both;
 use crate::{Error, ErrorKind, Result};
 
 const CHUNK_DRAFTS: usize = 256;
+/// Enough for the producer to go on while a full volume is synced.
+const CHUNKS_WAITING: usize = 8;
 
 /// Takes drafts to the thread that hashes and writes them.
 pub struct Sink {
@@ -63,7 +65,7 @@ fn stream<T>(
     actor: &Actor,
     produce: impl FnOnce(&mut Sink) -> Result<T>,
 ) -> Result<T> {
-    let (sender, chunks) = mpsc::sync_channel(4);
+    let (sender, chunks) = mpsc::sync_channel(CHUNKS_WAITING);
     let append = move || {
         let mut is_abandoned = false;
         let chunks = std::iter::from_fn(|| {

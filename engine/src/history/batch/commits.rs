@@ -1,67 +1,133 @@
 //! Asks git about the commits that the lines of a batch review.
 
 use std::collections::{HashMap, HashSet};
+use std::thread;
 
 use docket_events::Change;
+use docket_projections::Horizon;
 
-use super::lines::{Line, ReviewLine, on_line};
+use super::lines::{Chunk, Line, on_line};
 use crate::git::{CommitId, CommitObject, Delta, Repo};
 use crate::review::policy::file_name;
 use crate::review::{Subject, subject};
+use crate::threads::ahead;
 use crate::{Docket, Result};
 
-/// By the name that a line gives to the commit.
+/// Each with the name that a line gives to the commit.
+type Deltas = Vec<(String, CommitObject, Delta)>;
 pub type Subjects = HashMap<String, (Subject, CommitObject, Delta)>;
+
+/// What each name but a whole id stood for as the batch began. `HEAD` may move while it runs.
+pub struct Names(HashMap<String, CommitId>);
+
+impl Names {
+    pub fn pin(docket: &Docket, chunks: impl Iterator<Item = Result<Chunk>>) -> Result<Self> {
+        let is_id = |name: &str| name.len() >= 40 && name.bytes().all(|it| it.is_ascii_hexdigit());
+        let (mut seen, mut wanted) = (HashSet::new(), Vec::new());
+        for chunk in chunks {
+            let chunk = chunk?;
+            let names = reviewed(&chunk).filter(|(_, name)| !is_id(name));
+            let new = names.filter(|(_, name)| seen.insert(name.to_string()));
+            wanted.extend(new.map(|(number, name)| (number, name.to_owned())));
+        }
+        let ids = read(docket, &wanted, |commit| commit.id)?;
+        Ok(Self(wanted.into_iter().map(|it| it.1).zip(ids).collect()))
+    }
+
+    /// Gives `each` every chunk with its subjects. Returns the parents that no line names.
+    ///
+    /// Meanwhile git reads the files of the next chunk, and lists the changes of the one after.
+    pub fn each_chunk(
+        &self,
+        docket: &Docket,
+        chunks: impl Iterator<Item = Result<Chunk>> + Send,
+        mut each: impl FnMut(Chunk, Subjects) -> Result<()>,
+    ) -> Result<Vec<CommitId>> {
+        let [lister, reader] = [(); 2].map(|()| docket.twin(Horizon::Now)());
+        let listed = chunks
+            .map(move |lines| lines.and_then(|lines| Ok((self.deltas(&lister, &lines)?, lines))));
+        let mut measured = Measured::default();
+        thread::scope(|scope| {
+            let measured = &mut measured;
+            let read = ahead(scope, listed).map(move |listed| {
+                listed.and_then(|(deltas, lines)| Ok((lines, measured.subjects(&reader, deltas)?)))
+            });
+            ahead(scope, read)
+                .try_for_each(|read| read.and_then(|(lines, subjects)| each(lines, subjects)))
+        })?;
+        Ok(measured.outside_parents())
+    }
+
+    /// What each commit that the lines name changes.
+    fn deltas(&self, docket: &Docket, lines: &Chunk) -> Result<Deltas> {
+        let mut seen = HashSet::new();
+        let names = Vec::from_iter(reviewed(lines).filter(|(_, name)| seen.insert(*name)));
+        if names.is_empty() {
+            return Ok(Deltas::new());
+        }
+        let id = |name: &str| self.0.get(name).map_or(name, |id| id).to_owned();
+        let ids = Vec::from_iter(names.iter().map(|(number, name)| (*number, id(name))));
+        let commits = read(docket, &ids, |commit| commit)?;
+        let deltas = docket.repo()?.deltas(&Vec::from_iter(&commits))?;
+        let all = names.into_iter().zip(commits).zip(deltas);
+        Ok(Vec::from_iter(all.map(|(((_, name), commit), delta)| {
+            (name.to_owned(), commit, delta)
+        })))
+    }
+}
+
+/// The number of each line that is a review, and the name of its commit.
+fn reviewed(lines: &Chunk) -> impl Iterator<Item = (u64, &str)> {
+    lines.iter().filter_map(|(number, line)| match line {
+        Line::Review(review) => Some((*number, review.commit.trim())),
+        _ => None,
+    })
+}
+
+fn read<T>(
+    docket: &Docket,
+    names: &[(u64, String)],
+    keep: fn(CommitObject) -> T,
+) -> Result<Vec<T>> {
+    let Some((first, _)) = names.first() else {
+        return Ok(Vec::new());
+    };
+    let repo = docket.repo().map_err(|error| on_line(error, *first))?;
+    let one = |(number, name): &(u64, String)| {
+        let commit = repo.objects.require_commit(name);
+        commit.map(keep).map_err(|error| on_line(error, *number))
+    };
+    let all = names.iter().map(|(_, name)| name.clone()).collect();
+    (repo.objects).with_prefetched(all, || names.iter().map(one).collect())
+}
 
 /// The change of each commit so far, without its entries, which are large and quick to read again.
 ///
 /// Measuring a change reads every file in it, so that is done once however often it is reviewed.
 #[derive(Default)]
-pub struct Measured(HashMap<CommitId, Change>);
+struct Measured(HashMap<CommitId, Change>);
 
 impl Measured {
-    /// The subject of each commit that the lines name.
-    pub fn subjects(&mut self, docket: &Docket, lines: &[(u64, Line)]) -> Result<Subjects> {
-        let (mut wanted, mut seen) = (Vec::new(), HashSet::new());
-        for (number, line) in lines {
-            if let Line::Review(ReviewLine { commit: name, .. }) = line
-                && seen.insert(name)
-            {
-                wanted.push((*number, name));
-            }
-        }
-        let Some((first, _)) = wanted.first() else {
+    fn subjects(&mut self, docket: &Docket, deltas: Deltas) -> Result<Subjects> {
+        if deltas.is_empty() {
             return Ok(Subjects::new());
-        };
-        let repo = docket.repo().map_err(|error| on_line(error, *first))?;
-        let names = wanted.iter().map(|(_, name)| name.trim().to_owned());
-        let commits = repo.objects.with_prefetched(names.collect(), || {
-            let commit = |(number, name): &(u64, &String)| {
-                repo.objects
-                    .require_commit(name.trim())
-                    .map_err(|error| on_line(error, *number))
-            };
-            wanted.iter().map(commit).collect::<Result<Vec<_>>>()
-        })?;
-        let (deltas, mut names) = (repo.deltas(&Vec::from_iter(&commits))?, Vec::new());
-        for (commit, delta) in commits.iter().zip(&deltas) {
+        }
+        let (repo, mut names) = (docket.repo()?, Vec::new());
+        for (_, commit, delta) in &deltas {
             match self.0.contains_key(&commit.id) {
                 true => names.extend(delta.change.parent().map(file_name)),
                 false => names.extend(subject::objects_read(delta)),
             }
         }
         repo.objects.with_prefetched(names, || {
-            let subject = |(((_, name), commit), delta): (((_, &String), _), _)| {
-                let subject = self.subject(repo, &commit, &delta)?;
-                Ok((name.clone(), (subject, commit, delta)))
+            let subject = |(name, commit, delta)| {
+                Ok((name, (self.subject(repo, &commit, &delta)?, commit, delta)))
             };
-            let all = wanted.into_iter().zip(commits).zip(deltas);
-            all.map(subject).collect()
+            deltas.into_iter().map(subject).collect()
         })
     }
 
-    /// The first parents that are not among the commits themselves.
-    pub fn outside_parents(&self) -> Vec<CommitId> {
+    fn outside_parents(&self) -> Vec<CommitId> {
         let parents = self.0.values().filter_map(Change::parent);
         Vec::from_iter((parents.map(CommitId::new)).filter(|id| !self.0.contains_key(id)))
     }

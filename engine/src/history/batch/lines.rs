@@ -1,6 +1,7 @@
 //! The lines of a batch, as they are written.
 
-use std::io::{BufRead, Read};
+use std::io::{BufRead, Read, Seek};
+use std::iter;
 
 use chrono::{DateTime, Utc};
 use docket_events::Label;
@@ -52,9 +53,20 @@ pub struct DispositionLine {
     pub at: Option<DateTime<Utc>>,
 }
 
-pub fn read_chunk(input: &mut impl BufRead, number: &mut u64) -> Result<Vec<(u64, Line)>> {
+/// Some lines, each with its number.
+pub type Chunk = Vec<(u64, Line)>;
+
+/// All of `input`, from its start.
+pub fn chunks(input: &mut (impl BufRead + Seek)) -> Result<impl Iterator<Item = Result<Chunk>>> {
+    input.rewind().map_err(Error::caused_by)?;
+    let mut number = 0;
+    let all = iter::repeat_with(move || read_chunk(input, &mut number));
+    Ok(all.take_while(|chunk| !chunk.as_ref().is_ok_and(Vec::is_empty)))
+}
+
+fn read_chunk(input: &mut impl BufRead, number: &mut u64) -> Result<Chunk> {
     let (mut chunk, mut bytes, mut line) = (Vec::new(), 0, Vec::new());
-    while chunk.len() < CHUNK_LINES && bytes < CHUNK_BYTES {
+    while chunk.is_empty() || (chunk.len() < CHUNK_LINES && bytes < CHUNK_BYTES) {
         line.clear();
         if input
             .take(LINE_BYTES_MAX as u64 + 1)

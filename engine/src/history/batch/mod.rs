@@ -4,11 +4,11 @@ mod commits;
 pub(crate) mod lines;
 
 use std::collections::{HashMap, HashSet};
-use std::io::{Read, Seek};
+use std::io::Read;
 
 use docket_events::log::Draft;
 use docket_events::{Body, Digest, Label, Status};
-use docket_projections::{Horizon, Mention, Review, Snapshot};
+use docket_projections::{Mention, Review, Snapshot};
 use serde::Serialize;
 use uuid::Uuid;
 
@@ -21,10 +21,9 @@ use crate::reason::batch::CallLines;
 use crate::review::Raised;
 use crate::store::Sink;
 use crate::text::{checked_reason, reference_digest};
-use crate::threads::both;
 use crate::{Docket, Error, Result, gate, lookup};
-use commits::{Measured, Subjects};
-use lines::{DispositionLine, Line, ReviewLine, on_line, read_chunk};
+use commits::{Names, Subjects};
+use lines::{DispositionLine, Line, ReviewLine, chunks, on_line};
 
 /// What a batch added.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -63,11 +62,11 @@ struct Batch<'a> {
 
 pub fn record_batch(docket: &Docket, input: impl Read) -> Result<BatchCounts> {
     let (mut input, lines) = docket.store.spool(input)?;
+    let names = Names::pin(docket, chunks(&mut input)?)?;
     let (counts, outside) = docket
         .store
         .write_stream(docket.actor()?, |snapshot, sink| {
             let task = docket.task("recording", Some(lines));
-            input.rewind().map_err(Error::caused_by)?;
             let (reviews, dispositions, answered) = Default::default();
             let mut batch = Batch {
                 docket,
@@ -82,35 +81,21 @@ pub fn record_batch(docket: &Docket, input: impl Read) -> Result<BatchCounts> {
                 calls: CallLines::new(docket, snapshot),
                 has_recorder: false,
             };
-            // Git is asked about the next lines while these are recorded.
-            let (twin, input, mut number) = (docket.twin(Horizon::Now)(), &mut input, 0);
-            let mut measured = Measured::default();
-            let so_far = &mut measured;
-            let mut read = move || {
-                let lines = read_chunk(input, &mut number)?;
-                Result::<_>::Ok((so_far.subjects(&twin, &lines)?, lines))
-            };
-            let mut chunk = read()?;
-            while let (subjects, lines @ [.., (last, _)]) = (chunk.0, &chunk.1[..]) {
-                let (next, recorded) = both(&mut read, || batch.record_chunk(lines, subjects));
-                task.reach(*last);
-                chunk = recorded.and(next)?;
-            }
+            let outside = names.each_chunk(docket, chunks(&mut input)?, |lines, subjects| {
+                batch.subjects = subjects;
+                lines.iter().try_for_each(|(number, line)| {
+                    task.reach(*number);
+                    batch.record(line).map_err(|error| on_line(error, *number))
+                })
+            })?;
             batch.counts.events = batch.sink.events;
-            Ok((batch.counts, measured.outside_parents()))
+            Ok((batch.counts, outside))
         })?;
     witness(docket, outside);
     Ok(counts)
 }
 
 impl Batch<'_> {
-    fn record_chunk(&mut self, lines: &[(u64, Line)], subjects: Subjects) -> Result<()> {
-        self.subjects = subjects;
-        (lines.iter()).try_for_each(|(number, line)| {
-            self.record(line).map_err(|error| on_line(error, *number))
-        })
-    }
-
     fn record(&mut self, line: &Line) -> Result<()> {
         let one = |event: Option<Draft>| event.map(|event| vec![event]);
         let (new, count) = match line {
@@ -145,7 +130,7 @@ impl Batch<'_> {
         };
         let (subject, commit, delta) = self
             .subjects
-            .get(&line.commit)
+            .get(line.commit.trim())
             .ok_or_else(|| Error::input("its commit cannot be read"))?;
         let (docket, mut events) = (self.docket, Vec::new());
         let findings = if let Some((check, report)) = as_check(&review, Some(commit))? {
