@@ -70,7 +70,7 @@ fn what_root_leaves_behind_costs_no_event() {
 #[ignore = "needs root; .ci/survival runs it"]
 fn root_hands_back_a_linked_store_and_nothing_else() {
     let repo = open_to_others(&[]);
-    repo.sh("mkdir ../disk; touch ../disk/sync.sh; ln -s ../../disk .git/docket; chown -R 60001 . ; chown 60001 ../disk").ok();
+    repo.sh("mkdir ../disk; touch ../disk/sync.sh ../disk/queue.17; ln -s ../../disk .git/docket; chown -R 60001 . ; chown 60001 ../disk").ok();
     as_user(&repo, 60001, &format!("docket init; {}", commit("a"))).ok();
     fill_a_volume(&repo, "root");
     assert_eq!(
@@ -148,6 +148,18 @@ fn every_command_that_only_reads_needs_no_right_to_write() {
     as_user(&repo, 60001, "docket verify")
         .exits(3)
         .says("damaged");
+}
+
+#[test]
+#[ignore = "needs root; .ci/survival runs it"]
+fn a_store_that_is_restored_over_a_later_state_can_be_read_before_it_is_written() {
+    let repo = open_to_others(&[]).init();
+    repo.sh(&format!("{}; cp -R .git/docket ../backup", commit("a")))
+        .ok();
+    let export = repo.docket(&["export"]).ok().stdout;
+    repo.sh(&["b", "c", "d"].map(commit).join("; ")).ok();
+    repo.sh("cp -R ../backup/. .git/docket").ok();
+    assert_eq!(as_user(&repo, 60001, "docket export").ok().stdout, export);
 }
 
 #[test]

@@ -10,9 +10,9 @@ use rustix::process::{geteuid, umask};
 use super::Store;
 use crate::git::{Config, Repo};
 
-/// The names at the top of a store.
+/// The names at the top of a store. A process id follows those that end in a dot.
 const NAMES: &str = "log HEAD HEAD.new origin origin.new lock tips tips.new written remotes redacted \
-    erasing erasing.lock sync.lock rebuild.lock background.lock queue news reviewing set-aside \
+    erasing erasing.lock sync.lock rebuild.lock background.lock queue queue. news news. reviewing set-aside \
     views.sqlite views.sqlite-wal views.sqlite-shm views.draft views.rebuild";
 
 impl Store {
@@ -73,7 +73,13 @@ impl Store {
     /// Only the store's own, since `DOCKET_DIR` may name any folder. That folder may be a link.
     fn each_file(&self, visit: &dyn Fn(&Path, &Metadata)) {
         let entries = fs::read_dir(self.dir()).into_iter().flatten().flatten();
-        let is_own = |entry: &DirEntry| NAMES.split(' ').any(|it| entry.file_name() == it);
+        let is_own = |entry: &DirEntry| {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
+            NAMES
+                .split(' ')
+                .any(|it| it == name || (it == stem && it.ends_with('.')))
+        };
         let own = Vec::from_iter(entries.filter(is_own).map(|it| it.path()));
         if let (Ok(dir), Ok(file), [_, ..]) =
             (self.dir().canonicalize(), self.dir().metadata(), &own[..])

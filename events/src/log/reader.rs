@@ -81,9 +81,11 @@ impl<'a> Reader<'a> {
             return lock.and_then(|_held| self.volumes.lines(span));
         }
         let scratch = tempfile::tempdir().at(&std::env::temp_dir())?;
-        let copy =
-            snapshots::copy_with(dir, snapshots::list(dir)?.pop().as_deref(), scratch.path())?;
+        let copy = snapshots::copy_with(dir, |_| true, &scratch.path().join("volume"))?;
         drop(lock);
+        if self.volumes.dirs.last() == Some(dir) {
+            snapshots::keep_fitting(&copy, self.head.events)?;
+        }
         let lines = Volume::open(copy).and_then(|copy| copy.read(positions.clone()));
         lines.map_err(|error| match error {
             LogError::DamagedVolume { detail, source, .. } => dir.damaged_by(detail, source),

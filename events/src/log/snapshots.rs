@@ -11,22 +11,22 @@ use super::volume::{SNAPSHOT, UNFINISHED, Volume, VolumeDir};
 use super::{LogError, disk};
 
 /// Oldest first. Sled goes by the last.
-pub(super) fn list(dir: &VolumeDir) -> Result<Vec<String>, LogError> {
+fn list(dir: &VolumeDir) -> Result<Vec<String>, LogError> {
     let mut names = disk::names(&dir.path)?;
     names.retain(|name| name.starts_with(SNAPSHOT) && !name.ends_with(UNFINISHED));
     names.sort();
     Ok(names)
 }
 
-/// A copy in `folder` with at most one snapshot, since sled writes even to read.
+/// A copy in `folder` with the snapshots that `keeps` accepts, since sled writes even to read.
 pub(super) fn copy_with(
     dir: &VolumeDir,
-    snapshot: Option<&str>,
+    keeps: impl Fn(&str) -> bool,
     folder: &Path,
 ) -> Result<VolumeDir, LogError> {
     for part in ["", "blobs"] {
         let is_wanted =
-            |name: &str| name != "blobs" && (!name.starts_with(SNAPSHOT) || Some(name) == snapshot);
+            |name: &str| name != "blobs" && (!name.starts_with(SNAPSHOT) || keeps(name));
         copy_files(&dir.path.join(part), &folder.join(part), is_wanted)?;
     }
     Ok(VolumeDir {
@@ -51,7 +51,8 @@ pub(super) fn keep_fitting(dir: &VolumeDir, last: u64) -> Result<(), LogError> {
     for snapshot in names.iter().map(|name| Some(name.as_str())).chain([None]) {
         // A copy that cannot be made says nothing about the snapshot, so that is an error.
         let fits = dir.with_spare(|spare| {
-            Ok(holds_all(copy_with(dir, snapshot, &spare.path)?).unwrap_or(false))
+            let copy = copy_with(dir, |name| Some(name) == snapshot, &spare.path)?;
+            Ok(holds_all(copy).unwrap_or(false))
         })?;
         if fits {
             return dir.remove_snapshots(|name| Some(name) != snapshot);

@@ -117,9 +117,9 @@ fn a_restored_store_takes_back_its_lost_events_without_a_fork() {
 fn a_volume_that_needs_its_snapshot_is_whole_when_copied_moved_or_restored() {
     let store = Store::with(5);
     let (lines, dir) = (store.lines(), store.open_volume(0).dir.clone());
-    let held_with = |snapshot: Option<String>| {
+    let held_with = |has_snapshot: bool| {
         let scratch = tempfile::tempdir().unwrap();
-        let copy = snapshots::copy_with(&dir, snapshot.as_deref(), scratch.path()).unwrap();
+        let copy = snapshots::copy_with(&dir, |_| has_snapshot, scratch.path()).unwrap();
         Volume::open(copy)
             .and_then(|it| it.read(1..=5))
             .map_or(0, |it| it.len())
@@ -133,10 +133,10 @@ fn a_volume_that_needs_its_snapshot_is_whole_when_copied_moved_or_restored() {
             volume.commit(Vec::new(), &seal).unwrap();
         }
         drop(volume);
-        store.lines() == lines && held_with(None) < 5
+        store.lines() == lines && held_with(false) < 5
     });
     assert!(is_needed);
-    assert_eq!(held_with(snapshots::list(&dir).unwrap().pop()), 5);
+    assert_eq!(held_with(true), 5);
 
     store.sh("cp -R store copy; mv store moved; cp -R moved store");
     assert_eq!(store.lines(), lines);
