@@ -8,6 +8,7 @@ mod histories;
 mod imports;
 mod merges;
 mod model;
+mod moving;
 mod origins;
 mod oversight;
 mod planted;

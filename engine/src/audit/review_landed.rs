@@ -12,7 +12,7 @@ use super::decide::{AuditOptions, Lines};
 use super::questions::Questions;
 use super::replaced::{may_settle, replaced_by, settle_replaced};
 use super::review_each::Each;
-use super::scope::{lines_where_landed, passes};
+use super::scope::{into_tip, lines_where_landed, passes};
 use super::signed::{by_signers, judge_signed};
 use super::{Assessor, witness};
 use crate::git::{CommitId, CommitObject};
@@ -91,7 +91,8 @@ pub fn review_landed(
     mut report: impl FnMut(&Review),
 ) -> Result<LateReviews> {
     let (repo, mut done, mut warned) = (docket.repo()?, LateReviews::default(), HashSet::new());
-    for (pass, lines) in passes(repo, lines_where_landed(repo, commits)?, request.into)?
+    let into = into_tip(repo, request.into)?;
+    for (pass, lines) in passes(repo, lines_where_landed(repo, commits)?, into)?
         .iter()
         .enumerate()
     {

@@ -35,10 +35,11 @@ pub struct AuditedRange {
 impl Scope {
     /// With no `specs`, it is of `HEAD`.
     pub fn of(repo: &Repo, specs: &[String], options: &AuditOptions) -> Result<Self> {
-        let into = options.into.as_deref();
-        let into = into.map(|name| repo.branch_tip(name)).transpose()?;
-        let specs = narrowed(repo, specs, into.as_ref(), options)?;
-        let (mut commits, mut range) = (repo.whole_range(&specs)?, resolved(repo, &specs)?);
+        let into = into_tip(repo, options.into.as_deref())?;
+        let tip = into.as_ref().map(|(_, tip)| tip);
+        repo.require_whole()?;
+        let mut range = narrowed(repo, specs, tip, options)?;
+        let mut commits = repo.whole_range(&range.specs())?;
         if let Some(period) = period(options)? {
             let within = Lines::of(&commits).landed_within(&commits, period);
             commits.retain(|it| within.contains(&it.id));
@@ -53,8 +54,8 @@ impl Scope {
                 .filter(|it| !within.contains(*it));
             range.excluded = Vec::from_iter(BTreeSet::from_iter(below.map(CommitId::to_string)));
         }
-        range.into = into.map(|it| it.to_string());
-        let passes = passes(repo, Lines::of(&commits), options.into.as_deref())?;
+        range.into = tip.map(|it| it.to_string());
+        let passes = passes(repo, Lines::of(&commits), into)?;
         Ok(Self {
             commits,
             passes,
@@ -75,18 +76,16 @@ fn period(options: &AuditOptions) -> Result<Option<RangeInclusive<DateTime<Utc>>
 /// What [`Lines::landed_within`] keeps of a range with one tip, found without reading it all.
 fn within(
     repo: &Repo,
-    specs: Vec<String>,
+    mut range: AuditedRange,
     period: RangeInclusive<DateTime<Utc>>,
-) -> Result<Vec<String>> {
-    repo.check_range(&specs)?;
-    let mut range = resolved(repo, &specs)?;
+) -> Result<AuditedRange> {
     let [tip] = &range.tips[..] else {
-        return Ok(specs);
+        return Ok(range);
     };
     let (mut last, mut below) = (None, Some(tip.clone()));
     repo.each_id(
         &["--first-parent", "--timestamp", "--parents"],
-        &specs,
+        &range.specs(),
         |line| {
             let mut words = line.split(' ');
             let at = words
@@ -101,40 +100,49 @@ fn within(
             }
         },
     )?;
-    range.excluded.extend(if last.is_some() {
+    range.exclude(if last.is_some() {
         below
     } else {
         Some(tip.clone())
     });
     range.tips = Vec::from_iter(last);
-    Ok(range.specs())
+    Ok(range)
 }
 
 /// `specs` or else `HEAD`, less what `into` has, and what came before the policy or outside the period.
+///
+/// Each name is looked up once, so a commit that is made meanwhile gets no other commit's verdict.
 fn narrowed(
     repo: &Repo,
     specs: &[String],
     into: Option<&CommitId>,
     options: &AuditOptions,
-) -> Result<Vec<String>> {
+) -> Result<AuditedRange> {
     let mut specs = specs.to_vec();
     specs.extend(specs.is_empty().then(|| "HEAD".to_owned()));
     specs.extend(into.iter().map(|tip| format!("^{tip}")));
+    repo.check_range(&specs)?;
+    let mut range = resolved(repo, &specs)?;
     if options.since_policy {
-        specs.extend(before_policy(repo, &resolved(repo, &specs)?.tips, into)?);
+        range.exclude(before_policy(repo, &range.tips, into)?);
     }
     match period(options)? {
-        Some(period) => within(repo, specs, period),
-        None => Ok(specs),
+        Some(period) => within(repo, range, period),
+        None => Ok(range),
     }
 }
 
 impl AuditedRange {
     /// The ids that `specs` stand for, without listing the commits.
     pub(crate) fn of(repo: &Repo, specs: &[String], options: &AuditOptions) -> Result<Self> {
-        let specs = narrowed(repo, specs, None, options)?;
-        repo.check_range(&specs)?;
-        resolved(repo, &specs)
+        narrowed(repo, specs, None, options)
+    }
+
+    fn exclude(&mut self, ids: impl IntoIterator<Item = String>) {
+        for id in ids {
+            self.excluded
+                .extend((!self.excluded.contains(&id)).then_some(id));
+        }
     }
 
     /// The range as `git log` takes it.
@@ -145,12 +153,17 @@ impl AuditedRange {
     }
 }
 
+/// The branch that commits are to land on, with its tip.
+pub fn into_tip<'a>(repo: &Repo, name: Option<&'a str>) -> Result<Option<(&'a str, CommitId)>> {
+    name.map(|name| Ok((name, repo.branch_tip(name)?)))
+        .transpose()
+}
+
 /// The lines that judge commits which are to land on `into`, or else just their `own`.
-pub fn passes(repo: &Repo, own: Lines, into: Option<&str>) -> Result<Vec<Lines>> {
-    let Some(name) = into else {
+pub fn passes(repo: &Repo, own: Lines, into: Option<(&str, CommitId)>) -> Result<Vec<Lines>> {
+    let Some((name, tip)) = into else {
         return Ok(vec![own]);
     };
-    let tip = repo.branch_tip(name)?;
     let in_force = InForce::read(repo, &tip)?;
     // After a rebase, the branch's own changes to the policy judge its later commits.
     let files = Vec::from_iter(in_force.file.signers().into_iter().chain([QUESTIONS_FILE]));
@@ -194,7 +207,7 @@ pub fn lines_where_landed(repo: &Repo, commits: &[CommitObject]) -> Result<Lines
 fn resolved(repo: &Repo, specs: &[String]) -> Result<AuditedRange> {
     let args = ["rev-parse", "--revs-only", "--end-of-options"].into_iter();
     let listed = repo.git.text(&Vec::from_iter(
-        args.chain(specs.iter().map(String::as_str)),
+        args.chain(specs.iter().map(String::as_str)).chain(["--"]),
     ))?;
     let mut range = AuditedRange::default();
     for line in listed.lines() {
@@ -212,7 +225,7 @@ fn resolved(repo: &Repo, specs: &[String]) -> Result<AuditedRange> {
     Ok(range)
 }
 
-/// What to add to a range so that it starts with the first commit that adopted a policy.
+/// What to exclude from a range so that it starts with the first commit that adopted a policy.
 fn before_policy(repo: &Repo, tips: &[String], into: Option<&CommitId>) -> Result<Vec<String>> {
     let adoption = |tip: &str| {
         for commit in repo
@@ -241,7 +254,7 @@ fn before_policy(repo: &Repo, tips: &[String], into: Option<&CommitId>) -> Resul
             Error::input(format!("no commit of this history has a [policy] in {QUESTIONS_FILE}"))
                 .with_hint("commit one, as `docket policy init` writes it, or give a range in place of --since-policy")
         })?;
-        Ok(first.parents.first().map(|parent| format!("^{parent}")))
+        Ok(first.parents.first().map(CommitId::to_string))
     };
     tips.iter()
         .map(exclusion)

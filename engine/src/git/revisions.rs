@@ -21,13 +21,21 @@ impl Repo {
 
     /// The commits of a range, unless the clone might be hiding some.
     pub fn whole_range(&self, specs: &[String]) -> Result<Vec<CommitObject>> {
+        self.require_whole()?;
+        match specs {
+            [] => Ok(Vec::new()),
+            _ => self.range(specs),
+        }
+    }
+
+    pub fn require_whole(&self) -> Result<()> {
         if self.is_shallow {
             return Err(Error::input(
                 "this is a shallow clone, so commits of the range may be missing",
             )
             .with_hint("run `git fetch --unshallow`, or check out with `fetch-depth: 0`"));
         }
-        self.range(specs)
+        Ok(())
     }
 
     /// Fails as [`Repo::range`] would, without walking the history.

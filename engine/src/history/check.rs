@@ -62,10 +62,20 @@ impl Docket {
     ///
     /// The findings of earlier runs that the tool no longer reports become fixed.
     pub fn record_check(&self, mut check: Check) -> Result<Vec<Review>> {
+        let report = std::mem::take(&mut check.report);
+        self.record_check_from(check, || Ok(report))
+    }
+
+    /// `read` gives the report. It may wait for the tool, so the commits are fixed before it runs.
+    #[doc(hidden)]
+    pub fn record_check_from(
+        &self,
+        check: Check,
+        read: impl FnOnce() -> Result<String>,
+    ) -> Result<Vec<Review>> {
         let commits = commits_of(self.repo()?, &check.revision)?;
         let tip = commits.last().map(|tip| &*tip.id);
-        let report =
-            formats::read_check(&std::mem::take(&mut check.report), tip).map_err(unreadable)?;
+        let report = formats::read_check(&read()?, tip).map_err(unreadable)?;
         if !report.format.is_check() {
             let format = report.format;
             return Err(

@@ -21,29 +21,39 @@ impl Docket {
     ///
     /// A linter's report is recorded as [`Docket::record_check`] does it, and one check is returned.
     pub fn record_review(&self, review: &ExternalReview) -> Result<Review> {
-        let all = self.record_review_or_checks(review)?.into_iter();
+        let all = self
+            .record_review_or_checks(review, || Ok(review.text.clone()))?
+            .into_iter();
         let fullest = all.max_by_key(|review| review.findings.len());
         fullest.ok_or_else(|| Error::bug("a review was not recorded"))
     }
 
+    /// `read` gives the text. It may wait for a reviewer, so what is reviewed is fixed before it runs.
     #[doc(hidden)]
-    pub fn record_review_or_checks(&self, review: &ExternalReview) -> Result<Vec<Review>> {
+    pub fn record_review_or_checks(
+        &self,
+        review: &ExternalReview,
+        read: impl FnOnce() -> Result<String>,
+    ) -> Result<Vec<Review>> {
         let repo = self.repo()?;
         let commit = review
             .revision
             .as_ref()
             .map(|name| repo.objects.require_commit(name));
         let commit = commit.transpose()?;
+        let reviewed = match &commit {
+            Some(commit) => (repo.delta(commit))
+                .and_then(|delta| Ok((commit_subject(repo, commit, &delta)?, delta))),
+            None => staged_subject(repo, review),
+        };
+        let review = &ExternalReview {
+            text: read()?,
+            ..review.clone()
+        };
         if let Some((check, report)) = as_check(review, commit.as_ref())? {
             return Placed::new(self, &check, Vec::from_iter(commit), report)?.record(self, &check);
         }
-        let (subject, delta) = match &commit {
-            Some(commit) => {
-                let delta = repo.delta(commit)?;
-                (commit_subject(repo, commit, &delta)?, delta)
-            }
-            None => staged_subject(repo, review)?,
-        };
+        let (subject, delta) = reviewed?;
         require_recorder(self, &subject)?;
         let new = review.conclude(subject, replies(repo, &delta, review)?)?;
         let (events, review) = (review.events(new.clone()), &new.review);

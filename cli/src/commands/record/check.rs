@@ -38,10 +38,11 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let provenance = args.provenance.read()?;
-    let mut check = Check::new(args.revision, read_input(&args.file, MAX_REPORT_BYTES)?);
+    let mut check = Check::new(args.revision, "");
     (check.reviewer, check.all_lines) = (args.reviewer, args.all_lines);
     (check.reference, check.at) = (provenance.reference, provenance.at);
-    for check in context.open()?.record_check(check)? {
+    let read = || read_input(&args.file, MAX_REPORT_BYTES);
+    for check in context.open()?.record_check_from(check, read)? {
         context.result(&check, |text| recorded(text, &check));
     }
     Ok(Exit::Done)

@@ -53,15 +53,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
                 .with_hint("docket record review HEAD review.txt --reviewer NAME"));
         }
     };
-    let mut review = ExternalReview::of_staged(
-        args.reviewer.as_deref().unwrap_or_default(),
-        &read_input(Path::new(file), MAX_REPORT_BYTES)?,
-    );
+    let mut review = ExternalReview::of_staged(args.reviewer.as_deref().unwrap_or_default(), "");
     review.revision = revision;
     review.reference = args.reference;
     review.at = args.at.as_deref().map(parse_time).transpose()?;
     (review.message, review.is_amend) = (args.message.read()?, args.message.amend);
-    for review in context.open()?.record_review_or_checks(&review)? {
+    let read = || read_input(Path::new(file), MAX_REPORT_BYTES);
+    for review in context.open()?.record_review_or_checks(&review, read)? {
         if (review.purpose, review.outcome) == (Purpose::External, Some(Outcome::Unreviewed)) {
             let cause = match review.record.concluded.iter().any(|it| it.format.is_some()) {
                 true => "the review did not run to its end",

@@ -17,7 +17,7 @@ use crate::{Docket, Result};
 type Deltas = Vec<(String, CommitObject, Delta)>;
 pub type Subjects = HashMap<String, (Subject, CommitObject, Delta)>;
 
-/// What each name but a whole id stood for as the batch began. `HEAD` may move while it runs.
+/// What each name but a whole id stood for before any line was recorded, since `HEAD` may move.
 pub struct Names(HashMap<String, CommitId>);
 
 impl Names {
