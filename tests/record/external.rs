@@ -264,6 +264,41 @@ fn a_commit_that_a_batch_names_again_much_later_is_recorded_as_it_was_at_first()
 }
 
 #[test]
+fn a_batch_asks_each_commit_the_questions_of_its_parent_in_either_order() {
+    let repo = ungated();
+    let asking = |text: &str| format!("[[question]]\nid = \"J1\"\ntext = \"{text}\"\n");
+    repo.commit(".docket.toml", asking("Short?"), "Ask one thing");
+    repo.git(&["checkout", "-qb", "side"]).ok();
+    repo.commit(".docket.toml", asking("Tested?"), "Ask another");
+    repo.git(&["checkout", "-q", "-"]).ok();
+    repo.commit("b", "b", "Add b");
+    repo.commit("c", "c", "Add c");
+    // The merge's own change is empty, yet it brings the other file.
+    repo.git(&["merge", "-q", "--no-edit", "side"]).ok();
+    repo.commit("d", "d", "Add d");
+    repo.commit(".docket.toml", asking("Safe?"), "Ask a third");
+    repo.commit("e", "e", "Add e");
+
+    let mut asked = Vec::from_iter(
+        (["Safe?", "Tested?", "Tested?", "Short?", "Short?", "Short?"].into_iter()).enumerate(),
+    );
+    for order in ["newest-first", "oldest-first"] {
+        let store = repo.with("DOCKET_DIR", repo.root().join(order));
+        let line = |(back, _): &(usize, _)| json!({"type": "review", "commit": format!("HEAD~{back}"), "reviewer": "r", "text": CLEAN});
+        let batch = String::from_iter(asked.iter().map(|it| format!("{}\n", line(it))));
+        store.docket_fed(&["record", "batch", "-"], batch).ok();
+        let started = store.rows(&["log", "--type", "review_started"]);
+        let recorded = column(started.iter().map(|it| &it["text"]["questions"]), "J1");
+        assert_eq!(
+            recorded,
+            Vec::from_iter(asked.iter().map(|it| it.1)),
+            "{order}"
+        );
+        asked.reverse();
+    }
+}
+
+#[test]
 fn a_batch_goes_on_after_any_run_of_blank_lines() {
     let (repo, blank) = (ungated(), " ".repeat(6 << 20) + "\n");
     let line = json!({"type": "review", "commit": "HEAD", "reviewer": "r", "text": CLEAN});

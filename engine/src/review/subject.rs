@@ -36,6 +36,16 @@ impl Gathered {
 
 /// The subject of the commit that would make `delta`.
 pub fn gather(repo: &Repo, delta: &Delta, message: Message, author: String) -> Result<Gathered> {
+    gather_under(repo, read_file(repo, delta)?, delta, message, author)
+}
+
+fn gather_under(
+    repo: &Repo,
+    (file, bad_questions): (Arc<TeamFile>, Option<Obstacle>),
+    delta: &Delta,
+    message: Message,
+    author: String,
+) -> Result<Gathered> {
     if message.written.len() > MESSAGE_BYTES_MAX {
         let limit = MESSAGE_BYTES_MAX >> 20;
         return Err(
@@ -43,7 +53,6 @@ pub fn gather(repo: &Repo, delta: &Delta, message: Message, author: String) -> R
                 .with_hint("put the long text in a file of the commit"),
         );
     }
-    let (file, bad_questions) = read_file(repo, delta)?;
     let mut context = standing_context(repo, &file, delta.change.parent())?;
     let declared = message
         .context
@@ -77,18 +86,31 @@ pub fn of_staged(repo: &Repo, delta: &Delta, message: Message) -> Result<Subject
 
 /// A commit that exists. It is too late to remove an obstacle, so the review goes round it.
 pub fn of_commit(repo: &Repo, commit: &CommitObject, delta: &Delta) -> Result<Subject> {
-    let message = Message::parse(&commit.message);
-    let mut subject = gather(repo, delta, message, commit.author.clone())?.subject;
+    of_commit_under(repo, read_file(repo, delta)?.0, commit, delta)
+}
+
+/// The same, for a caller that knows which `file` the commit's parent has.
+pub fn of_commit_under(
+    repo: &Repo,
+    file: Arc<TeamFile>,
+    commit: &CommitObject,
+    delta: &Delta,
+) -> Result<Subject> {
+    let (message, author) = (Message::parse(&commit.message), commit.author.clone());
+    let mut subject = gather_under(repo, (file, None), delta, message, author)?.subject;
     subject.commit = Some(commit.id.clone());
     Ok(subject)
 }
 
 /// The names of the objects that are read to gather and measure the subject of `delta`.
 pub fn objects_read(delta: &Delta) -> impl Iterator<Item = String> {
+    blobs_measured(delta).chain(delta.change.parent().map(file_name))
+}
+
+pub fn blobs_measured(delta: &Delta) -> impl Iterator<Item = String> {
     let versions = delta.change.entries.iter().flat_map(Version::both);
     let blobs = versions.filter(|version| !version.id.is_absent());
-    let questions = delta.change.parent().map(file_name);
-    blobs.map(|blob| blob.id.to_string()).chain(questions)
+    blobs.map(|blob| blob.id.to_string())
 }
 
 /// Reads the parent's file, so that a commit cannot choose its own.

@@ -1,6 +1,7 @@
 //! Asks git about the commits that the lines of a batch review.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 use std::thread;
 
 use docket_events::Change;
@@ -9,12 +10,13 @@ use docket_projections::Horizon;
 use super::lines::{Chunk, Line, on_line};
 use crate::git::{CommitId, CommitObject, Delta, Repo};
 use crate::review::policy::file_name;
+use crate::review::questions::QUESTIONS_FILE;
 use crate::review::{Subject, subject};
 use crate::threads::ahead;
 use crate::{Docket, Result};
 
-/// Each with the name that a line gives to the commit.
-type Deltas = Vec<(String, CommitObject, Delta)>;
+/// A commit, with the name that a line gives to it.
+type Listed = (String, CommitObject, Delta);
 pub type Subjects = HashMap<String, (Subject, CommitObject, Delta)>;
 
 /// What each name but a whole id stood for before any line was recorded, since `HEAD` may move.
@@ -59,11 +61,11 @@ impl Names {
     }
 
     /// What each commit that the lines name changes.
-    fn deltas(&self, docket: &Docket, lines: &Chunk) -> Result<Deltas> {
+    fn deltas(&self, docket: &Docket, lines: &Chunk) -> Result<Vec<Listed>> {
         let mut seen = HashSet::new();
         let names = Vec::from_iter(reviewed(lines).filter(|(_, name)| seen.insert(*name)));
         if names.is_empty() {
-            return Ok(Deltas::new());
+            return Ok(Vec::new());
         }
         let id = |name: &str| self.0.get(name).map_or(name, |id| id).to_owned();
         let ids = Vec::from_iter(names.iter().map(|(number, name)| (*number, id(name))));
@@ -108,22 +110,35 @@ fn read<T>(
 struct Measured(HashMap<CommitId, Change>);
 
 impl Measured {
-    fn subjects(&mut self, docket: &Docket, deltas: Deltas) -> Result<Subjects> {
+    fn subjects(&mut self, docket: &Docket, deltas: Vec<Listed>) -> Result<Subjects> {
         if deltas.is_empty() {
             return Ok(Subjects::new());
         }
-        let (repo, mut names) = (docket.repo()?, Vec::new());
-        for (_, commit, delta) in &deltas {
-            match self.0.contains_key(&commit.id) {
-                true => names.extend(delta.change.parent().map(file_name)),
-                false => names.extend(subject::objects_read(delta)),
+        let repo = docket.repo()?;
+        let neighbours = deltas.iter().zip(deltas.iter().skip(1));
+        let shares = neighbours.map(|(a, b)| hands_file_down(a, b) || hands_file_down(b, a));
+        let shares = Vec::from_iter([false].into_iter().chain(shares));
+        let mut names = Vec::new();
+        for ((_, commit, delta), shares_file) in deltas.iter().zip(&shares) {
+            if !self.0.contains_key(&commit.id) {
+                names.extend(subject::blobs_measured(delta));
+            }
+            if !shares_file {
+                names.extend(delta.change.parent().map(file_name));
             }
         }
         repo.objects.with_prefetched(names, || {
-            let subject = |(name, commit, delta)| {
-                Ok((name, (self.subject(repo, &commit, &delta)?, commit, delta)))
-            };
-            deltas.into_iter().map(subject).collect()
+            let (mut subjects, mut file) = (Subjects::with_capacity(deltas.len()), None);
+            for ((name, commit, delta), shares_file) in deltas.into_iter().zip(shares) {
+                let mut subject = match file.filter(|_| shares_file) {
+                    Some(file) => subject::of_commit_under(repo, file, &commit, &delta),
+                    None => subject::of_commit(repo, &commit, &delta),
+                }?;
+                file = Some(Arc::clone(&subject.file));
+                self.measure(repo, &commit.id, &delta, &mut subject.change)?;
+                subjects.insert(name, (subject, commit, delta));
+            }
+            Ok(subjects)
         })
     }
 
@@ -132,13 +147,25 @@ impl Measured {
         Vec::from_iter((parents.map(CommitId::new)).filter(|id| !self.0.contains_key(id)))
     }
 
-    fn subject(&mut self, repo: &Repo, commit: &CommitObject, delta: &Delta) -> Result<Subject> {
-        let mut subject = subject::of_commit(repo, commit, delta)?;
-        let mut measured = (self.0.remove(&commit.id)).map_or_else(|| repo.measure(delta), Ok)?;
+    fn measure(
+        &mut self,
+        repo: &Repo,
+        id: &CommitId,
+        delta: &Delta,
+        change: &mut Change,
+    ) -> Result<()> {
+        let mut measured = self.0.remove(id).map_or_else(|| repo.measure(delta), Ok)?;
         measured.entries = Vec::new();
-        subject.change.line_sum.clone_from(&measured.line_sum);
-        subject.change.both_sides.clone_from(&measured.both_sides);
-        self.0.insert(commit.id.clone(), measured);
-        Ok(subject)
+        change.line_sum.clone_from(&measured.line_sum);
+        change.both_sides.clone_from(&measured.both_sides);
+        self.0.insert(id.clone(), measured);
+        Ok(())
     }
+}
+
+/// Whether one team file judges both, since the first is the second's parent and leaves it alone.
+fn hands_file_down((_, parent, delta): &Listed, (_, child, _): &Listed) -> bool {
+    child.parents.first() == Some(&parent.id)
+        && parent.parents.len() == 1
+        && delta.change.paths().all(|path| path != QUESTIONS_FILE)
 }
