@@ -109,3 +109,26 @@ fn a_piped_review_or_check_is_of_what_was_there_when_its_command_began() {
         assert_eq!(paths, ["first"], "{command}");
     }
 }
+
+#[test]
+fn a_range_that_is_fixed_first_has_the_commits_that_git_lists() {
+    let repo = Repo::plain();
+    for name in ["a", "b", "c", "d"] {
+        reviewed(&repo, name);
+    }
+    for range in [
+        "HEAD~2...HEAD",
+        "HEAD^!",
+        "HEAD^-",
+        "HEAD ^HEAD~^@",
+        "HEAD~3^@",
+    ] {
+        let range = Vec::from_iter(range.split(' '));
+        let listed = repo
+            .git(&[&["rev-list", "--reverse"], &range[..]].concat())
+            .ok();
+        let audit = repo.json(&[&["audit"], &range[..]].concat());
+        let audited = column(items(&audit["commits"]), "commit");
+        assert_eq!(audited, Vec::from_iter(listed.stdout.lines()), "{range:?}");
+    }
+}

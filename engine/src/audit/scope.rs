@@ -7,7 +7,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 
 use super::decide::{AuditOptions, Lines, Onto};
-use crate::git::{CommitId, CommitObject, Repo};
+use crate::git::{CommitId, CommitObject, Repo, is_range};
 use crate::review::policy::InForce;
 use crate::review::questions::QUESTIONS_FILE;
 use crate::{Error, Result};
@@ -205,9 +205,13 @@ pub fn lines_where_landed(repo: &Repo, commits: &[CommitObject]) -> Result<Lines
 }
 
 fn resolved(repo: &Repo, specs: &[String]) -> Result<AuditedRange> {
+    // `rev-parse` takes no `^` before a set of commits, as in `^main^@`.
+    let is_negated = |spec: &&String| spec.strip_prefix('^').is_some_and(is_range);
+    let (negated, specs): (Vec<_>, Vec<_>) = specs.iter().partition(is_negated);
     let args = ["rev-parse", "--revs-only", "--end-of-options"].into_iter();
     let listed = repo.git.text(&Vec::from_iter(
-        args.chain(specs.iter().map(String::as_str)).chain(["--"]),
+        args.chain(specs.into_iter().map(String::as_str))
+            .chain(["--"]),
     ))?;
     let mut range = AuditedRange::default();
     for line in listed.lines() {
@@ -221,6 +225,11 @@ fn resolved(repo: &Repo, specs: &[String]) -> Result<AuditedRange> {
             .commit(line.trim_start_matches('^'))?
             .map(|it| it.id.to_string());
         ids.extend(id.filter(|id| !ids.contains(id)));
+    }
+    for spec in negated {
+        let set = resolved(repo, &[spec.replacen('^', "", 1)])?;
+        range.exclude(set.tips);
+        range.tips.extend(set.excluded);
     }
     Ok(range)
 }
