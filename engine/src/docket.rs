@@ -9,7 +9,7 @@ use docket_events::log::Draft;
 use docket_events::{Actor, Change, Event};
 use docket_projections::{Escape, Filter, Finding, Horizon, Review, Snapshot, collected};
 
-use crate::git::{Config, Git, Repo};
+use crate::git::{Config, Git, Repo, is_plain_address};
 use crate::progress::Task;
 use crate::store::{CatchUp, Store};
 use crate::{Error, Result};
@@ -218,7 +218,14 @@ impl Docket {
             Some(repo) => configured(repo.config()?),
             None => Config::read(&self.git).ok().as_ref().and_then(configured),
         };
-        Ok(self.actor_at(email.unwrap_or_else(|| self.git.email_of("GIT_COMMITTER_IDENT"))))
+        let email = email
+            .or_else(|| {
+                env::var("GIT_COMMITTER_EMAIL")
+                    .ok()
+                    .filter(|it| is_plain_address(it))
+            })
+            .unwrap_or_else(|| self.git.email_of("GIT_COMMITTER_IDENT"));
+        Ok(self.actor_at(email))
     }
 
     /// The same, for a caller who knows the address that git would give.

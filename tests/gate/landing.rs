@@ -294,18 +294,3 @@ fn the_hooks_find_the_store_however_the_repository_is_laid_out() {
         assert_eq!((&landed["coverage"], &landed["message_changed"]), (&"reviewed".into(), &false.into()));
     }
 }
-
-#[test]
-fn an_ordinary_commit_costs_four_git_processes() {
-    let repo = Repo::gated();
-    repo.commit("a.txt", "a\n", "Add a");
-    repo.stage("a.txt", "b\n");
-    let traced = repo.with("GIT_TRACE", repo.root().join("trace"));
-    traced.try_commit(&["Change a"]).ok();
-    let trace = repo.read("../trace");
-    let command = |line| str::split_once(line, "built-in: git ")?.1.split(' ').next();
-    let mut commands = Vec::from_iter(trace.lines().filter_map(command));
-    commands.retain(|it| !["commit", "maintenance"].contains(it));
-    commands.sort();
-    assert_eq!(commands, ["cat-file", "config", "diff-index", "diff-tree"]);
-}

@@ -4,6 +4,7 @@ mod bad_input;
 mod concurrency;
 mod landing;
 mod outcomes;
+mod processes;
 mod questions;
 mod responses;
 mod retry;

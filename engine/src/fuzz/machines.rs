@@ -14,7 +14,7 @@ use crate::forge::wire;
 use crate::gate::push;
 use crate::git::paths::{normalise, path_bytes, path_text};
 use crate::git::{
-    CommitArgs, CommitObject, Config, GitCall, blame, merge, objects, raw_diff, rebase,
+    CommitArgs, CommitObject, Config, GitCall, blame, merge, objects, raw_diff, rebase, tree,
 };
 use crate::history::{batch, decide::pull_request};
 use crate::reason::decide::{calls, statement};
@@ -63,6 +63,7 @@ pub fn git(bytes: &[u8], text: &str) {
             .iter()
             .all(|it| text.contains(&format!("\nparent {it}")))
     );
+    assert!(tree::parse(bytes, 40).is_none_or(|items| 22 * items.len() <= bytes.len()));
     blame::parse(text);
     assert!(merge::parse(bytes).iter().all(|it| !it.tree.is_empty()));
     assert!(rebase::last_source(text).is_none_or(|name| !name.starts_with('-')));

@@ -93,6 +93,7 @@ fn put_to_gate(docket: &mut Docket, proposal: Proposal, git_pid: Option<u32>) ->
         ..Requester::default()
     };
     let made_from = made_from(docket.repo()?);
+    let expected = docket.repo()?.expect(&proposal.delta);
     let gated = gate(docket, proposal, &requester)?;
     if let Gated::Allowed { review } = gated {
         let repo = docket.repo()?;
@@ -102,6 +103,7 @@ fn put_to_gate(docket: &mut Docket, proposal: Proposal, git_pid: Option<u32>) ->
             made_from,
             ticket: ticket.inspect(Ticket::spend),
             email: Some(docket.actor()?.email.clone()),
+            expected,
         };
         pending.leave(repo)?;
         match file_in(repo, &new_questions.unwrap_or_default())? {

@@ -19,11 +19,16 @@ use crate::{Docket, Result};
 pub fn post_commit(docket: &mut Docket) -> Result<bool> {
     let repo = docket.repo()?;
     docket.store.open_ahead();
-    let mut pending = None;
-    let (commit, delta) = repo.head_with_delta(|| {
-        docket.store.open_views_ahead();
-        pending = Pending::take(repo);
-    })?;
+    let mut pending = Pending::take(repo);
+    let expected = pending.as_mut().and_then(|it| it.expected.take());
+    let open_views = || docket.store.open_views_ahead();
+    let (commit, delta) = match expected.and_then(|expected| repo.head_as(expected)) {
+        Some((commit, delta)) => {
+            open_views();
+            (commit, Some(delta))
+        }
+        None => repo.head_with_delta(open_views)?,
+    };
     if let Some(email) = pending.as_mut().and_then(|it| it.email.take()) {
         docket.actor_at(email);
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::decide::Allowed;
 use super::{Ticket, saved_message};
 use crate::audit::rewrites::MadeFrom;
-use crate::git::{Invocation, Repo};
+use crate::git::{Expected, Invocation, Repo};
 use crate::{Error, Result};
 
 const PENDING_FILE: &str = "DOCKET_PENDING";
@@ -24,6 +24,8 @@ pub struct Pending {
     pub ticket: Option<Ticket>,
     /// The actor's address, which would cost the second hook a git process.
     pub email: Option<String>,
+    /// This spares it another.
+    pub expected: Option<Expected>,
 }
 
 impl Pending {

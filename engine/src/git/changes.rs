@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use docket_events::{Change, Digest, Entry, new};
+use serde::{Deserialize, Serialize};
 
 use super::merge::Automatic;
 use super::raw_diff::{self, RawDiff};
@@ -11,14 +12,14 @@ use super::{BlobId, CommitId, CommitObject, Repo, TreeId};
 use crate::{Error, Result};
 
 /// A change with the tree that it is measured from. Its line sum is filled in by [`Repo::measure`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Delta {
     pub change: Change,
     pub base: Base,
 }
 
 /// The parent's tree, or the automatic merge of the parents.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Base {
     pub tree: TreeId,
     pub is_merge: bool,

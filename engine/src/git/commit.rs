@@ -81,6 +81,13 @@ pub(crate) fn identity(line: &str) -> (String, String, DateTime<Utc>) {
     )
 }
 
+/// Whether git is sure to write an address as it is given, with nothing trimmed or dropped.
+pub fn is_plain_address(email: &str) -> bool {
+    email.starts_with(char::is_alphanumeric)
+        && email.ends_with(char::is_alphanumeric)
+        && !email.contains(['<', '>', '\n'])
+}
+
 impl Git {
     /// The address that git would write as `GIT_AUTHOR_IDENT` or `GIT_COMMITTER_IDENT`.
     pub fn email_of(&self, role: &str) -> String {

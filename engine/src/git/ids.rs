@@ -59,14 +59,18 @@ ids! {
     Mode,
 }
 
+/// The id that git gives an object, in a repository whose ids have `digits` digits.
+pub(super) fn object_id(kind: &str, bytes: &[u8], digits: usize) -> String {
+    let header = format!("{kind} {}\0", bytes.len());
+    match digits {
+        40 => hex::encode(Sha1::new_with_prefix(header).chain_update(bytes).finalize()),
+        _ => Digest::of_parts([header.as_bytes(), bytes]).to_string(),
+    }
+}
+
 impl BlobId {
-    /// The id that git gives these bytes, in a repository whose ids have `digits` digits.
     pub fn of(bytes: &[u8], digits: usize) -> Self {
-        let header = format!("blob {}\0", bytes.len());
-        Self(match digits {
-            40 => hex::encode(Sha1::new_with_prefix(header).chain_update(bytes).finalize()),
-            _ => Digest::of_parts([header.as_bytes(), bytes]).to_string(),
-        })
+        Self(object_id("blob", bytes, digits))
     }
 
     pub fn is_of(&self, bytes: &[u8]) -> bool {
