@@ -154,3 +154,21 @@ fn an_address_from_the_environment_is_the_one_that_git_writes() {
         assert_eq!(last_landing(&repo)["actor"], written.trim_end());
     }
 }
+
+#[test]
+fn a_subject_is_the_same_however_the_commit_is_read() {
+    let repo = started(&[]);
+    for more in ["--no-verify", "--verify"] {
+        repo.stage("a", more);
+        let words = [
+            "commit",
+            "-q",
+            "--cleanup=verbatim",
+            "-m",
+            "\nChange \t\r\r\n",
+            more,
+        ];
+        repo.git(&words).ok();
+        assert_eq!(last_landing(&repo)["text"]["subject"], "Change");
+    }
+}

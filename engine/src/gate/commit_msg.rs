@@ -93,7 +93,7 @@ fn put_to_gate(docket: &mut Docket, proposal: Proposal, git_pid: Option<u32>) ->
         ..Requester::default()
     };
     let made_from = made_from(docket.repo()?);
-    let expected = docket.repo()?.expect(&proposal.delta);
+    let expected = docket.repo()?.expected_commit(&proposal.delta);
     let gated = gate(docket, proposal, &requester)?;
     if let Gated::Allowed { review } = gated {
         let repo = docket.repo()?;

@@ -24,7 +24,7 @@ pub struct Pending {
     pub ticket: Option<Ticket>,
     /// The actor's address, which would cost the second hook a git process.
     pub email: Option<String>,
-    /// This spares it another.
+    /// Lets the second hook recognise the commit without starting git.
     pub expected: Option<Expected>,
 }
 

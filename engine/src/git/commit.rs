@@ -61,7 +61,9 @@ impl CommitObject {
     }
 
     pub fn subject(&self) -> &str {
-        self.message.trim_start().lines().next().unwrap_or_default()
+        let line = self.message.trim_start().lines().next();
+        // `git rev-list` trims these, so a commit has one subject however it was read.
+        line.unwrap_or_default().trim_ascii_end()
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Expected {
 
 impl Repo {
     /// `None` unless the change is small, and has one parent.
-    pub fn expect(&self, delta: &Delta) -> Option<Expected> {
+    pub fn expected_commit(&self, delta: &Delta) -> Option<Expected> {
         if delta.change.parents.len() != 1 || delta.change.entries.len() > ENTRIES_MAX {
             return None;
         }
