@@ -36,6 +36,7 @@ fn unknown_revisions_and_ids() {
         ["review", "nowhere"],
         ["audit", "HEAD..nowhere"],
         ["audit", "HEAD^{tree}"],
+        ["audit", "HEAD..HEAD^{tree}"],
         ["why", "HEAD:a.txt"],
         ["why", "a.txt:9"],
     ] {

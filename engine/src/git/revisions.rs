@@ -52,8 +52,18 @@ impl Repo {
                 .with_hint("give a revision, or a range such as main..topic; `git fetch` may bring what is missing")
         };
         // Git lists nothing for the name of a tree or a blob, which must not pass for an empty range.
-        for spec in specs.iter().filter(|spec| !is_range(spec)) {
-            self.objects.require_commit(spec)?;
+        for spec in specs {
+            if !is_range(spec) {
+                self.objects.require_commit(spec)?;
+                continue;
+            }
+            let tip = spec
+                .split_once("..")
+                .map(|(_, it)| it.trim_start_matches('.'));
+            let exists = |name: &&str| matches!(self.objects.read(name, 0), Ok(Some(_)));
+            if let Some(name) = tip.into_iter().chain([&**spec]).find(exists) {
+                self.objects.require_commit(name).map_err(unknown)?;
+            }
         }
         self.list(&args, "").map_err(unknown)
     }
