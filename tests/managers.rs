@@ -37,7 +37,12 @@ fn hooks_in_the_worktree_are_checked_in_each() {
 
 #[test]
 fn a_line_that_never_runs_leaves_the_gate_at_the_commit() {
-    for edit in ["# ", "exit 0\\\n", "exec true 2>\\&1\\\n"] {
+    for edit in [
+        "# ",
+        "exit 0\\\n",
+        "exec true 2>\\&1\\\n",
+        "exec \\\\\\\n  true\\\n",
+    ] {
         let repo = Repo::plain();
         repo.docket(&["init", "--when", "push"]).ok();
         repo.sh(&format!(

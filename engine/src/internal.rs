@@ -1,6 +1,6 @@
 //! What only the `docket` binary and its tests need. It may change in any release.
 
-pub use crate::agents::{BRIEFING_ROWS, ToolVerdict, judge, protocol, shell};
+pub use crate::agents::{BRIEFING_ROWS, ToolVerdict, judge, protocol};
 pub use crate::audit::rewrites::post_rewrite;
 pub use crate::audit::{
     PART_COMMITS, Request as ReviewRequest, Selection, audit_in_parts, review_landed, rule,

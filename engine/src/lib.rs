@@ -26,6 +26,7 @@ mod recall;
 mod review;
 mod setup;
 mod sharing;
+mod shell;
 mod store;
 #[cfg(test)]
 mod testing;

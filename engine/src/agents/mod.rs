@@ -6,6 +6,5 @@ mod post_tool;
 mod pre_tool;
 mod predict;
 pub mod protocol;
-pub mod shell;
 
 pub use pre_tool::{BRIEFING_ROWS, ToolVerdict, judge};

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use super::intent::Commit;
-use super::shell::{Input, is_known};
 use crate::git::{Cleanup, Delta, Git, NextCommit, Repo};
 use crate::review::Message;
+use crate::shell::{Input, is_known};
 use crate::text::MESSAGE_BYTES_MAX;
 use crate::{Error, Result};
 

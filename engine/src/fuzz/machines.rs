@@ -9,7 +9,6 @@ use serde_json::Value;
 
 use crate::agents::intent::{self, Surroundings};
 use crate::agents::protocol::ToolCall;
-use crate::agents::shell::{Step, steps};
 use crate::forge::wire;
 use crate::gate::push;
 use crate::git::paths::{normalise, path_bytes, path_text};
@@ -23,6 +22,7 @@ use crate::review::reviewer::{apis::Api, clients, trouble};
 use crate::setup::agents::{Agent, claude};
 use crate::sharing::remote::git::{address, packed};
 use crate::sharing::remote::postgres::rows::Rows;
+use crate::shell::{Step, steps};
 
 pub fn shell(_: &[u8], text: &str) {
     let deeper = |depth: u32, step: &Step| match step {

@@ -12,7 +12,7 @@ use crate::lookup::file_and_line;
 use crate::review::policy::{TeamFile, loosened};
 use crate::review::reviewer::apis::Api;
 use crate::setup::agents::{Agent, codex::CodexConfig, settings::Settings};
-use crate::setup::hooks::{managers, script};
+use crate::setup::hooks::{calls, managers, script};
 use crate::sharing::remote::git::address::without_user;
 use crate::sharing::remote::postgres::settings::{parse, servers::servers};
 
@@ -33,8 +33,8 @@ pub fn settings(bytes: &[u8], text: &str) {
         saved.remove();
         assert!(!CodexConfig::parse(&saved.text()).unwrap().remove());
     }
-    managers::calls(text, "commit-msg");
-    managers::ends_before(text, "commit-msg");
+    calls::calls(text, "commit-msg");
+    calls::ends_before(text, "commit-msg");
     assert!(managers::condition(text, "commit-msg").is_none_or(|it| text.contains(it)));
     if let Some(hook) = script::parse(bytes) {
         let moved = hook.pointed_at(Path::new("/new"));

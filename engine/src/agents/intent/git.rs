@@ -7,8 +7,8 @@ use super::overrides::{
 };
 use super::programs::with_arguments;
 use super::{Commit, NESTING_MAX, NO_VERIFY, Reader};
-use crate::agents::shell::{Input, Scope, UNKNOWN, is_known};
 use crate::git::{CommitArgs, GitCall};
+use crate::shell::{Input, Scope, UNKNOWN, is_known};
 
 /// They leave the index, the worktree and HEAD as they are.
 const READING: [&str; 24] = [

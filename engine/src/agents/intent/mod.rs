@@ -8,8 +8,8 @@ use std::path::{Component, Path, PathBuf};
 
 use docket_events::AgentRule;
 
-use super::shell::{self, Command, Input, Scope, Step, is_known};
 use crate::git::CommitArgs;
+use crate::shell::{self, Command, Input, Scope, Step, is_known};
 
 /// Scripts within scripts, and aliases of aliases.
 const NESTING_MAX: usize = 8;

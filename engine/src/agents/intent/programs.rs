@@ -3,7 +3,7 @@
 use docket_events::AgentRule;
 
 use super::Reader;
-use crate::agents::shell::{Input, Scope, UNKNOWN, is_known};
+use crate::shell::{Input, Scope, UNKNOWN, is_known};
 
 pub const DECLARING: [&str; 5] = ["export", "declare", "typeset", "readonly", "local"];
 

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::calls::{calls, ends_before};
 use super::folder::{Folder, is_pre_commit, is_there, own_text, text};
 use super::probe::{self, Probed};
 use super::state::{HookStatus, State};
@@ -56,11 +57,6 @@ pub fn caller(repo: &Repo, folder: &Folder, name: &str) -> Option<PathBuf> {
     files.into_iter().find(|file| calls(&text(file), name))
 }
 
-/// Whether a line of `text`, other than a comment, runs `docket hook NAME`.
-pub fn calls(text: &str, name: &str) -> bool {
-    text.lines().any(|line| is_call(line, name))
-}
-
 /// The file that holds the user's lines for a hook, where that is a script.
 pub fn script_of(folder: &Folder, name: &str) -> PathBuf {
     match manager(folder, name) {
@@ -90,40 +86,6 @@ pub fn fault(repo: &Repo, folder: &Folder, name: &str, caller: &Path) -> Option<
         }
         _ => ends_before(&lines, name).then(|| format!("{shown} ends before the line that calls Docket")),
     }
-}
-
-/// Whether a script always exits, or becomes another program, above its line for this hook.
-pub fn ends_before(script: &str, name: &str) -> bool {
-    let ends = |line: &str| match line.split_once(' ').unwrap_or((line, "")) {
-        ("exec", rest) => names_program(rest),
-        (word, _) => word == "exit",
-    };
-    script
-        .lines()
-        .take_while(|line| !is_call(line, name))
-        .any(ends)
-}
-
-/// Whether the words after `exec` are more than redirections.
-fn names_program(words: &str) -> bool {
-    let mut words = shlex::Shlex::new(words);
-    while let Some(word) = words.next() {
-        // Bash lets a variable stand for the number, as in `exec {fd}>file`.
-        let named = word.strip_prefix('{').and_then(|it| it.split_once('}'));
-        let sign = (named.map_or(&*word, |(_, rest)| rest)).trim_start_matches(char::is_numeric);
-        if !sign.starts_with(['<', '>', '&', '|']) {
-            return true;
-        }
-        let target = match sign.trim_start_matches(['<', '>', '&']) {
-            "" => words.next().unwrap_or_default(),
-            joined => joined.to_owned(),
-        };
-        // What follows belongs to another command.
-        if matches!(sign, "&&" | "||") || target.contains(['(', '`', ';']) {
-            break;
-        }
-    }
-    false
 }
 
 /// The line by which lefthook's YAML makes a whole hook depend on something.
@@ -290,39 +252,4 @@ fn lefthook_files(repo: &Repo) -> Vec<PathBuf> {
         .filter(|entry| is_settings(&entry.file_name().to_string_lossy()))
         .map(|entry| entry.path())
         .collect()
-}
-
-fn is_call(line: &str, name: &str) -> bool {
-    let Some((before, _)) = line.split_once(&format!(" hook {name}")) else {
-        return false;
-    };
-    !before.trim_start().starts_with('#') && before.to_lowercase().contains("docket")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_exec_ends_a_hook_only_if_it_names_a_program() {
-        for words in [
-            "true",
-            "true 2>&1",
-            "3>/dev/null true",
-            "{fd}> 'a b' \"$@\"",
-        ] {
-            assert!(names_program(words), "{words}");
-        }
-        for words in [
-            "",
-            "</dev/tty # for the prompt",
-            "9> \"$dir/my lock\" || exit",
-            "{fd}>lock && flock $fd",
-            "> >(tee log) 2>&1",
-            "2>$(mktemp -t log)",
-            "1>&2; echo hello",
-        ] {
-            assert!(!names_program(words), "{words}");
-        }
-    }
 }

@@ -1,5 +1,6 @@
 //! Putting Docket into git's hooks, taking it out, and proving that it runs.
 
+pub(crate) mod calls;
 mod folder;
 pub(crate) mod managers;
 pub mod probe;

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use super::calls::{calls, ends_before};
 use super::folder::{Folder, is_there, own_text, text};
 use super::{managers, write_executable};
 use crate::git::{Repo, is_executable};
@@ -66,11 +67,11 @@ fn own_form(hook: &Path) -> Option<&'static [Duty]> {
 pub fn does(repo: &Repo, duty: Duty) -> Result<bool> {
     let folder = Folder::active(repo)?;
     let hook = folder.path.join(NAME);
-    let calls = |file: &Path| {
+    let reaches = |file: &Path| {
         let (script, name) = (text(file), duty.subcommand());
-        managers::calls(&script, name) && !managers::ends_before(&script, name)
+        calls(&script, name) && !ends_before(&script, name)
     };
-    Ok(is_executable(&hook) && (calls(&hook) || calls(&managers::script_of(&folder, NAME))))
+    Ok(is_executable(&hook) && (reaches(&hook) || reaches(&managers::script_of(&folder, NAME))))
 }
 
 /// Writes the hook, or fails with the lines to add to one that is not Docket's to change.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::calls::calls;
 use super::folder::Folder;
 use super::status::status;
 use super::{NAMES, managers};
@@ -56,7 +57,7 @@ pub fn warning(repo: &Repo, folder: &Folder) -> Option<String> {
         }
         let path = caller.strip_prefix(&top).ok()?.to_str()?;
         let committed = repo.git.text(&["cat-file", "blob", &format!("HEAD:{path}")]);
-        let is_committed = committed.is_ok_and(|text| managers::calls(&text, name));
+        let is_committed = committed.is_ok_and(|text| calls(&text, name));
         (!is_committed).then(|| format!(
             "Docket's lines in {path} are not committed, so a new worktree will not run them; commit them, or copy that file into each worktree"
         ))
