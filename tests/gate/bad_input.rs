@@ -36,7 +36,6 @@ fn unknown_revisions_and_ids() {
         ["review", "nowhere"],
         ["audit", "HEAD..nowhere"],
         ["audit", "HEAD^{tree}"],
-        ["audit", "HEAD..HEAD^{tree}"],
         ["why", "HEAD:a.txt"],
         ["why", "a.txt:9"],
     ] {
@@ -49,6 +48,10 @@ fn unknown_revisions_and_ids() {
                 args[1]
             },
         );
+    }
+    repo.commit("a..HEAD", "a\n", "Add a file that is named like a range");
+    for range in ["HEAD..HEAD^{tree}", "HEAD~..HEAD:a.txt", "HEAD:a..HEAD"] {
+        one_clear_error(repo.docket(&["audit", range]), 2, "names no commit");
     }
     one_clear_error(repo.docket(&["why", "main@{upstream}"]), 2, "upstream");
     one_clear_error(repo.docket(&["show", "ffffffffff"]), 2, "no record");

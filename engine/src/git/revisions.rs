@@ -61,8 +61,8 @@ impl Repo {
                 .split_once("..")
                 .map(|(_, it)| it.trim_start_matches('.'));
             let exists = |name: &&str| matches!(self.objects.read(name, 0), Ok(Some(_)));
-            if let Some(name) = tip.into_iter().chain([&**spec]).find(exists) {
-                self.objects.require_commit(name).map_err(unknown)?;
+            for name in tip.into_iter().chain([&**spec]).filter(exists) {
+                self.objects.require_commit(name)?;
             }
         }
         self.list(&args, "").map_err(unknown)
