@@ -36,19 +36,28 @@ fn hooks_in_the_worktree_are_checked_in_each() {
 }
 
 #[test]
-fn a_line_that_never_runs_leaves_the_gate_at_the_commit() {
-    for edit in [
-        "# ",
-        "exit 0\\\n",
-        "exec true 2>\\&1\\\n",
-        "exec \\\\\\\n  true\\\n",
+fn lines_that_might_not_stop_a_push_leave_the_gate_at_the_commit() {
+    for script in [
+        "# LINES",
+        "exit 0\nLINES",
+        "exec true 2>&1\nLINES",
+        "exec \\\n  true\nLINES",
+        "if true; then exec true; else exit 1; fi\nLINES",
+        "main() { exit 0; }\nmain\nLINES",
+        "never_called() {\nLINES\n}",
+        "while read -r line; do :; done\nLINES",
+        "exec </dev/null\nLINES",
+        ": <<'OFF'\nLINES\nOFF",
+        "true # docket hook gate-push goes here",
+        "docket hook gate-push \"$1\"; exit 0",
+        "CRLF",
     ] {
         let repo = Repo::plain();
         repo.docket(&["init", "--when", "push"]).ok();
-        repo.sh(&format!(
-            "sed -i.old 's/^refs=/{edit}&/' .git/hooks/pre-push"
-        ))
-        .ok();
+        let own = repo.read(".git/hooks/pre-push");
+        let lines = &own[own.find("refs=").unwrap()..];
+        let script = script.replace("CRLF", &lines.replace('\n', "\r\n"));
+        repo.script(".git/hooks/pre-push", &script.replace("LINES", lines));
         repo.docket(&["doctor"])
             .exits(1)
             .says("no hook gates a push");

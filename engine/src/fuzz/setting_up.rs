@@ -35,6 +35,7 @@ pub fn settings(bytes: &[u8], text: &str) {
     }
     calls::calls(text, "commit-msg");
     calls::ends_before(text, "commit-msg");
+    assert!(!calls::begins_with(text, "exit") || text.contains("exit"));
     assert!(managers::condition(text, "commit-msg").is_none_or(|it| text.contains(it)));
     if let Some(hook) = script::parse(bytes) {
         let moved = hook.pointed_at(Path::new("/new"));

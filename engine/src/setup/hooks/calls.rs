@@ -1,6 +1,6 @@
 //! Reads a hook's script: whether it calls Docket, and whether it gets that far.
 
-use crate::shell::{Command, Scope, Step, steps};
+use crate::shell::{Step, steps};
 
 /// Whether a line of `text`, other than a comment, runs `docket hook NAME`.
 pub fn calls(text: &str, name: &str) -> bool {
@@ -14,48 +14,54 @@ fn is_call(line: &str, name: &str) -> bool {
     !before.trim_start().starts_with('#') && before.to_lowercase().contains("docket")
 }
 
-/// Whether a script always exits, or becomes another program, before it calls this hook.
+/// Whether `line` is the first thing that a shell script does.
+///
+/// Any other command before it might end the script or use up its input, and reading cannot tell.
+pub fn begins_with(script: &str, line: &str) -> bool {
+    let is_option = |it: char| it.is_ascii_alphabetic() || " -".contains(it);
+    let does_nothing = |it: &str| {
+        it.is_empty()
+            || it.starts_with('#')
+            || (it.starts_with("set -") && !it.contains("--") && it.chars().all(is_option))
+            || (it.starts_with(". ") && it.ends_with("/_/husky.sh\""))
+    };
+    // To a shell, a carriage return is part of a word.
+    let mut lines = script.split('\n').map(|it| it.trim_matches([' ', '\t']));
+    is_for_shell(script) && lines.find(|it| !does_nothing(it)) == Some(line)
+}
+
+/// Whether a shell script plainly exits, or becomes another program, before it calls this hook.
 pub fn ends_before(script: &str, name: &str) -> bool {
-    // A commit waits for this, and most scripts need no parsing.
-    let mut above = script.lines().take_while(|line| !is_call(line, name));
-    if !above.any(|line| line.contains("exit") || line.contains("exec")) {
-        return false;
-    }
-    let (steps, call) = (steps(script, None), format!(" hook {name}"));
-    let is_garbled = steps.contains(&Step::Garbled);
-    let (mut depth, mut ended_at) = (0_usize, None);
-    for step in steps {
+    let (mut depth, call) = (0, format!(" hook {name}"));
+    for step in steps(script, None) {
         match step {
             Step::Run(command) if command.words.join(" ").contains(&call) => break,
-            Step::Run(command) if ends(&command) => {
-                // If the blocks cannot be told apart, any end counts.
-                if depth == 0 || is_garbled {
-                    return true;
-                }
-                ended_at.get_or_insert(depth);
+            Step::Run(command) if depth == 0 && ends(&command.words) => {
+                return is_for_shell(script);
             }
-            Step::Open(scope) => {
-                // This may be the `else` of the branch that ended.
-                ended_at.take_if(|at| *at == depth && scope == Scope::Unordered);
-                depth += 1;
-            }
-            Step::Close => {
-                ended_at.take_if(|at| *at == depth);
-                depth = depth.saturating_sub(1);
-            }
+            Step::Open(_) => depth += 1,
+            Step::Close => depth -= 1,
             _ => {}
         }
     }
-    ended_at.is_some()
+    false
 }
 
-fn ends(command: &Command) -> bool {
+fn ends(words: &[String]) -> bool {
     // Bash lets a variable stand for a descriptor, as in `exec {fd}>file`.
     let is_program = |word: &String| !(word.starts_with('{') && word.ends_with('}'));
-    match command.words.split_first() {
-        Some((first, rest)) if first == "exec" => rest.iter().any(is_program),
-        first => first.is_some_and(|(first, _)| first == "exit"),
+    match words {
+        [name, rest @ ..] if name == "exec" => rest.iter().any(is_program),
+        [name, ..] => name == "exit",
+        [] => false,
     }
+}
+
+/// Git gives a script to `sh` unless its first line names another program.
+fn is_for_shell(script: &str) -> bool {
+    let is_shell = |word| ["sh", "ash", "bash", "dash", "ksh", "zsh"].contains(&word);
+    let named = script.lines().next().and_then(|it| it.strip_prefix("#!"));
+    named.is_none_or(|it| it.split(['/', ' ', '\t']).any(is_shell))
 }
 
 #[cfg(test)]
@@ -66,8 +72,8 @@ mod tests {
     fn is_unreached(lines: &str) -> bool {
         let more = if lines.contains("CALL") { "" } else { "\nCALL" };
         let script = format!("#!/bin/sh\n{lines}{more}\nexit 0\n");
-        let script = script.replace("CALL", "\"$bin\"/docket hook gate-push \"$1\"");
-        ends_before(&script, "gate-push")
+        let script = script.replace("CALL", "\"$bin\"/docket hook post-commit \"$1\"");
+        ends_before(&script, "post-commit")
     }
 
     #[test]
@@ -87,9 +93,7 @@ mod tests {
             "exec 2>\"$(dirname \"$0\")/log\" lint",
             "exec </dev/null; exec lint",
             "PATH=bin exec lint",
-            "if lint; then\nexit 0\nCALL\nfi",
             "exit 0\nif lint; then CALL; fi",
-            "if then (\nexit 0",
         ] {
             assert!(is_unreached(lines), "{lines}");
         }
@@ -116,8 +120,37 @@ mod tests {
             "if ! lint; then\nexit 1\nelse\nCALL\nfi",
             "case $1 in\nfork)\nexit 0;;\n*)\nCALL;;\nesac",
             "# exit\nexec CALL",
+            "lint || exit 1\nCALL\nfor x do :; done",
         ] {
             assert!(!is_unreached(lines), "{lines}");
+        }
+    }
+
+    #[test]
+    fn a_script_in_another_language_is_not_read_as_shell() {
+        let script = "#!/usr/bin/perl\nif ($bad) {\nwarn;\n}\nexit 1;\n`docket hook post-commit`";
+        assert!(!ends_before(script, "post-commit"));
+        assert!(!begins_with("#!/usr/bin/env python3\ngate\n", "gate"));
+    }
+
+    #[test]
+    fn only_comments_and_options_may_come_before_a_first_line() {
+        for script in [
+            "gate",
+            "#!/bin/sh -e\n\n  # Why\n\tgate \nlint",
+            "#! /usr/bin/env bash\nset -euo pipefail\ngate\n",
+            "#!/bin/sh\n. \"$(dirname -- \"$0\")/_/husky.sh\"\ngate\n",
+        ] {
+            assert!(begins_with(script, "gate"), "{script}");
+        }
+        for script in [
+            "",
+            "# gate",
+            "gate\r\n",
+            "set -e; exit\ngate",
+            "set -- a\ngate",
+        ] {
+            assert!(!begins_with(script, "gate"), "{script}");
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::calls::{calls, ends_before};
+use super::calls::{begins_with, calls, ends_before};
 use super::folder::{Folder, is_there, own_text, text};
 use super::{managers, write_executable};
 use crate::git::{Repo, is_executable};
@@ -69,7 +69,11 @@ pub fn does(repo: &Repo, duty: Duty) -> Result<bool> {
     let hook = folder.path.join(NAME);
     let reaches = |file: &Path| {
         let (script, name) = (text(file), duty.subcommand());
-        calls(&script, name) && !ends_before(&script, name)
+        match duty {
+            // No commit is gated while this holds, so it must be certain.
+            Duty::Gate => (duty.lines().lines().next()).is_some_and(|it| begins_with(&script, it)),
+            Duty::Sync => calls(&script, name) && !ends_before(&script, name),
+        }
     };
     Ok(is_executable(&hook) && (reaches(&hook) || reaches(&managers::script_of(&folder, NAME))))
 }
@@ -83,7 +87,7 @@ pub fn install(repo: &Repo, duty: Duty) -> Result<()> {
     } else if !folder.is_private || (is_there(&hook) && own.is_none()) {
         let what = match duty {
             Duty::Gate => {
-                "to review at the push, put these lines first in your pre-push hook, and run this again"
+                "to review at the push, put these lines first in your pre-push shell script, just as they are, and run this again"
             }
             Duty::Sync => "to sync on push, add this line to your pre-push hook",
         };
