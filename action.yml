@@ -28,6 +28,10 @@ runs:
     - name: Install Docket
       shell: bash
       working-directory: ${{ github.action_path }}
+      # One check cannot repay the minutes that the full optimisation takes.
+      env:
+        CARGO_PROFILE_RELEASE_LTO: "off"
+        CARGO_PROFILE_RELEASE_CODEGEN_UNITS: "16"
       run: |
         toolchain=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
         rustup toolchain install "$toolchain" --profile minimal --no-self-update
