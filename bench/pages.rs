@@ -53,6 +53,9 @@ pub fn pages(stores: &Stores) {
         &size,
         "",
     );
+    if Command::new("chromium").arg("--version").output().is_err() {
+        return;
+    }
     let open = |url: String| {
         let mut chromium = Command::new("chromium");
         chromium.args([
