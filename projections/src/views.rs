@@ -129,13 +129,15 @@ impl Views {
             "PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF",
         )?;
         views.create_tables()?;
+        // A commit after each fold would write every page of the indexes again.
+        views.share_transaction()?;
         Ok(views)
     }
 
     /// Does the slow part of publishing a draft, which takes no more events after this.
     pub fn finish(mut self) -> Result<Finished> {
         self.connection
-            .execute_batch("PRAGMA cache_size = -32768")?;
+            .execute_batch("COMMIT; PRAGMA cache_size = -32768")?;
         self.connection.execute_batch(INDEXES)?;
         self.connection.execute_batch("PRAGMA journal_mode = WAL")?;
         let finished = std::mem::replace(&mut self.connection, Connection::open_in_memory()?);
@@ -169,8 +171,8 @@ impl Views {
             .execute_batch("PRAGMA cache_size = -65536")?)
     }
 
-    /// Has the folds up to the next [`Views::tidy`] share a transaction, so that each page is
-    /// written once. If one of them fails, the views must be dropped.
+    /// Has the folds up to the next [`Views::tidy`] or [`Views::finish`] share a transaction, so
+    /// that each page is written once. If one of them fails, the views must be dropped.
     pub fn share_transaction(&self) -> Result<()> {
         Ok(self.connection.execute_batch("BEGIN IMMEDIATE")?)
     }
