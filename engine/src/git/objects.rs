@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Stdio};
+use std::time::Duration;
 
 use docket_events::Entry;
 
@@ -15,6 +16,7 @@ const COMMIT_BYTES_MAX: usize = 16 << 20;
 /// For fewer objects than this, one more git process costs more than it saves.
 const AHEAD_NAMES_MIN: usize = 64;
 const AHEAD_BYTES_MAX: usize = 32 << 20;
+const PIPE_BYTES: usize = 64 << 10;
 
 /// An object, or as much of it as was asked for.
 #[derive(Clone, Debug)]
@@ -129,7 +131,8 @@ impl Objects {
     }
 
     fn read_ahead(&self, names: &[String]) -> Result<()> {
-        let (mut child, mut output) = self.start(&["cat-file", "--batch", "--buffer"])?;
+        let (mut child, output) = self.start(&["cat-file", "--batch", "--buffer"])?;
+        let mut output = BufReader::with_capacity(PIPE_BYTES, Unhurried(output.into_inner()));
         let (input, request) = (child.stdin.take(), names.join("\n") + "\n");
         std::thread::scope(|scope| {
             scope.spawn(|| input.map(|mut input| input.write_all(request.as_bytes())));
@@ -204,7 +207,7 @@ impl Objects {
             let _ = child.wait();
             return Err(Error::input("git cat-file has no output"));
         };
-        Ok((child, BufReader::with_capacity(64 << 10, output)))
+        Ok((child, BufReader::with_capacity(PIPE_BYTES, output)))
     }
 }
 
@@ -212,6 +215,20 @@ impl Drop for Objects {
     fn drop(&mut self) {
         self.stop();
         let _ = self.ending.take().map(|mut child| child.wait());
+    }
+}
+
+/// Lets a pipe fill a little between reads. Git writes each blob by itself, and waking up for a
+/// small one costs more than reading it.
+struct Unhurried(ChildStdout);
+
+impl Read for Unhurried {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let bytes = self.0.read(buffer)?;
+        if bytes < buffer.len() / 4 {
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        Ok(bytes)
     }
 }
 
