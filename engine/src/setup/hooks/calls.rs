@@ -18,16 +18,34 @@ fn is_call(line: &str, name: &str) -> bool {
 ///
 /// Any other command before it might end the script or use up its input, and reading cannot tell.
 pub fn begins_with(script: &str, line: &str) -> bool {
-    let is_option = |it: char| it.is_ascii_alphabetic() || " -".contains(it);
     let does_nothing = |it: &str| {
         it.is_empty()
             || it.starts_with('#')
-            || (it.starts_with("set -") && !it.contains("--") && it.chars().all(is_option))
+            || it.strip_prefix("set ").is_some_and(are_harmless_options)
             || (it.starts_with(". ") && it.ends_with("/_/husky.sh\""))
     };
     // To a shell, a carriage return is part of a word.
     let mut lines = script.split('\n').map(|it| it.trim_matches([' ', '\t']));
     is_for_shell(script) && lines.find(|it| !does_nothing(it)) == Some(line)
+}
+
+/// Other words after `set` may stop the shell from running anything, as `-n` does, or replace `$1`.
+fn are_harmless_options(words: &str) -> bool {
+    const NAMED: [&str; 5] = ["errexit", "errtrace", "nounset", "pipefail", "xtrace"];
+    let mut words = words.split_ascii_whitespace();
+    while let Some(word) = words.next() {
+        let Some(letters) = word.strip_prefix('-').filter(|it| !it.is_empty()) else {
+            return false;
+        };
+        let is_harmless = |letter| match letter {
+            'o' => words.next().is_some_and(|name| NAMED.contains(&name)),
+            _ => "Eaefuvx".contains(letter),
+        };
+        if !letters.chars().all(is_harmless) {
+            return false;
+        }
+    }
+    true
 }
 
 /// Whether a shell script plainly exits, or becomes another program, before it calls this hook.
@@ -139,6 +157,7 @@ mod tests {
             "gate",
             "#!/bin/sh -e\n\n  # Why\n\tgate \nlint",
             "#! /usr/bin/env bash\nset -euo pipefail\ngate\n",
+            "set -o errexit -o nounset\nset -x\ngate\n",
             "#!/bin/sh\n. \"$(dirname -- \"$0\")/_/husky.sh\"\ngate\n",
         ] {
             assert!(begins_with(script, "gate"), "{script}");
@@ -149,6 +168,11 @@ mod tests {
             "gate\r\n",
             "set -e; exit\ngate",
             "set -- a\ngate",
+            "set - a\ngate",
+            "set -e a\ngate",
+            "set -en\ngate",
+            "set -t\ngate",
+            "set -e -o noexec\ngate",
         ] {
             assert!(!begins_with(script, "gate"), "{script}");
         }
